@@ -1,0 +1,43 @@
+// Package tool reads, writes and searches files and runs commands for the model.
+// It knows nothing of Goals, and asks nobody's permission: a call only says what it would do.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/plugins/provider"
+)
+
+// A Tool is something that the model can call.
+type Tool struct {
+	provider.Tool
+	// Prepare checks the arguments. It changes nothing, and its error reveals nothing of a file's content,
+	// because the gate has not been passed yet.
+	Prepare func(args json.RawMessage) (Call, error)
+}
+
+// A Call is a tool call that is ready to run.
+type Call struct {
+	Action permit.Action
+	// Title is the command, path or pattern, for a person to read.
+	Title string
+	// Preview, if not nil, returns the diff that Run would apply, or the error that Run would report.
+	Preview func() (diff string, err error)
+	// Run returns promptly once ctx is done.
+	Run func(ctx context.Context) Result
+}
+
+// A Result is what a call returned.
+type Result struct {
+	// Output is valid UTF-8 of bounded size. It does not repeat ExitCode.
+	Output   string
+	ExitCode *int
+	// IsError means that the tool could not do its job. A command that exits non-zero is not an error.
+	IsError bool
+	// Diff is the change that a file tool made, for a person to read.
+	Diff string
+	// Command is the background command whose end this result reports.
+	Command string
+}

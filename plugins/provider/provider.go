@@ -1,0 +1,133 @@
+// Package provider is the API for qed's model providers: implement [Provider] and hand it to Serve.
+// It hides the transport, and knows nothing of the host.
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// A Provider answers model requests. It may be called from several goroutines at once.
+type Provider interface {
+	// Stream makes one attempt at req and passes the answer to send as it arrives. A nil error means that the
+	// answer is whole. After any other the host discards what was sent, and retries if an [*Error] allows it.
+	Stream(ctx context.Context, req *Request, send func(Event) error) error
+}
+
+// Config is the user's `providers.NAME` setting, with the key looked up.
+type Config struct {
+	Name    string
+	BaseURL string
+	APIKey  string
+	// APIKeyEnv names the variable that APIKey came from, for error messages.
+	APIKeyEnv string
+	Headers   map[string]string
+	// Options is a JSON object whose meaning is up to the provider, or empty.
+	Options json.RawMessage
+}
+
+// A Request is one model call.
+type Request struct {
+	Config   Config
+	Model    string
+	System   string
+	Messages []Message
+	Tools    []Tool
+}
+
+// A Tool is a function that the model may call.
+type Tool struct {
+	Name        string
+	Description string
+	// Parameters is a JSON Schema.
+	Parameters json.RawMessage
+}
+
+// A Role says who wrote a message.
+type Role string
+
+// The roles. Every call of an assistant message is answered, in order, by the tool messages right after it.
+// Otherwise roles need not alternate.
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// A Message is one entry of the conversation.
+type Message struct {
+	Role Role
+	Text string
+
+	// Reasoning, Calls and Opaque belong to assistant messages. Reasoning and all opaque data are
+	// replayed only to the provider that made them.
+	Reasoning string
+	Calls     []Call
+	Opaque    []byte
+
+	// CallID and IsError belong to tool messages.
+	CallID  string
+	IsError bool
+}
+
+// A Call is the model's request to run a tool.
+type Call struct {
+	// ID may be empty in an answer; the host then makes one.
+	ID   string
+	Name string
+	// Arguments is JSON text. An answer may hold whatever the model wrote; a request always holds an object.
+	Arguments string
+	Opaque    []byte
+}
+
+// An Event is one piece of an answer. An empty event tells the host that the server is still sending.
+type Event struct {
+	// Text and Reasoning are appended to what came before.
+	Text      string
+	Reasoning string
+	// Call is one whole tool call.
+	Call *Call
+	// Usage and Opaque replace what came before.
+	Usage  *Usage
+	Opaque []byte
+	// Notice is a warning for the user. The model never sees it.
+	Notice string
+}
+
+// Usage counts the tokens of one call. Input includes Cached.
+type Usage struct {
+	Input  int64
+	Output int64
+	Cached int64
+}
+
+// An ErrorKind tells the host what to do about a failure.
+type ErrorKind string
+
+// The host waits and retries after RateLimit and Transient, shortens the request after ContextOverflow,
+// and gives up at once after the others. An error that is not an [*Error] counts as BadRequest.
+const (
+	Auth            ErrorKind = "auth"
+	NoCredit        ErrorKind = "no_credit"
+	RateLimit       ErrorKind = "rate_limit"
+	ContextOverflow ErrorKind = "context_overflow"
+	Transient       ErrorKind = "transient"
+	BadRequest      ErrorKind = "bad_request"
+	// Unreachable means that no connection could be made. The host retries briefly if the provider has never
+	// answered, since the address is probably wrong, and otherwise as after Transient.
+	Unreachable ErrorKind = "unreachable"
+)
+
+// An Error is a failure of a known kind.
+type Error struct {
+	Kind ErrorKind
+	// Message is shown to the user.
+	Message string
+	// RetryAfter is the delay that the server asked for, if any.
+	RetryAfter time.Duration
+	// ContextWindow is the limit in tokens that the server named with a ContextOverflow, if any.
+	ContextWindow int
+}
+
+func (e *Error) Error() string { return e.Message }

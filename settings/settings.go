@@ -1,0 +1,82 @@
+// Package settings layers qed's configuration and remembers what the user has trusted and approved.
+// It is the only importer of koanf, and knows nothing of the host.
+package settings
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Settings are the effective values. A limit that is off is -1.
+type Settings struct {
+	Model           Model
+	VerifierModel   Model
+	CheckpointModel Model
+
+	ContextWindow        int
+	GoalTokenBudget      int64
+	GoalMaxTurns         int64
+	GoalMaxActiveMinutes int64
+	SessionTokenLimit    int
+	MaxToolCallsPerTurn  int
+
+	MaxRetry          time.Duration
+	CheckpointTimeout time.Duration
+	VerifierTimeout   time.Duration
+	CheckTimeout      time.Duration
+
+	// ModelProposed is false when goals.modelProposed is "disabled".
+	ModelProposed bool
+	// DisabledSkills maps each lower-cased name to the highest-ranking list that holds it, where
+	// user and system scope outrank the workspace.
+	DisabledSkills map[string]Source
+
+	ApprovalMode    string
+	SandboxWritable []string
+	SandboxNetwork  bool
+	Allow           []string
+	Ask             []string
+	Deny            []string
+
+	Providers  map[string]Provider
+	MCPServers map[string]MCPServer
+
+	// Warnings are for the user: unknown keys, and values that were ignored.
+	Warnings []string
+}
+
+// A Model is a model of one provider. The zero value means that none is set; for the verifier and the
+// checkpointer that means "follow the main model" and "follow the verifier".
+type Model struct{ Provider, Name string }
+
+func (m Model) String() string { return m.Provider + ":" + m.Name }
+
+// A Provider is a `providers.NAME` entry, laid over the preset of that name.
+type Provider struct {
+	// Plugin is a name, or an absolute path.
+	Plugin        string
+	BaseURL       string
+	APIKeyEnv     string
+	Headers       map[string]string
+	Env           map[string]string
+	ContextWindow int
+	Options       json.RawMessage
+}
+
+// An MCPServer is an `mcpServers.NAME` entry.
+type MCPServer struct {
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	HTTPURL string            `json:"httpUrl,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	Source  Source            `json:"-"`
+}
+
+// A Source is where a value came from.
+type Source struct {
+	// Scope is "default", "user", "workspace", "system", "environment" or "flag".
+	Scope string
+	// Name is the file, variable or flag.
+	Name string
+}
