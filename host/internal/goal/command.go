@@ -1,0 +1,117 @@
+package goal
+
+import (
+	"errors"
+	"fmt"
+)
+
+// ErrNone refuses a command that needs a Goal.
+var ErrNone = errors.New("there is no Goal; set one with /goal TEXT")
+
+var errComplete = errors.New("the Goal is complete; set a new one with /goal TEXT")
+
+func (e Set) apply(s *State) error {
+	s.Goal = &Goal{ID: e.ID, Revision: 1, Objective: e.Objective, Checks: e.Checks, Protect: e.Protect, Hooks: e.Hooks, Status: Active}
+	s.Goal.grant(e.Options, e.Settings, true)
+	s.Job, s.Held, s.checkpointDue = Job{}, false, false
+	return nil
+}
+
+// Unfinished returns an error unless g is a Goal that can be edited or resumed.
+func (g *Goal) Unfinished() error {
+	switch {
+	case g == nil:
+		return ErrNone
+	case g.Status == Complete:
+		return errComplete
+	}
+	return nil
+}
+
+func (e Edit) apply(s *State) error {
+	g := s.Goal
+	if err := g.Unfinished(); err != nil {
+		return err
+	}
+	g.Revision++
+	g.Objective, g.Reworded = e.Objective, true
+	g.Proposal, g.Rejection, g.Streaks = nil, "", Streaks{}
+	if e.Checks != nil {
+		g.Checks = e.Checks
+	}
+	if e.Protect != nil {
+		g.Protect = e.Protect
+	}
+	s.Held = false
+	s.dropGoalJob()
+	return nil
+}
+
+func (e Pause) apply(s *State) error {
+	if err := s.Goal.Unfinished(); err != nil {
+		return err
+	}
+	if s.Goal.Status != Active {
+		return fmt.Errorf("the Goal is already stopped (%s); /goal resume continues it", s.Goal.Status)
+	}
+	s.Goal.pause(e.Kind, e.Reason)
+	s.Held = false
+	s.dropGoalJob()
+	return nil
+}
+
+func (e Resume) apply(s *State) error {
+	g := s.Goal
+	if err := g.Unfinished(); err != nil {
+		return err
+	}
+	if s.Running() {
+		return errors.New("the Goal is already running; to change its limits, /goal pause and then resume with them")
+	}
+	if g.LimitKind == EvidenceCatalog || g.LimitKind == CheckpointRequest {
+		g.WindowAfter, g.Stalls, g.CheckpointFailure = e.Evidence, 0, ""
+		s.checkpointDue = false
+	}
+	g.grant(e.Options, e.Settings, false)
+	g.enter(Active, "")
+	g.Streaks = Streaks{}
+	s.Held = false
+	return nil
+}
+
+func (Clear) apply(s *State) error {
+	if s.Goal == nil {
+		return ErrNone
+	}
+	s.Goal, s.Held = nil, false
+	s.dropGoalJob()
+	return nil
+}
+
+// dropGoalJob leaves alone a chat turn that began while the Goal was stopped.
+func (s *State) dropGoalJob() {
+	if s.Job.Goal != "" {
+		s.Job = Job{}
+	}
+}
+
+func (Wake) apply(s *State) error {
+	s.Held = false
+	return nil
+}
+
+func (e Input) apply(s *State) error {
+	s.Queued++
+	s.Held = s.Held && !e.Wake
+	return nil
+}
+
+func (Withdraw) apply(s *State) error {
+	s.Queued = 0
+	return nil
+}
+
+func (e Billed) apply(s *State) error {
+	s.Goal = s.Goal.Charged(e)
+	return nil
+}

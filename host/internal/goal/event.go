@@ -1,0 +1,117 @@
+package goal
+
+// An Event is something that happened: a command of the user's, or the result of a job.
+type Event interface {
+	// apply changes s, whose Goal is a private copy.
+	apply(s *State) error
+}
+
+// Set creates the Goal or replaces it.
+type Set struct {
+	ID, Objective          string
+	Checks, Protect, Hooks []string
+	Options, Settings      Limits
+}
+
+// Edit rewords the Goal. A nil list is kept as it was.
+type Edit struct {
+	Objective       string
+	Checks, Protect []string
+}
+
+// Pause stops an Active Goal.
+type Pause struct {
+	Kind   PauseKind
+	Reason string
+}
+
+// Resume continues the Goal and renews its spent windows.
+type Resume struct {
+	Options, Settings Limits
+	// Evidence is the number of the newest evidence record.
+	Evidence int
+}
+
+// Clear removes the Goal.
+type Clear struct{}
+
+// Wake lets a Held Goal go on as it was.
+type Wake struct{}
+
+// Input queues something that the user typed.
+type Input struct {
+	// Wake lets a Held Goal go on with this input as its next turn.
+	Wake bool
+}
+
+// Withdraw drops the queued inputs.
+type Withdraw struct{}
+
+// Billed counts the tokens of one model call. It needs no ticket, since cancelled work costs money too.
+type Billed struct {
+	Goal   string
+	Tokens int64
+	Side   bool
+}
+
+// Proposed records a proposal made in a Goal turn.
+type Proposed struct {
+	Job      Job
+	Proposal Proposal
+}
+
+// TurnEnded is the result of a turn.
+type TurnEnded struct {
+	Job Job
+	// Aside means that the input needed no turn of the working model.
+	Aside bool
+	// Progress means that a tool other than the Goal's own returned a result.
+	Progress bool
+	// Repeated means that every such call had been made in an earlier turn.
+	Repeated bool
+	// Changed means that a file changed.
+	Changed bool
+	// CheckpointDue means that the evidence window is nearly full.
+	CheckpointDue bool
+	// Failure is set if the turn could not go on.
+	Failure *Pause
+}
+
+// A Decision is the outcome of judging a proposal.
+type Decision string
+
+// The decisions. Anything else leaves the proposal unjudged.
+const (
+	Accept    Decision = "accept"
+	Reject    Decision = "reject"
+	NoVerdict Decision = "none"
+)
+
+// Judged is the result of a Verify job.
+type Judged struct {
+	Job      Job
+	Decision Decision
+	Reason   string
+}
+
+// A Fault is what a failed checkpoint met.
+type Fault string
+
+// The faults.
+const (
+	Capacity      Fault = "capacity"
+	UnusableReply Fault = "unusable reply"
+	NoAnswer      Fault = "no answer"
+	TooLarge      Fault = "request too large"
+	Unreadable    Fault = "unreadable evidence"
+)
+
+// Checkpointed is the result of a Checkpoint job.
+type Checkpointed struct {
+	Job Job
+	// Fault is empty after a success.
+	Fault  Fault
+	Detail string
+	// Overflowed means that the evidence window is still more than full.
+	Overflowed bool
+}

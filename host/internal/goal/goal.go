@@ -1,0 +1,175 @@
+// Package goal decides what a Goal is and what runs next. [Step] is the only way to change one.
+// The package has no clock, disk or goroutine: time arrives with each event.
+package goal
+
+import "time"
+
+// A Status is where a Goal stands.
+type Status string
+
+// The statuses. Only an Active Goal runs.
+const (
+	Active       Status = "active"
+	Paused       Status = "paused"
+	Blocked      Status = "blocked"
+	UsageLimited Status = "usage_limited"
+	Complete     Status = "complete"
+)
+
+// A PauseKind says why a Goal is Paused.
+type PauseKind string
+
+// The kinds of pause.
+const (
+	Interrupted    PauseKind = "interrupted"
+	ByUser         PauseKind = "user"
+	SessionLimit   PauseKind = "session_limit"
+	TurnFailed     PauseKind = "turn_failed"
+	VerifierFailed PauseKind = "verifier_failed"
+	NoProgress     PauseKind = "no_progress"
+	Looping        PauseKind = "looping"
+)
+
+// A LimitKind says why a Goal is UsageLimited.
+type LimitKind string
+
+// The kinds of limit.
+const (
+	TokenBudget       LimitKind = "token_budget"
+	TurnBudget        LimitKind = "turn_budget"
+	TimeBudget        LimitKind = "time_budget"
+	EvidenceCatalog   LimitKind = "evidence_catalog"
+	CheckpointRequest LimitKind = "checkpoint_request"
+)
+
+// A Goal is all that must survive a restart. Its JSON form is part of the journal's format.
+// Step never changes a Goal in place, so a *Goal may be shared freely.
+type Goal struct {
+	ID        string   `json:"id"`
+	Revision  int      `json:"revision"`
+	Objective string   `json:"objective"`
+	Checks    []string `json:"checks,omitempty"`
+	Protect   []string `json:"protect,omitempty"`
+	// Hooks are the skills whose on_complete was enabled when the Goal was set.
+	Hooks []string `json:"hooks,omitempty"`
+
+	Status    Status    `json:"status"`
+	Reason    string    `json:"reason,omitempty"`
+	PauseKind PauseKind `json:"pauseKind,omitempty"`
+	LimitKind LimitKind `json:"limitKind,omitempty"`
+
+	Tokens Meter `json:"tokens"`
+	Turns  Meter `json:"turns"`
+	// Time is in milliseconds.
+	Time Meter `json:"time"`
+	// Side is the tokens of subagents, verifier and checkpointer. It shares the size of the token window.
+	Side Meter `json:"side"`
+	// WoundDown means that the spent window has had its one turn to hand over.
+	WoundDown bool `json:"woundDown,omitempty"`
+
+	Proposal  *Proposal `json:"proposal,omitempty"`
+	Rejection string    `json:"rejection,omitempty"`
+	// Reworded means that no turn has finished since the objective was edited.
+	Reworded bool    `json:"reworded,omitempty"`
+	Streaks  Streaks `json:"streaks,omitzero"`
+
+	Stalls            int    `json:"stalls,omitempty"`
+	CheckpointFailure string `json:"checkpointFailure,omitempty"`
+	// WindowAfter is the number of the last evidence record that checkpoints gave up on. It stays citable.
+	WindowAfter int `json:"windowAfter,omitempty"`
+}
+
+// Streaks count the signs of going nowhere, each in a row.
+type Streaks struct {
+	Idle       int `json:"idle,omitempty"`
+	Rejections int `json:"rejections,omitempty"`
+	Repeats    int `json:"repeats,omitempty"`
+}
+
+// A Proposal is the working model's claim that the Goal is Complete or Blocked.
+type Proposal struct {
+	Status Status   `json:"status"`
+	Reason string   `json:"reason"`
+	Refs   []string `json:"evidenceRefs,omitempty"`
+}
+
+// State is a Goal and what is running. After a restart it is [Restored] from the Goal alone.
+type State struct {
+	// Goal is nil when there is none.
+	Goal *Goal
+	// Job is the zero value when nothing runs.
+	Job Job
+	// Queued counts the user's inputs that wait for a job.
+	Queued int
+	// Held means that the Goal was Active when the last process ended, and has not been told to go on.
+	Held bool
+
+	seq           int
+	since         time.Time
+	checkpointDue bool
+}
+
+// Restored is the state of a process that has just read g from disk.
+func Restored(g *Goal) State {
+	return State{Goal: g, Held: g != nil && g.Status == Active}
+}
+
+// Running reports whether the Goal is at work.
+func (s State) Running() bool {
+	return s.Goal != nil && s.Goal.Status == Active && !s.Held
+}
+
+// At returns the Goal with its time brought up to now, for display.
+func (s State) At(now time.Time) *Goal {
+	if s.Goal == nil {
+		return nil
+	}
+	g := *s.Goal
+	if s.Running() {
+		// A clock that was set back charges nothing.
+		g.Time.Used += max(now.Sub(s.since).Milliseconds(), 0)
+	}
+	return &g
+}
+
+// A JobKind is a kind of work.
+type JobKind string
+
+// The kinds of job.
+const (
+	// UserTurn runs the oldest queued input. It is a Goal turn if its ticket names a Goal.
+	UserTurn   JobKind = "user turn"
+	AutoTurn   JobKind = "automatic turn"
+	WindDown   JobKind = "wind-down"
+	Verify     JobKind = "verify"
+	Checkpoint JobKind = "checkpoint"
+)
+
+// A Job is the one piece of work under way. It is also the ticket that its result must show.
+type Job struct {
+	Kind JobKind
+	// Goal is the id of the Goal that it works for, or empty.
+	Goal     string
+	Revision int
+	Seq      int
+}
+
+// IsTurn reports whether the working model runs in j.
+func (j Job) IsTurn() bool { return j.Kind == UserTurn || j.Kind == AutoTurn || j.Kind == WindDown }
+
+const windDownSteps = 10
+
+// Yields reports whether job, a turn that has taken the given steps, must end before another.
+func (s State) Yields(job Job, steps int) bool {
+	switch {
+	case job != s.Job:
+		return true
+	case job.Goal == "":
+		return false
+	case s.Goal.Proposal != nil, job.Kind != UserTurn && s.Queued > 0:
+		return true
+	case job.Kind == WindDown:
+		return steps >= windDownSteps
+	}
+	return s.Goal.tokensSpent()
+}

@@ -1,0 +1,133 @@
+package goal
+
+import (
+	"fmt"
+
+	"github.com/qed/qed/host/internal/plain"
+)
+
+const (
+	maxIdleTurns  = 3
+	maxRejections = 5
+	maxRepeats    = 10
+	maxStalls     = 3
+
+	maxFailureChars = 500
+)
+
+func (e Proposed) apply(s *State) error {
+	if e.Job != s.Job || e.Job.Goal == "" || !e.Job.IsTurn() {
+		return ErrStale
+	}
+	if status := e.Proposal.Status; status != Complete && status != Blocked {
+		return fmt.Errorf("status must be %q or %q, not %q", Complete, Blocked, status)
+	}
+	s.Goal.Proposal = &e.Proposal
+	return nil
+}
+
+func (e TurnEnded) apply(s *State) error {
+	if err := s.finish(e.Job, e.Job.IsTurn()); err != nil || e.Job.Goal == "" || e.Aside {
+		return err
+	}
+	g := s.Goal
+	if e.Failure != nil && e.Job.Kind != WindDown {
+		g.pause(e.Failure.Kind, e.Failure.Reason)
+		return nil
+	}
+	if e.Failure == nil {
+		g.Turns.Used++
+	}
+	g.WoundDown = g.WoundDown || e.Job.Kind == WindDown
+	g.Reworded = false
+	s.checkpointDue = e.CheckpointDue
+	g.Streaks.count(e, g.Proposal != nil)
+
+	switch {
+	case g.Proposal != nil:
+	case g.Streaks.Idle >= maxIdleTurns:
+		g.giveUp(NoProgress, fmt.Sprintf("%d turns in a row ran no tool and made no proposal.", g.Streaks.Idle))
+	case g.Streaks.Repeats >= maxRepeats:
+		g.giveUp(Looping, fmt.Sprintf("%d turns in a row only repeated earlier calls, and no file changed.", g.Streaks.Repeats))
+	}
+	return nil
+}
+
+func (s *Streaks) count(e TurnEnded, proposed bool) {
+	if e.Job.Kind == UserTurn {
+		*s = Streaks{}
+		return
+	}
+	s.Idle++
+	if e.Progress || proposed {
+		s.Idle = 0
+	}
+	switch {
+	case e.Changed:
+		s.Repeats, s.Rejections = 0, 0
+	case e.Repeated:
+		s.Repeats++
+	case e.Progress:
+		s.Repeats = 0
+	}
+}
+
+// giveUp pauses a Goal that is going nowhere, unless a spent window is about to stop it for its own reason.
+func (g *Goal) giveUp(kind PauseKind, reason string) {
+	if limit, _ := g.Spent(); limit == "" {
+		g.pause(kind, reason)
+	}
+}
+
+func (e Judged) apply(s *State) error {
+	if err := s.finish(e.Job, e.Job.Kind == Verify); err != nil {
+		return err
+	}
+	g := s.Goal
+	switch e.Decision {
+	case Accept:
+		// This is the only way to Complete.
+		g.enter(g.Proposal.Status, e.Reason)
+		g.Proposal, g.Rejection = nil, ""
+	case Reject:
+		g.Proposal, g.Rejection = nil, e.Reason
+		if g.Streaks.Rejections++; g.Streaks.Rejections >= maxRejections {
+			g.giveUp(Looping, fmt.Sprintf("%d proposals in a row were rejected, and no file changed.", g.Streaks.Rejections))
+		}
+	default:
+		g.pause(VerifierFailed, e.Reason)
+	}
+	return nil
+}
+
+var stallAdvice = map[Fault]string{
+	Capacity:      "the claims are at capacity and the evidence still does not fit. Narrow the objective.",
+	UnusableReply: "the checkpoint model gave an unusable reply. Narrowing the objective will not help; set goals.checkpointModel to a model that returns the structure.",
+	NoAnswer:      "the checkpoint model gave no answer",
+}
+
+func (e Checkpointed) apply(s *State) error {
+	if err := s.finish(e.Job, e.Job.Kind == Checkpoint); err != nil {
+		return err
+	}
+	g := s.Goal
+	g.CheckpointFailure = plain.Line(e.Detail, maxFailureChars)
+	switch {
+	case e.Fault == "":
+		g.Stalls, g.CheckpointFailure = 0, ""
+	case e.Fault == TooLarge:
+		g.limit(CheckpointRequest, "A checkpoint request is too large to send even with one record. Shorten the objective, or set goals.checkpointModel to a model with a larger context.")
+	case e.Fault == Unreadable:
+		g.limit(EvidenceCatalog, "The evidence could not be read: "+g.CheckpointFailure)
+		g.CheckpointFailure = ""
+	case e.Overflowed:
+		if g.Stalls++; g.Stalls >= maxStalls {
+			reason := fmt.Sprintf("%d checkpoints in a row stalled: %s", g.Stalls, stallAdvice[e.Fault])
+			if e.Fault == NoAnswer {
+				reason += " (" + g.CheckpointFailure + ")."
+			}
+			g.limit(EvidenceCatalog, reason)
+		}
+	}
+	return nil
+}

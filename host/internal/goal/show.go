@@ -1,0 +1,213 @@
+package goal
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Count abbreviates a number of tokens: 999, 1.2k, 30.0m.
+func Count(n int64) string {
+	switch {
+	case n < 1000:
+		return number(n)
+	case n < 999_950:
+		return fmt.Sprintf("%.1fk", float64(n)/1e3)
+	}
+	return fmt.Sprintf("%.1fm", float64(n)/1e6)
+}
+
+func number(n int64) string { return strconv.FormatInt(n, 10) }
+
+func span(ms int64) string {
+	d := time.Duration(ms) * time.Millisecond
+	h, m, s := int(d.Hours()), int(d.Minutes())%60, int(d.Seconds())%60
+	switch {
+	case h > 0:
+		return fmt.Sprintf("%dh%02dm", h, m)
+	case m > 0:
+		return fmt.Sprintf("%dm%02ds", m, s)
+	}
+	return fmt.Sprintf("%ds", s)
+}
+
+func (m Meter) format(unit func(int64) string) string {
+	if m.Limit == 0 {
+		return unit(m.Used)
+	}
+	return unit(m.Used) + "/" + unit(m.Limit)
+}
+
+// Spend is the tokens used and their window. It is empty until something has been billed.
+func (g *Goal) Spend() string {
+	if g.Tokens.Used == 0 {
+		return ""
+	}
+	return g.Tokens.format(Count)
+}
+
+// Pill is the Goal in a few words, for a footer.
+func (g *Goal) Pill() string {
+	status := string(g.Status)
+	if g.Status == Active && g.Stalls > 0 {
+		status = g.Stalled()
+	}
+	return dotted("goal "+status, g.Time.format(span), g.Spend())
+}
+
+// Stalled is the streak of stalled checkpoints, or empty.
+func (g *Goal) Stalled() string {
+	if g.Stalls == 0 {
+		return ""
+	}
+	return fmt.Sprintf("checkpoint %d/%d stalled", g.Stalls, maxStalls)
+}
+
+// CheckpointLine is what a card says about checkpoints, or empty.
+func (g *Goal) CheckpointLine() string {
+	switch {
+	case g.Status == Complete:
+		return ""
+	case g.Stalls > 0:
+		return dotted(g.Stalled(), g.CheckpointFailure)
+	case g.CheckpointFailure != "" && (g.Status == Active || g.LimitKind == CheckpointRequest):
+		return dotted("checkpoint failed", g.CheckpointFailure)
+	}
+	return ""
+}
+
+// Windows lists the limits in force.
+func (g *Goal) Windows() string {
+	var parts []string
+	if g.Tokens.Limit > 0 {
+		parts = append(parts, Count(g.Tokens.Limit)+" tokens")
+	}
+	if g.Turns.Limit > 0 {
+		parts = append(parts, number(g.Turns.Limit)+" turns")
+	}
+	if g.Time.Limit > 0 {
+		parts = append(parts, span(g.Time.Limit)+" active")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Usage is the turns, time and tokens used, each with its window.
+func (g *Goal) Usage() string {
+	turns := g.Turns.format(number) + " turns"
+	if turns == "1 turns" {
+		turns = "1 turn"
+	}
+	spend := g.Spend()
+	if spend != "" {
+		spend += " tokens"
+	}
+	return dotted(turns, g.Time.format(span), spend)
+}
+
+// A Card describes a Goal in full. Its text is raw: a front end must make it safe to show.
+type Card struct {
+	Heading string
+	Rows    []Row
+}
+
+// A Row is a labelled value, which may span lines.
+type Row struct{ Label, Value string }
+
+// LabelCheckpoint marks the row that holds [Goal.CheckpointLine].
+const LabelCheckpoint = "Evidence"
+
+// Card is the Goal's status card.
+func (g *Goal) Card() Card {
+	status := string(g.Status)
+	if kind := string(g.PauseKind) + string(g.LimitKind); kind != "" {
+		status += " (" + kind + ")"
+	}
+	c := Card{Heading: dotted("Goal "+status, g.Usage())}
+	c.Add("Objective", g.Objective)
+	c.Add("Check", g.Checks...)
+	c.Add("Protect", g.Protect...)
+	c.Add("Reason", g.Reason)
+	c.Add("Rejected", g.Rejection)
+	if g.Proposal != nil {
+		c.Add("Proposed", string(g.Proposal.Status)+", not yet judged")
+	}
+	if g.Side.Used > 0 {
+		c.Add("Side calls", Count(g.Side.Used)+" tokens (verifier, checkpointer, subagents)")
+	}
+	c.Add(LabelCheckpoint, g.CheckpointLine())
+	if g.Status != Active && g.Status != Complete {
+		c.Add("Next", "/goal resume continues it; /goal clear removes it")
+	}
+	return c
+}
+
+// Add appends a row for each value that is not empty.
+func (c *Card) Add(label string, values ...string) {
+	for _, value := range values {
+		if value != "" {
+			c.Rows = append(c.Rows, Row{label, value})
+		}
+	}
+}
+
+// String indents every line of a value, so that none can pass for a heading or a row.
+func (c Card) String() string {
+	const row = "\n  %-11s %s"
+	var b strings.Builder
+	b.WriteString(c.Heading)
+	for _, r := range c.Rows {
+		label := r.Label + ":"
+		for line := range strings.SplitSeq(strings.TrimRight(r.Value, "\n"), "\n") {
+			fmt.Fprintf(&b, row, label, line)
+			label = ""
+		}
+	}
+	return b.String()
+}
+
+func dotted(first string, rest ...string) string {
+	for _, part := range rest {
+		if part != "" {
+			first += " · " + part
+		}
+	}
+	return first
+}
+
+// A Summary is the Goal as programs and the model see it. Its JSON form is a promise.
+type Summary struct {
+	ID                    string    `json:"goalId"`
+	Revision              int       `json:"revision"`
+	Objective             string    `json:"objective"`
+	Status                Status    `json:"status"`
+	TurnCount             int64     `json:"turnCount"`
+	TokensUsed            int64     `json:"tokensUsed"`
+	ActiveTimeMs          int64     `json:"activeTimeMs"`
+	SideTokensUsed        int64     `json:"sideTokensUsed,omitempty"`
+	TokenBudget           int64     `json:"tokenBudget,omitempty"`
+	TurnBudget            int64     `json:"turnBudget,omitempty"`
+	ActiveTimeBudgetMs    int64     `json:"activeTimeBudgetMs,omitempty"`
+	LastReason            string    `json:"lastReason,omitempty"`
+	LimitKind             LimitKind `json:"limitKind,omitempty"`
+	PauseKind             PauseKind `json:"pauseKind,omitempty"`
+	CheckpointStalls      int       `json:"checkpointStalls,omitempty"`
+	LastCheckpointFailure string    `json:"lastCheckpointFailure,omitempty"`
+	Checks                []string  `json:"checks,omitempty"`
+	Protect               []string  `json:"protect,omitempty"`
+}
+
+// Summary returns nil for a nil Goal.
+func (g *Goal) Summary() *Summary {
+	if g == nil {
+		return nil
+	}
+	return &Summary{
+		ID: g.ID, Revision: g.Revision, Objective: g.Objective, Status: g.Status,
+		TurnCount: g.Turns.Used, TokensUsed: g.Tokens.Used, ActiveTimeMs: g.Time.Used, SideTokensUsed: g.Side.Used,
+		TokenBudget: g.Tokens.Limit, TurnBudget: g.Turns.Limit, ActiveTimeBudgetMs: g.Time.Limit,
+		LastReason: cmp.Or(g.Reason, g.Rejection), LimitKind: g.LimitKind, PauseKind: g.PauseKind,
+		CheckpointStalls: g.Stalls, LastCheckpointFailure: g.CheckpointFailure, Checks: g.Checks, Protect: g.Protect,
+	}
+}

@@ -1,0 +1,82 @@
+package goal
+
+import (
+	"fmt"
+	"time"
+)
+
+const msPerMinute = int64(time.Minute / time.Millisecond)
+
+// A Meter is an amount used and its window.
+type Meter struct {
+	Used int64 `json:"used"`
+	// Limit is zero when there is no window.
+	Limit int64 `json:"limit,omitempty"`
+	// Size is what the window renews by if an option set it, and zero if the settings did.
+	Size int64 `json:"size,omitempty"`
+}
+
+// Limits are sizes of windows: -1 is none, and zero is not given.
+type Limits struct{ Tokens, Turns, Minutes int64 }
+
+func (m Meter) spent() bool { return m.Limit > 0 && m.Used >= m.Limit }
+
+// grant opens a window on top of what was used if an option asks for one, or if it is due.
+func (m *Meter) grant(option, setting int64, due bool) {
+	if option == 0 && !due {
+		return
+	}
+	if option != 0 {
+		m.Size = max(option, 0)
+		setting = option
+	}
+	switch {
+	case m.Size > 0:
+		m.Limit = m.Used + m.Size
+	case setting > 0:
+		m.Limit = m.Used + setting
+	default:
+		m.Limit = 0
+	}
+}
+
+// grant arms every window of a new Goal, or renews the spent ones.
+func (g *Goal) grant(options, settings Limits, all bool) {
+	due := all || g.tokensSpent()
+	g.Tokens.grant(options.Tokens, settings.Tokens, due)
+	g.Side.grant(options.Tokens, settings.Tokens, due)
+	g.Turns.grant(options.Turns, settings.Turns, all || g.Turns.spent())
+	g.Time.grant(options.Minutes*msPerMinute, settings.Minutes*msPerMinute, all || g.Time.spent())
+	g.WoundDown = false
+}
+
+func (g *Goal) tokensSpent() bool { return g.Tokens.spent() || g.Side.spent() }
+
+// Spent names the first window that is used up, or returns "".
+func (g *Goal) Spent() (kind LimitKind, reason string) {
+	switch {
+	case g.Tokens.spent():
+		return TokenBudget, fmt.Sprintf("The token budget is spent (%s).", g.Tokens.format(Count))
+	case g.Side.spent():
+		return TokenBudget, fmt.Sprintf("Subagents, verifier and checkpointer have spent the token budget (%s).", g.Side.format(Count))
+	case g.Turns.spent():
+		return TurnBudget, fmt.Sprintf("The turn budget is spent (%s).", g.Turns.format(number))
+	case g.Time.spent():
+		return TimeBudget, fmt.Sprintf("The time budget is spent (%s).", g.Time.format(span))
+	}
+	return "", ""
+}
+
+// Charged returns g with a bill added. A bill for another Goal changes nothing.
+func (g *Goal) Charged(b Billed) *Goal {
+	if g == nil || g.ID != b.Goal {
+		return g
+	}
+	next := *g
+	if b.Side {
+		next.Side.Used += b.Tokens
+	} else {
+		next.Tokens.Used += b.Tokens
+	}
+	return &next
+}
