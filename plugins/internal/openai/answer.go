@@ -1,0 +1,150 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/qed/qed/plugins/provider"
+)
+
+// An answer turns chunks into events. Text is passed on as it comes; calls wait until the answer is whole.
+type answer struct {
+	send     func(provider.Event) error
+	hasTools bool
+
+	// sendErr is the first error from send. Nothing is sent after it.
+	sendErr error
+	// unreported means that bytes have arrived since the last event.
+	unreported bool
+
+	think   thinkSplitter
+	visible strings.Builder
+	calls   calls
+	details details
+	extra   json.RawMessage
+	usage   provider.Usage
+	// reason is the finish reason, unless more of the answer came after it.
+	reason string
+	// done means that the server marked the end of the response.
+	done bool
+}
+
+// A sendError is the caller's own, and goes back to it unchanged.
+type sendError struct{ error }
+
+func (a *answer) emit(e provider.Event) {
+	if a.sendErr != nil {
+		return
+	}
+	a.unreported = false
+	if err := a.send(e); err != nil {
+		a.sendErr = sendError{err}
+	}
+}
+
+func (a *answer) emitText(visible, thinking string) {
+	if visible != "" || thinking != "" {
+		a.visible.WriteString(visible)
+		a.emit(provider.Event{Text: visible, Reasoning: thinking})
+	}
+}
+
+// add takes in c, which was parsed from data.
+func (a *answer) add(c chunk, data []byte) error {
+	if c.failed() {
+		return newRefusal(0, nil, data)
+	}
+	reported := cmp.Or(c.Usage, c.Groq.Usage)
+	for _, choice := range c.Choices {
+		if isError(choice.Error) {
+			return newRefusal(0, nil, choice.Error)
+		}
+		if choice.Index > 0 {
+			continue
+		}
+		d := choice.Delta
+		// Some servers repeat a streamed answer as a message at the end.
+		if d == nil && a.visible.Len() == 0 && len(a.calls.list) == 0 {
+			d = choice.Message
+		}
+		if d != nil {
+			a.addDelta(d)
+		}
+		a.reason = cmp.Or(choice.FinishReason, a.reason)
+		reported = cmp.Or(reported, choice.Usage)
+	}
+	// Reports are running totals. They go out at once, so that an answer that is cancelled is still billed.
+	if u := reported.tokens(); u != nil && *u != a.usage {
+		a.usage = *u
+		a.emit(provider.Event{Usage: u})
+	}
+	return a.sendErr
+}
+
+func (a *answer) addDelta(d *delta) {
+	content, thinking := splitContent(d.Content)
+	// Servers that use several of these fields put the same words in each.
+	thinking = cmp.Or(d.ReasoningContent, d.Reasoning, thinking)
+	var detailed strings.Builder
+	for _, piece := range d.ReasoningDetails {
+		if len(piece) > 0 {
+			a.details.add(piece)
+			detailed.WriteString(cmp.Or(text(piece["text"]), text(piece["summary"])))
+		}
+	}
+	visible, tagged := a.think.split(content + d.Refusal)
+	a.emitText(visible, cmp.Or(thinking, detailed.String())+tagged)
+
+	for _, piece := range d.ToolCalls {
+		a.calls.add(piece)
+	}
+	if present(d.ExtraContent) {
+		a.extra = d.ExtraContent
+	}
+	if content != "" || thinking != "" || len(d.ToolCalls) > 0 {
+		a.reason = ""
+	}
+}
+
+// finish sends what had to wait, if the answer is whole.
+func (a *answer) finish() error {
+	// Some servers say "stop" on every chunk, so that alone does not show that a call is whole.
+	if !a.done && (a.reason == "" || a.reason == "stop" && a.calls.anyOpen()) {
+		return errCut
+	}
+	a.emitText(a.think.flush())
+	calls := a.calls.whole(a.reason == "length")
+
+	switch a.reason {
+	case "error", "abort", "network_error", "insufficient_system_resource":
+		return failure(provider.Transient, "The server gave up on the answer (%s).", a.reason)
+	case "model_context_window_exceeded":
+		return failure(provider.ContextOverflow, "The answer ran past the model's context window.")
+	case "content_filter":
+		return failure(provider.BadRequest, "The server's content filter stopped the answer. Reword the request or use another model.")
+	case "length":
+		a.emit(provider.Event{Notice: "The answer was cut off at the server's token limit. " +
+			"Raise max_tokens in the provider's options, or the server's context size."})
+	}
+	for _, call := range calls {
+		a.emit(provider.Event{Call: &call})
+	}
+	if kept := (opaque{ReasoningDetails: a.details.encode(), ExtraContent: a.extra}).encode(); kept != nil {
+		a.emit(provider.Event{Opaque: kept})
+	}
+	if a.hasTools && len(calls) == 0 && looksLikeCall(a.visible.String()) {
+		a.emit(provider.Event{Notice: "The model wrote a tool call as text, so it was not run. The server's tool parser " +
+			"seems to be off: start llama-server with --jinja, or vLLM with --enable-auto-tool-choice and --tool-call-parser."})
+	}
+	return a.sendErr
+}
+
+// looksLikeCall finds the markers of the common chat templates, except where one is quoted as code.
+func looksLikeCall(visible string) bool {
+	markers := []string{"<tool_call>", "<function=", "[TOOL_CALLS]", "<|python_tag|>", "<|tool_call", "<｜tool▁call"}
+	return slices.ContainsFunc(markers, func(marker string) bool {
+		return strings.Count(visible, marker) > strings.Count(visible, "`"+marker)
+	})
+}

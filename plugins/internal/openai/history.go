@@ -1,0 +1,159 @@
+package openai
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/qed/qed/plugins/provider"
+)
+
+// What stands in where a strict server wants a message and the conversation has none.
+const (
+	assistantFiller = "Noted."
+	userFiller      = "Continue."
+	toolFiller      = "(no output)"
+)
+
+// unsignedCall is the value that Google documents for calls that another model made.
+const unsignedCall = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+
+type chatMessage struct {
+	Role             provider.Role   `json:"role"`
+	Content          *string         `json:"content"`
+	ReasoningContent *string         `json:"reasoning_content,omitempty"`
+	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
+	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`
+	ToolCalls        []chatCall      `json:"tool_calls,omitempty"`
+	ToolCallID       string          `json:"tool_call_id,omitempty"`
+}
+
+type chatCall struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
+}
+
+// history is the conversation in a form that the strictest server takes. How a message is written
+// never depends on a later one of another role, so a longer conversation keeps its cached prefix.
+func history(req *provider.Request, o options) []chatMessage {
+	out := make([]chatMessage, 0, len(req.Messages)+2)
+	if req.System != "" {
+		out = append(out, chatMessage{Role: "system", Content: &req.System})
+	}
+	ids := callIDs{}
+	var unanswered []chatCall
+	for _, m := range alternate(req.Messages) {
+		w := chatMessage{Role: m.Role, Content: new(m.Text)}
+		switch m.Role {
+		case provider.RoleAssistant:
+			w = assistantMessage(m, o, ids)
+			unanswered = w.ToolCalls
+		case provider.RoleTool:
+			// Results come in the order of their calls, which holds even where a server gave two calls one id.
+			w.Content, w.ToolCallID = new(cmp.Or(m.Text, toolFiller)), m.CallID
+			if len(unanswered) > 0 {
+				w.ToolCallID, unanswered = unanswered[0].ID, unanswered[1:]
+			}
+		case provider.RoleUser:
+		}
+		out = append(out, w)
+	}
+	return out
+}
+
+func assistantMessage(m provider.Message, o options, ids callIDs) chatMessage {
+	kept := decodeOpaque(m.Opaque)
+	w := chatMessage{Role: m.Role, ReasoningDetails: kept.ReasoningDetails, ExtraContent: kept.ExtraContent}
+	if m.Text != "" {
+		w.Content = new(m.Text)
+	}
+	if o.sendReasoning {
+		w.ReasoningContent = new(m.Reasoning)
+	}
+	for i, call := range m.Calls {
+		c := chatCall{ID: call.ID, Type: "function", ExtraContent: decodeOpaque(call.Opaque).ExtraContent}
+		c.Function.Name, c.Function.Arguments = call.Name, cmp.Or(call.Arguments, "{}")
+		// Signed reasoning finds its call by id.
+		if !o.keepCallIDs && !bytes.Contains(kept.ReasoningDetails, []byte(`"id":`+strconv.Quote(call.ID))) {
+			c.ID = ids.next(call.ID)
+		}
+		if o.signCalls && i == 0 && c.ExtraContent == nil {
+			c.ExtraContent = json.RawMessage(unsignedCall)
+		}
+		w.ToolCalls = append(w.ToolCalls, c)
+	}
+	return w
+}
+
+// alternate drops empty messages, merges neighbours of one role and fills the gaps, so that the user
+// speaks first, never straight after a tool, and the assistant never last.
+func alternate(messages []provider.Message) []provider.Message {
+	messages = slices.DeleteFunc(slices.Clone(messages), func(m provider.Message) bool {
+		return m.Role != provider.RoleTool && len(m.Calls) == 0 && strings.TrimSpace(m.Text) == ""
+	})
+	out := make([]provider.Message, 0, len(messages)+2)
+	var last provider.Role
+	for len(messages) > 0 {
+		role, n := messages[0].Role, 1
+		for role != provider.RoleTool && n < len(messages) && messages[n].Role == role {
+			n++
+		}
+		switch {
+		case role == provider.RoleAssistant && last == "":
+			out = append(out, provider.Message{Role: provider.RoleUser, Text: userFiller})
+		case role == provider.RoleUser && last == provider.RoleTool:
+			out = append(out, provider.Message{Role: provider.RoleAssistant, Text: assistantFiller})
+		}
+		out, messages, last = append(out, merge(messages[:n])), messages[n:], role
+	}
+	if last == "" || last == provider.RoleAssistant {
+		out = append(out, provider.Message{Role: provider.RoleUser, Text: userFiller})
+	}
+	return out
+}
+
+// merge joins the texts of run. The rest comes from its last message, the only one that can have calls.
+func merge(run []provider.Message) provider.Message {
+	m := run[len(run)-1]
+	if len(run) > 1 {
+		var texts []string
+		for _, part := range run {
+			if part.Text != "" {
+				texts = append(texts, part.Text)
+			}
+		}
+		m.Text = strings.Join(texts, "\n\n")
+	}
+	return m
+}
+
+const (
+	idLength   = 9
+	idAlphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+)
+
+// callIDs counts the uses of each id in a conversation.
+type callIDs map[string]int
+
+// next returns nine alphanumerics that no earlier call has: id itself if it can, or else a hash of it.
+func (uses callIDs) next(id string) string {
+	uses[id]++
+	if uses[id] == 1 && len(id) == idLength && strings.Trim(id, idAlphabet) == "" {
+		return id
+	}
+	sum := sha256.Sum256([]byte(strconv.Itoa(uses[id]) + ":" + id))
+	for i := range idLength {
+		sum[i] = idAlphabet[int(sum[i])%len(idAlphabet)]
+	}
+	// A model may copy an id that it saw, so the hash counts as a use too.
+	return uses.next(string(sum[:idLength]))
+}

@@ -1,0 +1,82 @@
+// Package openai is the provider for OpenAI's chat completions API and the many servers that imitate it.
+// It makes one attempt at a request and says what kind of failure it met. It knows nothing of the host,
+// of the plugin transport or of waiting to retry, and takes no key or address from the environment.
+package openai
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/qed/qed/plugins/provider"
+)
+
+// New returns the provider. It also has the method Models.
+func New() provider.Provider {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = 8
+	return &client{http: &http.Client{
+		Transport: transport,
+		// A redirect would carry the key and the conversation to an address that the user never chose.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+}
+
+type client struct {
+	http *http.Client
+	// wantsReasoning holds what servers have shown by refusing a request: a bool for each servedModel.
+	wantsReasoning sync.Map
+}
+
+type servedModel struct{ url, model string }
+
+// Stream implements [provider.Provider].
+func (c *client) Stream(ctx context.Context, req *provider.Request, send func(provider.Event) error) error {
+	e, err := newEndpoint(req.Config, c.http)
+	if err != nil {
+		return err
+	}
+	return e.explain(ctx, c.chat(ctx, e, req, send))
+}
+
+// Models lists the names of the models that the endpoint serves, sorted.
+func (c *client) Models(ctx context.Context, config provider.Config) ([]string, error) {
+	e, err := newEndpoint(config, c.http)
+	if err != nil {
+		return nil, err
+	}
+	names, err := listModels(ctx, e)
+	return names, e.explain(ctx, err)
+}
+
+func listModels(ctx context.Context, e *endpoint) ([]string, error) {
+	res, err := e.do(ctx, http.MethodGet, "models", nil)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = res.Body.Close() }()
+	body, err := io.ReadAll(res.Body)
+	if err != nil {
+		return nil, err
+	}
+	var list struct {
+		Object string
+		Data   []struct{ ID string }
+	}
+	// Some servers leave out the envelope, and some the data of an empty list.
+	if json.Unmarshal(body, &list) != nil && json.Unmarshal(body, &list.Data) != nil ||
+		list.Data == nil && list.Object != "list" {
+		return nil, unexpected(body)
+	}
+	var names []string
+	for _, m := range list.Data {
+		if m.ID != "" {
+			names = append(names, m.ID)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}

@@ -1,0 +1,45 @@
+package openai
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// options is Config.Options laid over the defaults for a server. Its keys `sendReasoning` and `keepCallIds`
+// shape the history. Any other is a parameter of the request, and null removes one that is sent by default.
+type options struct {
+	// sendReasoning puts reasoning_content on assistant messages. Some servers demand it and others refuse it.
+	sendReasoning bool
+	// reasoningSet means that the user chose sendReasoning, so that it is never second-guessed.
+	reasoningSet bool
+	// keepCallIDs is for models that read meaning into the ids they made.
+	keepCallIDs bool
+	// signCalls is for Gemini, which refuses a step that has no thought signature.
+	signCalls bool
+	params    map[string]json.RawMessage
+}
+
+func parseOptions(raw json.RawMessage, server string) (options, error) {
+	o := options{
+		sendReasoning: server == "deepseek" || server == "moonshot" || server == "llamacpp",
+		keepCallIDs:   server == "moonshot",
+		signCalls:     server == "gemini",
+	}
+	if len(raw) > 0 && json.Unmarshal(raw, &o.params) != nil {
+		return o, errors.New(`must be an object, such as {"temperature": 0.2}`)
+	}
+	_, o.reasoningSet = o.params["sendReasoning"]
+	for name, flag := range map[string]*bool{"sendReasoning": &o.sendReasoning, "keepCallIds": &o.keepCallIDs} {
+		if value, ok := o.params[name]; ok && json.Unmarshal(value, flag) != nil {
+			return o, fmt.Errorf("%s must be true or false", name)
+		}
+		delete(o.params, name)
+	}
+	for _, name := range []string{"model", "messages", "tools"} {
+		if _, ok := o.params[name]; ok {
+			return o, fmt.Errorf("remove %q, which qed fills in itself", name)
+		}
+	}
+	return o, nil
+}

@@ -1,0 +1,159 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"html"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/qed/qed/plugins/provider"
+)
+
+// A refusal is a server's way of saying no: a status, or an error inside a response that began well.
+// Its patterns are compiled when used, because refusals are rare and every start of qed would pay otherwise.
+type refusal struct {
+	// status is 0 when neither the response nor the body has one that means failure.
+	status  int
+	header  http.Header
+	message string
+	// body is in lower case. Codes and wordings are sought in all of it, since gateways nest them at any depth.
+	body string
+}
+
+func (r *refusal) Error() string { return r.message }
+
+func newRefusal(status int, header http.Header, body []byte) *refusal {
+	body = body[:min(len(body), maxErrorBody)]
+	r := &refusal{status: status, header: header, body: strings.ToLower(string(body))}
+	var value any
+	if json.Unmarshal(body, &value) == nil {
+		r.message = cmp.Or(messageIn(value), string(body))
+	} else {
+		markup := regexp.MustCompile(`(?is)<(style|script)\b.*?</(style|script)>|<[!/a-z][^>]*>`)
+		r.message = html.UnescapeString(markup.ReplaceAllString(string(body), " "))
+	}
+	if status == 0 {
+		r.status, _ = strconv.Atoi(r.find(`"(?:code|status|status_code|http_code)"\s*:\s*"?([45]\d\d)\b`))
+	}
+	return r
+}
+
+// unexpected is the error for a successful response that does not hold what was asked for.
+func unexpected(body []byte) *refusal {
+	r := newRefusal(0, nil, body)
+	if r.status == 0 && !r.mentions(`"error"`) {
+		r.status = http.StatusOK
+	}
+	return r
+}
+
+// messageIn finds the words meant for a person in an error of any shape.
+func messageIn(value any) string {
+	switch v := value.(type) {
+	case string:
+		return v
+	case []any:
+		if len(v) > 0 {
+			return messageIn(v[0])
+		}
+	case map[string]any:
+		// OpenRouter says only "Provider returned error", and keeps the cause here.
+		metadata, _ := v["metadata"].(map[string]any)
+		cause := messageIn(metadata["raw"])
+		for _, name := range []string{"message", "error", "detail", "errors", "msg"} {
+			if message := messageIn(v[name]); message != "" {
+				return strings.TrimSpace(message + " " + cause)
+			}
+		}
+	}
+	return ""
+}
+
+func (r *refusal) mentions(phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(r.body, p) })
+}
+
+// find returns the first group of the first pattern that matches the body.
+func (r *refusal) find(patterns ...string) string {
+	for _, pattern := range patterns {
+		if m := regexp.MustCompile(pattern).FindStringSubmatch(r.body); m != nil {
+			return m[1]
+		}
+	}
+	return ""
+}
+
+func (r *refusal) kind() provider.ErrorKind {
+	switch s := r.status; {
+	case s == http.StatusPaymentRequired, r.mentions("insufficient_quota", "insufficient balance", "insufficient credits",
+		"credit balance is too low", "billing_hard_limit", "exceeded_current_quota", "arrearage"):
+		return provider.NoCredit
+	case s == http.StatusUnauthorized, s == http.StatusForbidden,
+		r.mentions("invalid_api_key", "api_key_invalid", "api key not valid", "pass a valid api key", "authentication_error"):
+		return provider.Auth
+	case r.overflowed():
+		return provider.ContextOverflow
+	case s == http.StatusTooManyRequests, s <= http.StatusOK && r.mentions("rate_limit", "rate limit", "resource_exhausted"):
+		return provider.RateLimit
+	case s == http.StatusNotImplemented, r.mentions("--jinja"), s == 0 && r.mentions("invalid_request", "model_not_found"):
+		return provider.BadRequest
+	case s == 0, s >= http.StatusInternalServerError, s == http.StatusRequestTimeout, s == http.StatusConflict:
+		return provider.Transient
+	}
+	return provider.BadRequest
+}
+
+func (r *refusal) overflowed() bool {
+	if r.status == http.StatusTooManyRequests {
+		// A request larger than a whole minute's allowance will not pass however long it waits.
+		return r.mentions("request too large for")
+	}
+	return r.status == http.StatusRequestEntityTooLarge || r.mentions(
+		"context_length_exceeded", "exceed_context_size", "maximum context length", "maximum prompt length",
+		"exceeds the context", "exceeds the available context", "exceed context limit", "greater than the context length",
+		"context size has been exceeded", "context length exceeded", "context window exceed", "exceeded model token limit",
+		"longer than the maximum model length", "longer than the model's context", "reduce the length of the messages",
+		"prompt is too long", "prompt too long", "input is too long", "range of input length",
+		"exceeds the maximum number of tokens")
+}
+
+// contextWindow is the limit that an overflow names, or 0. The size of the request usually stands close by.
+func (r *refusal) contextWindow() int {
+	const number = `(\d{1,3}(?:,\d{3})+|\d{3,})`
+	limit, _ := strconv.Atoi(strings.ReplaceAll(r.find(
+		`n_ctx\\?"?\s*[:=]\s*`+number,
+		number+` maximum\b`,
+		`(?:context (?:length|size|window)|(?:prompt|model) length|tokens allowed|limit)(?: is| of| only|[ :(])+`+number+`(?:$|[^\d ,]|, | [^+])`,
+		`context limit: \d+ \+ \d+ (?:>|\\u003e) `+number,
+		`input length should be \[\d+, ?`+number,
+	), ",", ""))
+	return limit
+}
+
+// retryAfter is the delay that the server asked for, or 0.
+func (r *refusal) retryAfter() time.Duration {
+	if at, err := http.ParseTime(r.header.Get("Retry-After")); err == nil {
+		// The server's own clock, where it gives one: ours may differ.
+		now, err := http.ParseTime(r.header.Get("Date"))
+		if err != nil {
+			now = time.Now()
+		}
+		return max(at.Sub(now), 0)
+	}
+	for _, delay := range []string{
+		r.header.Get("Retry-After-Ms") + "ms",
+		r.header.Get("Retry-After") + "s",
+		r.find(`retrydelay\\?"\s*:\s*\\?"([\d.]+s)`, `(?:try again|retry) in ((?:[\d.]+(?:ms|[hms]))+)`),
+		r.find(`(?:try again|retry) (?:in|after) ([\d.]+) second`) + "s",
+	} {
+		if d, err := time.ParseDuration(delay); err == nil && d > 0 {
+			return d
+		}
+	}
+	return 0
+}

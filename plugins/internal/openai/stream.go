@@ -1,0 +1,148 @@
+package openai
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"unicode"
+
+	"github.com/openai/openai-go/v3/packages/ssestream"
+
+	"github.com/qed/qed/plugins/provider"
+)
+
+var errCut = errors.New("the stream ended before the answer did")
+
+// read takes the answer from res, whether that is a stream or one JSON document.
+func (a *answer) read(res *http.Response) error {
+	body := bufio.NewReader(&heartbeat{body: res.Body, answer: a})
+	if err := skipBlank(body); err != nil {
+		return err
+	}
+	read := a.readDocument
+	if isStream(body, res.Header.Get("Content-Type")) {
+		read = a.readStream
+	}
+	if err := read(body); err != nil {
+		return err
+	}
+	return a.finish()
+}
+
+func skipBlank(body *bufio.Reader) error {
+	for {
+		r, _, err := body.ReadRune()
+		if errors.Is(err, io.EOF) {
+			return errCut
+		} else if err != nil {
+			return err
+		}
+		if !unicode.IsSpace(r) && r != '\ufeff' {
+			return body.UnreadRune()
+		}
+	}
+}
+
+// isStream trusts the first bytes over the content type, which servers get wrong both ways.
+func isStream(body *bufio.Reader, contentType string) bool {
+	head, _ := body.Peek(3)
+	switch string(head) {
+	case "dat", "eve", "ret", "id:":
+		return true
+	}
+	return head[0] == ':' || strings.Contains(contentType, "event-stream") && !bytes.ContainsAny(head[:1], "{[<")
+}
+
+func (a *answer) readDocument(body io.Reader) error {
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return err
+	}
+	c, ok := parseChunk(data)
+	if !ok && data[0] == '{' {
+		return errCut
+	}
+	if len(c.Choices) == 0 && (c.Choices == nil || c.failed()) {
+		return unexpected(data)
+	}
+	a.done = true
+	return a.add(c, data)
+}
+
+func (a *answer) readStream(body io.Reader) error {
+	// The decoder would drop a last event that has no blank line after it.
+	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(io.MultiReader(body, strings.NewReader("\n\n")))})
+	for !a.done && events.Next() {
+		event := events.Event()
+		if event.Type == "error" {
+			return newRefusal(0, nil, event.Data)
+		}
+		if event.Type == "ping" {
+			continue
+		}
+		if err := a.readData(bytes.TrimSpace(event.Data)); err != nil {
+			return err
+		}
+	}
+	if a.done {
+		return nil
+	}
+	return events.Err()
+}
+
+func (a *answer) readData(data []byte) error {
+	if a.done = a.done || string(data) == "[DONE]"; a.done || len(data) == 0 {
+		return nil
+	}
+	if c, ok := parseChunk(data); ok {
+		return a.add(c, data)
+	}
+	if !bytes.Contains(data, []byte("\n")) {
+		// To skip it could be to lose the middle of a call.
+		return errors.New("the stream holds an event that is not JSON")
+	}
+	// Events with no blank line between them arrive as one.
+	for line := range bytes.Lines(data) {
+		if err := a.readData(bytes.TrimSpace(line)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// parseChunk fails only for text that is not JSON. A field of a surprising type is left empty.
+func parseChunk(data []byte) (c chunk, ok bool) {
+	if data[0] == '[' {
+		var list []chunk
+		if json.Unmarshal(data, &list) == nil && len(list) == 1 {
+			return list[0], true
+		}
+	}
+	_, malformed := errors.AsType[*json.SyntaxError](json.Unmarshal(data, &c))
+	return c, !malformed
+}
+
+func (c chunk) failed() bool { return isError(c.Error) || c.Object == "error" }
+
+// A heartbeat sends an empty event when bytes arrived that led to no other: comments, which the decoder
+// swallows, and pieces of calls. It does so before the next read, which is the one that may block.
+type heartbeat struct {
+	body   io.Reader
+	answer *answer
+}
+
+func (h *heartbeat) Read(p []byte) (int, error) {
+	if h.answer.unreported {
+		h.answer.emit(provider.Event{})
+	}
+	if h.answer.sendErr != nil {
+		return 0, h.answer.sendErr
+	}
+	n, err := h.body.Read(p)
+	h.answer.unreported = n > 0
+	return n, err
+}
