@@ -7,8 +7,15 @@ import (
 	"time"
 )
 
-// Settings are the effective values. A limit that is off is -1.
+// Settings are the effective values. A limit that is off is -1. The methods that store something also
+// update the fields, so they must not run beside any other use of the same Settings.
 type Settings struct {
+	// Home is $QED_HOME, absolute.
+	Home string
+	// Workspace is absolute, with links resolved.
+	Workspace string
+	Trusted   bool
+
 	Model           Model
 	VerifierModel   Model
 	CheckpointModel Model
@@ -43,6 +50,12 @@ type Settings struct {
 
 	// Warnings are for the user: unknown keys, and values that were ignored.
 	Warnings []string
+
+	// layers are checked, and run from lowest to highest.
+	layers    []layer
+	merged    merged
+	projects  projects
+	checkRule func(string) error
 }
 
 // A Model is a model of one provider. The zero value means that none is set; for the verifier and the
@@ -54,11 +67,14 @@ func (m Model) String() string { return m.Provider + ":" + m.Name }
 // A Provider is a `providers.NAME` entry, laid over the preset of that name.
 type Provider struct {
 	// Plugin is a name, or an absolute path.
-	Plugin        string
-	BaseURL       string
-	APIKeyEnv     string
-	Headers       map[string]string
-	Env           map[string]string
+	Plugin    string
+	BaseURL   string
+	APIKeyEnv string
+	// NeedsKey is true for a preset's own hosted service. Any other server may well answer without a key.
+	NeedsKey bool
+	Headers  map[string]string
+	Env      map[string]string
+	// ContextWindow is 0 unless the entry sets it.
 	ContextWindow int
 	Options       json.RawMessage
 }
@@ -80,3 +96,12 @@ type Source struct {
 	// Name is the file, variable or flag.
 	Name string
 }
+
+const (
+	scopeDefault     = "default"
+	scopeUser        = "user"
+	scopeWorkspace   = "workspace"
+	scopeSystem      = "system"
+	scopeEnvironment = "environment"
+	scopeFlag        = "flag"
+)

@@ -1,0 +1,163 @@
+package settings
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+const projectsVersion = 1
+
+// projects is the stored record of what the user has decided about each folder. It lives under
+// $QED_HOME, so that nothing a repository holds can speak for the user.
+type projects struct {
+	Version int `json:"version"`
+	// Folders is keyed by absolute path, with links resolved.
+	Folders map[string]project `json:"folders"`
+}
+
+type project struct {
+	// Trusted is nil until the user has answered.
+	Trusted *bool    `json:"trusted,omitempty"`
+	Allow   []string `json:"allow,omitempty"`
+	// Servers holds the digest of each approved MCP entry; the entry itself may hold secrets.
+	Servers map[string]string `json:"mcpServers,omitempty"`
+}
+
+func (s *Settings) projectsFile() string { return filepath.Join(s.Home, "projects.json") }
+
+func readProjects(path string) (projects, error) {
+	var p projects
+	data, err := os.ReadFile(path)
+	if missing(err) {
+		return projects{Version: projectsVersion}, nil
+	}
+	if err != nil {
+		return p, fmt.Errorf("cannot read the record of trusted folders: %w", err)
+	}
+	err = json.Unmarshal(data, &p)
+	switch {
+	case p.Version > projectsVersion:
+		return p, fmt.Errorf("%s has version %d, and this qed reads version %d; upgrade qed", path, p.Version, projectsVersion)
+	case err != nil:
+		return p, fmt.Errorf("%s is damaged (%w); mend it, or delete it to forget trust and approvals", path, err)
+	case p.Version != projectsVersion:
+		return p, fmt.Errorf("%s has no version; mend it, or delete it to forget trust and approvals", path)
+	}
+	return p, nil
+}
+
+// trusts follows the answer given for the folder, or else for the nearest one above it.
+func (p projects) trusts(folder string) bool {
+	if answer := p.Folders[folder].Trusted; answer != nil {
+		return *answer
+	}
+	parent := filepath.Dir(folder)
+	return parent != folder && p.trusts(parent)
+}
+
+// record changes this workspace's entry in the file as it is now, which another process may have written.
+func (s *Settings) record(change func(all projects, entry *project)) error {
+	return s.exclusively(func() error {
+		all, err := readProjects(s.projectsFile())
+		if err != nil {
+			return err
+		}
+		if all.Folders == nil {
+			all.Folders = map[string]project{}
+		}
+		entry := all.Folders[s.Workspace]
+		change(all, &entry)
+		all.Folders[s.Workspace] = entry
+		if entry.Trusted == nil && len(entry.Allow)+len(entry.Servers) == 0 {
+			delete(all.Folders, s.Workspace)
+		}
+		data, err := json.MarshalIndent(all, "", "  ")
+		if err == nil {
+			err = replaceFile(s.projectsFile(), append(data, '\n'))
+		}
+		if err == nil {
+			s.projects = all
+		}
+		return err
+	})
+}
+
+func (s *Settings) answer(choose func(inherited bool) *bool) error {
+	err := s.record(func(all projects, entry *project) {
+		entry.Trusted = choose(all.trusts(filepath.Dir(s.Workspace)))
+	})
+	if err == nil {
+		s.Trusted = s.projects.trusts(s.Workspace)
+	}
+	return err
+}
+
+// Trust stores that the workspace and everything below it is trusted. The workspace's own settings
+// come with the next [Load].
+func (s *Settings) Trust() error { return s.answer(func(bool) *bool { return new(true) }) }
+
+// Distrust stores that the user declined to trust the workspace, so that they are not asked again.
+func (s *Settings) Distrust() error { return s.answer(func(bool) *bool { return new(false) }) }
+
+// Untrust forgets the answer for the workspace. Inside a trusted folder it stores a refusal instead,
+// so the workspace is never trusted afterwards.
+func (s *Settings) Untrust() error {
+	return s.answer(func(inherited bool) *bool {
+		if inherited {
+			return new(false)
+		}
+		return nil
+	})
+}
+
+// TrustDecided reports whether there is no need to ask. A refusal settles only its own folder: one given
+// in the home folder must not silence the question for every project.
+func (s *Settings) TrustDecided() bool {
+	return s.Trusted || s.projects.Folders[s.Workspace].Trusted != nil
+}
+
+// AlwaysAllow stores an allow rule for this workspace alone, and adds it to s.Allow.
+func (s *Settings) AlwaysAllow(rule string) error {
+	if _, err := firstBadRule([]string{rule}, s.checkRule); err != nil {
+		return err
+	}
+	err := s.record(func(_ projects, entry *project) { entry.Allow = distinct(append(entry.Allow, rule)) })
+	if err == nil && !slices.Contains(s.Allow, rule) {
+		s.Allow = append(s.Allow, rule)
+		s.addAllowed(rule)
+	}
+	return err
+}
+
+// ApproveServer stores the user's approval of an MCP server's entry, exactly as it was loaded.
+func (s *Settings) ApproveServer(name string) error {
+	server, ok := s.MCPServers[name]
+	if !ok {
+		return fmt.Errorf("the settings have no MCP server named %q", name)
+	}
+	if server.Source.Scope != scopeWorkspace {
+		return nil
+	}
+	return s.record(func(_ projects, entry *project) {
+		if entry.Servers == nil {
+			entry.Servers = map[string]string{}
+		}
+		entry.Servers[name] = server.digest()
+	})
+}
+
+// ServerApproved reports whether an MCP server may start. Only a workspace's needs approval, and any
+// change to its entry withdraws that.
+func (s *Settings) ServerApproved(name string) bool {
+	server, ok := s.MCPServers[name]
+	if server.Source.Scope != scopeWorkspace {
+		return ok
+	}
+	return s.Trusted && s.projects.Folders[s.Workspace].Servers[name] == server.digest()
+}
+
+func (m MCPServer) digest() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(compact(m)))) }
