@@ -5,6 +5,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/plugins/provider"
@@ -40,4 +41,8 @@ type Result struct {
 	Diff string
 	// Command is the background command whose end this result reports.
 	Command string
+	// Ended is when Command ended, which may be long before it was asked about.
+	Ended time.Time
+	// TimedOut means that the command was stopped at its time limit. ExitCode is nil then.
+	TimedOut bool
 }

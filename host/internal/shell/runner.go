@@ -1,0 +1,146 @@
+// Package shell runs shell lines, keeps a bounded part of what they print, and sees that none outlives the host.
+// It knows nothing of tools, models or permissions.
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"syscall"
+)
+
+// A Command is a shell line and the surroundings that it runs in.
+type Command struct {
+	Line, Dir string
+	// Env is the host's own if nil.
+	Env []string
+	// Wrap, if not nil, rewrites the argument list, whose first item is the absolute path of bash.
+	Wrap func(argv []string) []string
+	// Keep is the most bytes of output that will be asked for.
+	Keep int
+}
+
+// A Runner owns processes. Its zero value is ready, and starts nothing before the first command.
+type Runner struct {
+	mu     sync.Mutex
+	bash   string
+	reaper *reaper
+	live   map[*Process]bool
+	closed bool
+	wg     sync.WaitGroup
+}
+
+// Start runs c in a session of its own, with no input and no terminal.
+func (r *Runner) Start(c Command) (*Process, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.prepare(); err != nil {
+		return nil, err
+	}
+	read, write, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	cmd := r.command(c)
+	cmd.Stdout, cmd.Stderr = write, write
+	err = cmd.Start()
+	_ = write.Close()
+	if err != nil {
+		_ = read.Close()
+		if errors.Is(err, syscall.E2BIG) {
+			err = fmt.Errorf("at %d bytes the command is too long for the system; put it in a file and run that", len(c.Line))
+		}
+		return nil, err
+	}
+	p := &Process{
+		session: cmd.Process.Pid, pipe: read, output: output{limit: c.Keep},
+		done: make(chan struct{}), stopped: make(chan struct{}),
+	}
+	r.live[p] = true
+	if r.reaper.tell('+', p.session) != nil {
+		// A command killed the reaper. If no other can start now, the next command reports why.
+		r.reaper.close()
+		r.reaper = nil
+		_ = r.prepare()
+	}
+	r.wg.Go(func() { p.supervise(cmd, func() { r.forget(p) }) })
+	return p, nil
+}
+
+func (r *Runner) prepare() error {
+	if r.closed {
+		return errors.New("the session is closing")
+	}
+	if r.reaper != nil {
+		return nil
+	}
+	bash, err := exec.LookPath("bash")
+	if err != nil {
+		return errors.New("commands need bash, and it is not on PATH; install it")
+	}
+	started, err := startReaper(bash)
+	if err != nil {
+		return fmt.Errorf("start bash: %w", err)
+	}
+	r.bash, r.reaper = bash, started
+	if r.live == nil {
+		r.live = map[*Process]bool{}
+	}
+	for p := range r.live {
+		_ = r.reaper.tell('+', p.session)
+	}
+	return nil
+}
+
+func (r *Runner) command(c Command) *exec.Cmd {
+	argv := []string{r.bash, "-o", "pipefail", "-c", c.Line}
+	if c.Wrap != nil {
+		argv = c.Wrap(argv)
+	}
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env, cmd.SysProcAttr = c.Dir, c.Env, ownSession()
+	cmd.Env = append(cmd.Environ(), "PWD="+c.Dir, "TERM=dumb", "GIT_TERMINAL_PROMPT=0",
+		"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
+		"EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_SEQUENCE_EDITOR=false")
+	return cmd
+}
+
+// forget drops a session that has emptied, since its number may now be given to a stranger.
+func (r *Runner) forget(p *Process) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.live, p)
+	if r.reaper != nil {
+		_ = r.reaper.tell('-', p.session)
+	}
+}
+
+// StopLeftovers stops what finished commands left running, as with a trailing "&".
+func (r *Runner) StopLeftovers() {
+	Stop(slices.DeleteFunc(r.processes(), (*Process).Running)...)
+}
+
+func (r *Runner) processes() []*Process {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Keys(r.live))
+}
+
+// Close stops everything and refuses further commands.
+func (r *Runner) Close() {
+	r.mu.Lock()
+	r.closed = true
+	r.mu.Unlock()
+	Stop(r.processes()...)
+	r.wg.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.reaper != nil {
+		r.reaper.close()
+		r.reaper = nil
+	}
+}

@@ -1,0 +1,124 @@
+package tool
+
+import (
+	"bytes"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/plugins/provider"
+)
+
+//go:embed describe/*.md
+var descriptions embed.FS
+
+// define makes a tool whose arguments are the fields of A, so that its schema and its checks cannot drift apart.
+// A field is required unless it is tagged omitempty, and a required string may be empty only if it is a pointer.
+func define[A any](name string, prepare func(A) (Call, error)) Tool {
+	description, err := descriptions.ReadFile("describe/" + name + ".md")
+	if err != nil {
+		panic(err)
+	}
+	var properties, required []string
+	var mandatory []reflect.StructField
+	for field := range reflect.TypeFor[A]().Fields() {
+		key, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitempty")
+		enum := ""
+		if values := field.Tag.Get("enum"); values != "" {
+			enum = `,"enum":["` + strings.ReplaceAll(values, ",", `","`) + `"]`
+		}
+		properties = append(properties, fmt.Sprintf(`%q:{"type":%q%s}`, key, jsonType(field.Type), enum))
+		if !optional {
+			required, mandatory = append(required, `"`+key+`"`), append(mandatory, field)
+		}
+	}
+	schema := fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s]}`,
+		strings.Join(properties, ","), strings.Join(required, ","))
+	return Tool{
+		Tool: provider.Tool{Name: name, Description: strings.TrimSpace(string(description)), Parameters: schema},
+		Prepare: func(raw json.RawMessage) (Call, error) {
+			var args A
+			if err := Decode(raw, &args); err != nil {
+				return Call{}, err
+			}
+			for i, field := range mandatory {
+				if reflect.ValueOf(args).FieldByIndex(field.Index).IsZero() {
+					return Call{}, fmt.Errorf("argument %s is missing; %s needs %s", required[i], name, strings.Join(required, ", "))
+				}
+			}
+			call, err := prepare(args)
+			call.Action.Tool = name
+			return call, err
+		},
+	}
+}
+
+// Decode reads a call's arguments. No arguments mean {}, and unknown ones are ignored.
+// The error tells a model what to send instead.
+func Decode(args json.RawMessage, into any) error {
+	if len(bytes.TrimSpace(args)) == 0 {
+		return nil
+	}
+	err := json.Unmarshal(args, into)
+	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	switch {
+	case err == nil:
+		return nil
+	case !ok:
+		return fmt.Errorf("the arguments are not valid JSON (%w); send the call again with one complete JSON object", err)
+	case mismatch.Field == "":
+		return fmt.Errorf("the arguments must be a JSON object, but got: %s", mismatch.Value)
+	}
+	return fmt.Errorf("argument %q must be of type %s, but got: %s",
+		mismatch.Field, jsonType(mismatch.Type), plain.Line(mismatch.Value, 40))
+}
+
+func jsonType(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Pointer:
+		return jsonType(t.Elem())
+	case reflect.String:
+		return "string"
+	case reflect.Bool:
+		return "boolean"
+	case reflect.Float32, reflect.Float64:
+		return "number"
+	case reflect.Slice, reflect.Array:
+		return "array"
+	case reflect.Struct, reflect.Map:
+		return "object"
+	default:
+		return "integer"
+	}
+}
+
+// noteRoom is the part of a result that is held back for a closing note.
+const noteRoom = 200
+
+// outputLimit is never so small that a note would crowd out the result.
+func outputLimit(maxOutput func() int) int {
+	if maxOutput == nil {
+		return 64_000
+	}
+	return max(maxOutput(), 2*noteRoom)
+}
+
+// noted puts the tool's own remark on a line of its own after text.
+func noted(text, format string, args ...any) string {
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	return text + "[" + fmt.Sprintf(format, args...) + "]"
+}
+
+func bounded(text string, limit int) string { return plain.Cut(validUTF8(text), limit) }
+
+func validUTF8(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+func failure(err error, limit int) Result {
+	return Result{Output: bounded(err.Error(), limit), IsError: true}
+}

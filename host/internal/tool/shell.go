@@ -1,0 +1,154 @@
+package tool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/shell"
+)
+
+const defaultTimeout = 2 * time.Minute
+
+// A Shell runs commands in a workspace. Its methods are safe for concurrent use, and it must be closed.
+type Shell struct {
+	Workspace string
+	// Env is the environment of commands; nil means the host's.
+	Env []string
+	// MaxOutput is the most bytes in one result.
+	MaxOutput func() int
+	// Wrap, if not nil, rewrites the argument list at each launch. The first item is the absolute path of bash.
+	Wrap func(argv []string) []string
+	// Timeout, if not nil and above zero, replaces the default timeout of a command that the model runs.
+	Timeout func(command string) time.Duration
+
+	runner shell.Runner
+	mu     sync.Mutex
+	jobs   []*job // oldest first
+	timers sync.WaitGroup
+}
+
+// Tools returns run_shell_command and shell_job.
+func (s *Shell) Tools() []Tool {
+	return []Tool{define("run_shell_command", s.command), define("shell_job", s.job)}
+}
+
+// Run runs a command in the workspace and waits for it. A timeout of zero means none.
+func (s *Shell) Run(ctx context.Context, command string, timeout time.Duration) Result {
+	return s.run(ctx, command, s.Workspace, timeout)
+}
+
+// Close stops every command, job and leftover process.
+func (s *Shell) Close() {
+	s.runner.Close()
+	s.timers.Wait()
+}
+
+type commandArgs struct {
+	Command    string `json:"command"`
+	Timeout    int    `json:"timeout,omitempty"`
+	Directory  string `json:"directory,omitempty"`
+	Background bool   `json:"is_background,omitempty"`
+}
+
+func (s *Shell) command(a commandArgs) (Call, error) {
+	if strings.TrimSpace(a.Command) == "" || strings.ContainsRune(a.Command, 0) {
+		return Call{}, errors.New("command must be a shell line that is not blank and has no NUL character")
+	}
+	timeout, err := milliseconds(a.Timeout)
+	if err != nil {
+		return Call{}, err
+	}
+	dir, err := locate(s.Workspace, a.Directory)
+	if err != nil {
+		return Call{}, err
+	}
+	action := dir.action(permit.Command)
+	action.Command = a.Command
+	return Call{Action: action, Title: a.Command, Run: func(ctx context.Context) Result {
+		if err := dir.unmoved(); err != nil {
+			return failure(dir.explain(err), outputLimit(s.MaxOutput))
+		}
+		var pinned time.Duration
+		if s.Timeout != nil {
+			pinned = max(s.Timeout(a.Command), 0)
+		}
+		if a.Background {
+			return s.startJob(ctx, a.Command, dir.real, cmp.Or(timeout, pinned))
+		}
+		return s.run(ctx, a.Command, dir.real, cmp.Or(timeout, pinned, defaultTimeout))
+	}}, nil
+}
+
+func milliseconds(n int) (time.Duration, error) {
+	const week = 7 * 24 * 3600 * 1000
+	if n < 0 || n > week {
+		return 0, fmt.Errorf("timeout is in milliseconds, from 1 to %d", week)
+	}
+	return time.Duration(n) * time.Millisecond, nil
+}
+
+func (s *Shell) start(ctx context.Context, command, dir string) (*shell.Process, error) {
+	if ctx.Err() != nil {
+		return nil, errors.New("cancelled before the command started")
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("cannot run in %s: there is no such folder", dir)
+	}
+	return s.runner.Start(shell.Command{Line: command, Dir: dir, Env: s.Env, Wrap: s.Wrap, Keep: outputLimit(s.MaxOutput)})
+}
+
+func (s *Shell) run(ctx context.Context, command, dir string, timeout time.Duration) Result {
+	p, err := s.start(ctx, command, dir)
+	if err != nil {
+		return failure(err, outputLimit(s.MaxOutput))
+	}
+	if !await(ctx, p, timeout) {
+		timeout = 0
+	}
+	if p.Running() {
+		shell.Stop(p)
+	}
+	return s.outcome(p, timeout)
+}
+
+// await waits for p, ctx or a timeout above zero, and reports whether the timeout came first.
+func await(ctx context.Context, p *shell.Process, timeout time.Duration) bool {
+	var expired <-chan time.Time
+	if timeout > 0 {
+		expired = time.After(timeout)
+	}
+	select {
+	case <-expired:
+		return true
+	case <-p.Done():
+	case <-ctx.Done():
+	}
+	return false
+}
+
+// outcome reports a command that has ended. expired is its timeout if that ran out, and otherwise zero.
+func (s *Shell) outcome(p *shell.Process, expired time.Duration) Result {
+	code := p.Exit().Code
+	r := Result{Output: s.printed(p), ExitCode: code, IsError: code == nil}
+	switch {
+	case code == nil && expired > 0:
+		r.Output, r.TimedOut = noted(r.Output, "Timed out after %s and was killed.", expired), true
+	case code == nil:
+		r.Output = noted(r.Output, "Stopped before it finished.")
+	case *code == 128+int(syscall.SIGPIPE):
+		r.Output = noted(r.Output, "Exit 141 is SIGPIPE: a reader such as head closed the pipe early, and pipefail reports that.")
+	}
+	return r
+}
+
+func (s *Shell) printed(p *shell.Process) string {
+	return p.Output(outputLimit(s.MaxOutput) - noteRoom)
+}
