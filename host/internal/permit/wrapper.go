@@ -65,14 +65,13 @@ func (l *line) unwrap(wrapper string, args []word, operands int, input []string)
 		if i > 0 {
 			previous = args[i-1].text
 		}
-		mayBeValue := strings.HasPrefix(previous, "-") && previous != "--" && !strings.Contains(previous, "=")
 		switch {
 		case oneOf(previous, "-c", "--command") && oneOf(wrapper, "su", "runuser", "script", "flock", "npx"),
 			oneOf(previous, "-S", "--split-string") && wrapper == "env":
 			l.script(joinWith(args[i:], " "))
 			return
 		case w.option() || strings.Contains(w.known(), "="):
-		case mayBeValue:
+		case mayTakeValue(wrapper, previous):
 			if w.literal() {
 				l.wrapped(wrapper, args[i:], input)
 			}
@@ -90,6 +89,11 @@ func (l *line) unwrap(wrapper string, args []word, operands int, input []string)
 			return
 		}
 	}
+}
+
+func mayTakeValue(wrapper, option string) bool {
+	return strings.HasPrefix(option, "-") && !strings.ContainsAny(option, "={0123456789") &&
+		!oneOf(option, "-", "--") && (wrapper != "xargs" || !oneOf(option, "-r", "-t"))
 }
 
 func (l *line) wrapped(wrapper string, words []word, input []string) {
