@@ -1,0 +1,182 @@
+package plugins
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
+
+	"github.com/qed/qed/plugins/internal/wire"
+	"github.com/qed/qed/plugins/proto"
+	"github.com/qed/qed/plugins/provider"
+	"github.com/qed/qed/settings"
+)
+
+// An instance is one life of a provider's plugin, from launch to exit.
+type instance struct {
+	name  string
+	entry settings.Provider
+
+	// life ends once the plugin is of no more use: it failed to start, died or was told to stop.
+	life context.Context
+	stop context.CancelFunc
+
+	started  chan struct{} // closed once the fields below are set
+	startErr error
+	process  *process
+	client   proto.ProviderClient
+}
+
+func newInstance(name string, entry settings.Provider) *instance {
+	entry.Plugin = cmp.Or(entry.Plugin, name)
+	life, stop := context.WithCancel(context.Background())
+	return &instance{name: name, entry: entry, life: life, stop: stop, started: make(chan struct{})}
+}
+
+// run returns when the plugin and everything that served it are gone.
+func (in *instance) run(startTimeout time.Duration) {
+	cmd, err := command(in.life, in.entry)
+	if err == nil {
+		in.process = newProcess(cmd, in.stop)
+		client := plugin.NewClient(in.clientConfig())
+		defer client.Kill()
+		err = in.connect(client, startTimeout)
+	}
+	if err != nil {
+		in.stop()
+		in.startErr = in.failure(provider.BadRequest, err.Error())
+	}
+	close(in.started)
+	if err == nil {
+		<-in.process.exited
+	}
+}
+
+func (in *instance) clientConfig() *plugin.ClientConfig {
+	return &plugin.ClientConfig{
+		HandshakeConfig:  wire.Handshake,
+		Plugins:          wire.Plugins(nil),
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		Logger:           hclog.NewNullLogger(),
+		SkipHostEnv:      true,
+		SyncStderr:       &in.process.stderr,
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
+		// The one connection has to last, since its socket is unlinked.
+		GRPCDialOptions: []grpc.DialOption{grpc.WithIdleTimeout(0), grpc.WithWriteBufferSize(wire.Buffer)},
+		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, socketDir string) (runner.Runner, error) {
+			in.process.cmd.Env = append(in.process.cmd.Env, spec.Env...)
+			in.process.socketDir = socketDir
+			return in.process, nil
+		},
+	}
+}
+
+// socketParent is the temporary folder, if that can hold a socket: its path may have only about 100 bytes.
+func socketParent() string {
+	dir := os.TempDir()
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() || len(dir) > 60 || dir[0] != '/' {
+		return "/tmp"
+	}
+	return dir
+}
+
+func (in *instance) connect(client *plugin.Client, timeout time.Duration) error {
+	// With the socket gone, nobody else can connect and no crash leaves anything behind.
+	defer func() { _ = os.RemoveAll(in.process.socketDir) }()
+	timer := time.AfterFunc(timeout, in.stop)
+	conn, err := dial(in.life, client)
+	late := !timer.Stop()
+	if err == nil && !late {
+		in.client = proto.NewProviderClient(conn)
+		return nil
+	}
+	if in.process.ID() == "" {
+		return fmt.Errorf("could not be started: %w", err)
+	}
+	in.stop()
+	<-in.process.exited
+	if late {
+		return fmt.Errorf("was not ready after %v", timeout)
+	}
+	line, _, _ := strings.Cut(in.process.greeting.String(), "\n")
+	switch parts := strings.Split(line, "|"); {
+	case line == "":
+		return fmt.Errorf("ended before it was ready (%v)", in.process.cmd.ProcessState)
+	case len(parts) < 4 || parts[0] != strconv.Itoa(plugin.CoreProtocolVersion):
+		return fmt.Errorf("printed %.200q instead of a handshake; a plugin must log to stderr", line)
+	case parts[1] != strconv.Itoa(wire.Version):
+		return fmt.Errorf("speaks protocol version %.20s, and this qed speaks version %d; update the older of the two", parts[1], wire.Version)
+	}
+	return fmt.Errorf("could not be reached: %w", err)
+}
+
+func dial(ctx context.Context, client *plugin.Client) (*grpc.ClientConn, error) {
+	protocol, err := client.Client()
+	if err != nil {
+		return nil, err
+	}
+	dispensed, err := protocol.Dispense(wire.Name)
+	conn, ok := dispensed.(*grpc.ClientConn)
+	if !ok {
+		return nil, err
+	}
+	// Any answer, "unimplemented" too, shows that the connection stands.
+	_, err = grpc_health_v1.NewHealthClient(conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
+	if disconnected(err) {
+		return nil, errors.New(status.Convert(err).Message())
+	}
+	return conn, nil
+}
+
+func disconnected(err error) bool {
+	return status.Code(err) == codes.Unavailable || status.Code(err) == codes.Canceled
+}
+
+// explain turns a failure of gRPC itself into the error that a Pool promises.
+func (in *instance) explain(ctx context.Context, err error) error {
+	// gRPC can notice a deadline a moment before the context does.
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		<-ctx.Done()
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if !disconnected(err) && in.life.Err() == nil {
+		return in.failure(provider.BadRequest, "failed: "+status.Convert(err).Message())
+	}
+	in.stop()
+	<-in.process.exited
+	return in.failure(provider.Transient, fmt.Sprintf("died (%v)", in.process.cmd.ProcessState))
+}
+
+func (in *instance) failure(kind provider.ErrorKind, cause string) error {
+	message := fmt.Sprintf("provider %s: plugin %s %s", in.name, in.entry.Plugin, cause)
+	if in.process != nil {
+		if stderr := in.process.stderr.String(); stderr != "" {
+			message += "\nThe end of its stderr:\n" + stderr
+		}
+	}
+	return in.redact(&provider.Error{Kind: kind, Message: message})
+}
+
+// redact keeps the key out of a message, which may be journalled. A short key is a local server's
+// placeholder, and often an ordinary word.
+func (in *instance) redact(e *provider.Error) error {
+	if key := apiKey(in.entry); len(key) >= 12 {
+		e.Message = strings.ReplaceAll(e.Message, key, "[key]")
+	}
+	return e
+}

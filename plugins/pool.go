@@ -1,0 +1,127 @@
+// Package plugins finds, starts, restarts and stops the subprocesses that model calls go through.
+// It knows nothing of the host, and never retries a call.
+package plugins
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/qed/qed/plugins/proto"
+	"github.com/qed/qed/plugins/provider"
+	"github.com/qed/qed/settings"
+)
+
+// A Pool runs one plugin for each provider in use. It is safe for concurrent use.
+//
+// A call fails with its context's error, or else with a [*provider.Error]. A plugin that died is
+// [provider.Transient], and the next call starts it again; one that cannot start is [provider.BadRequest].
+type Pool struct {
+	providers    map[string]settings.Provider
+	startTimeout time.Duration
+	owners       sync.WaitGroup
+
+	mu      sync.Mutex
+	running map[string]*instance // nil once closed
+}
+
+// NewPool starts nothing yet. The working directory counts as the workspace.
+func NewPool(s *settings.Settings) *Pool {
+	return &Pool{providers: s.Providers, startTimeout: 10 * time.Second, running: map[string]*instance{}}
+}
+
+// Warm starts a provider's plugin in the background. A failure is left for the first call to report.
+func (p *Pool) Warm(providerName string) { p.start(providerName) }
+
+// Stream makes one attempt at req, with the provider's settings in place of req.Config, and passes the answer
+// to send as it arrives. An error from send ends the call and is returned as it is.
+func (p *Pool) Stream(ctx context.Context, providerName string, req *provider.Request, send func(provider.Event) error) error {
+	in, err := p.await(ctx, providerName)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stream, err := in.client.Stream(ctx, encodeRequest(encodeConfig(in.name, in.entry), req))
+	if err != nil {
+		return in.explain(ctx, err)
+	}
+	for {
+		piece, err := stream.Recv()
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return in.explain(ctx, err)
+		case piece.Error != nil:
+			return in.redact(decodeError(piece.Error))
+		}
+		if err := send(decodeEvent(piece)); err != nil {
+			return err
+		}
+	}
+}
+
+// Models names a provider's models. It returns none, and no error, if the plugin cannot list them.
+func (p *Pool) Models(ctx context.Context, providerName string) ([]string, error) {
+	in, err := p.await(ctx, providerName)
+	if err != nil {
+		return nil, err
+	}
+	list, err := in.client.Models(ctx, &proto.ModelsRequest{Config: encodeConfig(in.name, in.entry)})
+	if err != nil && status.Code(err) != codes.Unimplemented {
+		return nil, in.explain(ctx, err)
+	}
+	if list.GetError() != nil {
+		return nil, in.redact(decodeError(list.Error))
+	}
+	var names []string
+	for _, model := range list.GetModels() {
+		names = append(names, model.Name)
+	}
+	return names, nil
+}
+
+// Close stops every plugin, whether busy or still starting, and waits until they are gone.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	for _, in := range p.running {
+		in.stop()
+	}
+	p.running = nil
+	p.mu.Unlock()
+	p.owners.Wait()
+}
+
+// start returns the provider's plugin, which may not be ready yet, or nil if the pool is closed.
+func (p *Pool) start(name string) *instance {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	in := p.running[name]
+	if p.running != nil && (in == nil || in.life.Err() != nil) {
+		in = newInstance(name, p.providers[name])
+		p.running[name] = in
+		p.owners.Go(func() { in.run(p.startTimeout) })
+	}
+	return in
+}
+
+func (p *Pool) await(ctx context.Context, name string) (*instance, error) {
+	in := p.start(name)
+	if in == nil {
+		return nil, &provider.Error{Kind: provider.BadRequest, Message: "provider " + name + ": qed is shutting down"}
+	}
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-in.started:
+		return in, in.startErr
+	}
+}

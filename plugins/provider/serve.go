@@ -1,0 +1,145 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/qed/qed/plugins/internal/wire"
+	"github.com/qed/qed/plugins/proto"
+)
+
+// A ModelLister is a [Provider] that can name its models, so that the user may pick from a list.
+type ModelLister interface {
+	Models(ctx context.Context, config Config) ([]string, error)
+}
+
+// Serve answers qed's requests with p, and ends the process when qed is gone. Call it from main, before
+// anything is printed to standard output. The provider must leave standard input alone. When it crashes,
+// the user sees the end of its standard error.
+func Serve(p Provider) {
+	if os.Getenv(wire.Handshake.MagicCookieKey) != wire.Handshake.MagicCookieValue {
+		fmt.Fprintln(os.Stderr, "This is a model provider, which qed starts by itself. Choose it with: qed -m PROVIDER:MODEL")
+		os.Exit(2)
+	}
+	// If qed dies before it reads the handshake, printing that must not end the process ahead of the clean-up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	go exitWithHost()
+
+	stderr := os.Stderr
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: wire.Handshake,
+		Plugins:         wire.Plugins(&server{provider: p, restoreStderr: sync.OnceFunc(func() { os.Stderr = stderr })}),
+		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr}),
+		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
+			const window = 16 << 20 // so that a long conversation is sent without waiting for acknowledgements
+			return grpc.NewServer(append(options,
+				grpc.MaxRecvMsgSize(math.MaxInt32), grpc.ReadBufferSize(wire.Buffer),
+				grpc.InitialWindowSize(window), grpc.InitialConnWindowSize(window))...)
+		},
+	})
+}
+
+// exitWithHost waits on standard input, a pipe that the kernel closes however qed ends.
+func exitWithHost() {
+	_, _ = io.Copy(io.Discard, os.Stdin)
+	// The socket's folder is still there only if qed died before it connected.
+	dir := os.Getenv(plugin.EnvUnixSocketDir)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Type() == fs.ModeSocket {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+	_ = os.Remove(dir)
+	os.Exit(0)
+}
+
+type server struct {
+	proto.UnimplementedProviderServer
+	provider Provider
+	// restoreStderr undoes go-plugin's relay of os.Stderr over gRPC, which loses a dying provider's last words.
+	restoreStderr func()
+}
+
+func (s *server) Stream(req *proto.StreamRequest, stream grpc.ServerStreamingServer[proto.StreamResponse]) error {
+	s.restoreStderr()
+	err := s.provider.Stream(stream.Context(), decodeRequest(req), func(e Event) error { return stream.Send(encodeEvent(e)) })
+	if err != nil {
+		return stream.Send(&proto.StreamResponse{Error: encodeError(err)})
+	}
+	return nil
+}
+
+func (s *server) Models(ctx context.Context, req *proto.ModelsRequest) (*proto.ModelsResponse, error) {
+	s.restoreStderr()
+	lister, ok := s.provider.(ModelLister)
+	if !ok {
+		return s.UnimplementedProviderServer.Models(ctx, req)
+	}
+	names, err := lister.Models(ctx, decodeConfig(req.Config))
+	out := &proto.ModelsResponse{Error: encodeError(err)}
+	for _, name := range names {
+		out.Models = append(out.Models, &proto.Model{Name: wire.Text(name)})
+	}
+	return out, nil
+}
+
+func decodeConfig(c *proto.Config) Config {
+	return Config{
+		Name: c.GetName(), BaseURL: c.GetBaseUrl(), APIKey: c.GetApiKey(), APIKeyEnv: c.GetApiKeyEnv(),
+		Headers: c.GetHeaders(), Options: c.GetOptions(),
+	}
+}
+
+func decodeRequest(in *proto.StreamRequest) *Request {
+	req := &Request{Config: decodeConfig(in.Config), Model: in.Model, System: in.System, Messages: make([]Message, len(in.Messages))}
+	for i, m := range in.Messages {
+		out := &req.Messages[i]
+		*out = Message{Role: Role(m.Role), Text: m.Text, Reasoning: m.Reasoning, Opaque: m.Opaque, CallID: m.CallId, IsError: m.IsError}
+		for _, c := range m.Calls {
+			out.Calls = append(out.Calls, Call{ID: c.Id, Name: c.Name, Arguments: c.Arguments, Opaque: c.Opaque})
+		}
+	}
+	for _, t := range in.Tools {
+		req.Tools = append(req.Tools, Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
+	}
+	return req
+}
+
+func encodeEvent(e Event) *proto.StreamResponse {
+	out := &proto.StreamResponse{Text: []byte(e.Text), Reasoning: []byte(e.Reasoning), Opaque: e.Opaque, Notice: wire.Text(e.Notice)}
+	if c := e.Call; c != nil {
+		out.Call = wire.Call(c.ID, c.Name, c.Arguments, c.Opaque)
+	}
+	if u := e.Usage; u != nil {
+		out.Usage = &proto.Usage{Input: u.Input, Output: u.Output, Cached: u.Cached}
+	}
+	return out
+}
+
+func encodeError(err error) *proto.Error {
+	if err == nil {
+		return nil
+	}
+	out := &proto.Error{Message: wire.Text(err.Error())}
+	if e, ok := errors.AsType[*Error](err); ok {
+		out.Kind = proto.Error_Kind(proto.Error_Kind_value[strings.ToUpper(string(e.Kind))])
+		out.RetryAfterMs = e.RetryAfter.Milliseconds()
+		out.ContextWindow = int64(e.ContextWindow)
+	}
+	return out
+}
