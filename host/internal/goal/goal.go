@@ -2,7 +2,10 @@
 // The package has no clock, disk or goroutine: time arrives with each event.
 package goal
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Status is where a Goal stands.
 type Status string
@@ -77,6 +80,12 @@ type Goal struct {
 	CheckpointFailure string `json:"checkpointFailure,omitempty"`
 	// WindowAfter is the number of the last evidence record that checkpoints gave up on. It stays citable.
 	WindowAfter int `json:"windowAfter,omitempty"`
+}
+
+// Valid reports whether g, read from disk, is a Goal that Step could have made.
+func (g *Goal) Valid() bool {
+	known := slices.Contains([]Status{Active, Paused, Blocked, UsageLimited, Complete}, g.Status)
+	return known && g.ID != "" && (g.Proposal == nil || g.Proposal.Status == Complete || g.Proposal.Status == Blocked)
 }
 
 // Streaks count the signs of going nowhere, each in a row.

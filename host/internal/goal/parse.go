@@ -1,0 +1,252 @@
+package goal
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// A Verb is what a /goal line asks for.
+type Verb string
+
+// The verbs.
+const (
+	VerbStatus Verb = "status"
+	VerbSet    Verb = "set"
+	VerbEdit   Verb = "edit"
+	VerbPause  Verb = "pause"
+	VerbResume Verb = "resume"
+	VerbClear  Verb = "clear"
+	VerbReport Verb = "report"
+	VerbDiff   Verb = "diff"
+	VerbUndo   Verb = "undo"
+	VerbHelp   Verb = "help"
+	// VerbStop is any word that could mean either pause or clear.
+	VerbStop Verb = "stop"
+)
+
+var verbs = map[string]Verb{
+	"status": VerbStatus, "set": VerbSet, "edit": VerbEdit, "pause": VerbPause, "resume": VerbResume, "clear": VerbClear,
+	"report": VerbReport, "diff": VerbDiff, "undo": VerbUndo, "help": VerbHelp, "--help": VerbHelp, "-h": VerbHelp,
+	"stop": VerbStop, "cancel": VerbStop, "off": VerbStop, "reset": VerbStop, "none": VerbStop,
+}
+
+// A Line is what follows /goal, parsed.
+type Line struct {
+	Verb      Verb
+	Objective string
+	// Checks and Protect are nil if not given, and empty if given only as "".
+	Checks, Protect []string
+	Limits          Limits
+	Yes             bool
+	// Keyword is the first word of an objective that was not introduced by "set", if alone it would be a command.
+	Keyword  string
+	Warnings []string
+}
+
+type option struct {
+	name  string
+	verbs []Verb
+	// set is nil for an option that takes no value.
+	set func(l *Line, value string) error
+}
+
+var options = []option{
+	{"--check", []Verb{VerbSet, VerbEdit}, func(l *Line, v string) error { return add(&l.Checks, v) }},
+	{"--protect", []Verb{VerbSet, VerbEdit}, func(l *Line, v string) error { return add(&l.Protect, v) }},
+	{"--max-turns", []Verb{VerbSet, VerbResume}, func(l *Line, v string) error { return size(&l.Limits.Turns, v, 10_000) }},
+	{"--max-minutes", []Verb{VerbSet, VerbResume}, func(l *Line, v string) error { return size(&l.Limits.Minutes, v, 10_080) }},
+	{"--token-budget", []Verb{VerbSet, VerbResume}, func(l *Line, v string) error { return size(&l.Limits.Tokens, v, 300_000_000) }},
+	{"--yes", []Verb{VerbUndo}, nil},
+}
+
+func add(list *[]string, value string) error {
+	if *list == nil {
+		*list = []string{}
+	}
+	if strings.TrimSpace(value) != "" && !slices.Contains(*list, value) {
+		*list = append(*list, value)
+	}
+	return nil
+}
+
+func size(into *int64, value string, most int64) error {
+	n, err := strconv.ParseInt(value, 10, 64)
+	if err != nil || n != -1 && (n < 1 || n > most) {
+		return fmt.Errorf("takes a whole number from 1 to %d, or -1 for no limit, not %q", most, value)
+	}
+	*into = n
+	return nil
+}
+
+// Parse reads what follows /goal.
+func Parse(text string) (Line, error) {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return Line{Verb: VerbStatus}, nil
+	}
+	l := Line{Verb: VerbSet}
+	first, rest := cutWord(text)
+	if verb, ok := verbs[strings.ToLower(first)]; ok {
+		if verb == VerbSet || verb == VerbEdit || rest == "" || isOption(rest) {
+			l.Verb, text = verb, rest
+		} else {
+			l.Keyword = strings.ToLower(first)
+		}
+	}
+	text, err := l.takeOptions(text)
+	if err != nil {
+		return Line{}, err
+	}
+	l.Objective = Fold(text)
+	if err := l.validate(); err != nil {
+		return Line{}, err
+	}
+	return l, nil
+}
+
+func (l *Line) validate() error {
+	switch wants := l.Verb == VerbSet || l.Verb == VerbEdit; {
+	case wants && l.Objective == "":
+		return fmt.Errorf("the objective is missing: /goal %s [options] TEXT", l.Verb)
+	case !wants && l.Objective != "":
+		return fmt.Errorf("/goal %s takes no text, but got %q; to set an objective that starts with that word, use /goal set", l.Verb, l.Objective)
+	case l.Verb == VerbSet && (l.Checks != nil && len(l.Checks) == 0 || l.Protect != nil && len(l.Protect) == 0):
+		// Most likely a script's variable was unset, and the Goal would go unchecked.
+		return errors.New("--check and --protect must not be empty")
+	}
+	words := strings.Fields(l.Objective)
+	for _, o := range options {
+		if o.set != nil && slices.ContainsFunc(words, func(w string) bool { return w == o.name || strings.HasPrefix(w, o.name+"=") }) {
+			l.Warnings = append(l.Warnings, o.name+" inside the objective is read as text and sets nothing. Options go before the text, and a value with spaces needs quotes.")
+		}
+	}
+	return nil
+}
+
+// Fold puts text on one line.
+func Fold(text string) string {
+	var lines []string
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n\r\v\f\u0085\u2028\u2029", r) }) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, " ")
+}
+
+func cutWord(text string) (word, rest string) {
+	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
+		return text[:i], strings.TrimSpace(text[i:])
+	}
+	return text, ""
+}
+
+// isOption also catches a mistyped option, with one dash or the long dash that editors make of two,
+// which must not be absorbed into the objective.
+func isOption(text string) bool {
+	name := strings.TrimLeft(text, "-–—")
+	return strings.HasPrefix(text, "--") || name != text && name != "" && unicode.IsLetter([]rune(name[:min(len(name), 4)])[0])
+}
+
+func (l *Line) takeOptions(text string) (string, error) {
+	for isOption(text) {
+		word, rest := cutWord(text)
+		if word == "--" {
+			return rest, nil
+		}
+		name, _, joined := strings.Cut(word, "=")
+		o, err := l.option(name)
+		switch {
+		case err != nil:
+			return "", err
+		case o.set == nil && joined:
+			return "", fmt.Errorf("%s takes no value", name)
+		case o.set == nil:
+			l.Yes, text = true, rest
+			continue
+		case joined:
+			rest = text[len(name)+1:]
+		case rest == "" || strings.HasPrefix(rest, "--"):
+			return "", fmt.Errorf("%s needs a value", name)
+		}
+		value, rest, err := unquote(rest)
+		if err == nil {
+			err = o.set(l, value)
+		}
+		if err != nil {
+			return "", fmt.Errorf("%s %w", name, err)
+		}
+		text = rest
+	}
+	return text, nil
+}
+
+func (l *Line) option(name string) (option, error) {
+	var valid []string
+	for _, o := range options {
+		if slices.Contains(o.verbs, l.Verb) {
+			if o.name == name {
+				return o, nil
+			}
+			valid = append(valid, o.name)
+		}
+	}
+	if valid == nil {
+		return option{}, fmt.Errorf("unknown option %s: /goal %s takes none", name, l.Verb)
+	}
+	return option{}, fmt.Errorf("unknown option %s: /goal %s takes %s. Put -- before text that starts with a dash", name, l.Verb, strings.Join(valid, ", "))
+}
+
+// unquote reads one word as a shell would, but expands nothing: a check's $VAR and a glob's * belong to them.
+func unquote(text string) (word, rest string, err error) {
+	if strings.IndexAny(text, "‘’“”") == 0 {
+		return "", "", errors.New("has a typographic quote; use ' or \"")
+	}
+	var b strings.Builder
+	var quote rune
+	escaped := false
+	for i, r := range text {
+		switch {
+		case escaped:
+			if quote != 0 && !strings.ContainsRune("\"\\$`", r) {
+				b.WriteByte('\\')
+			}
+			b.WriteRune(r)
+			escaped = false
+		case r == '\\' && quote != '\'':
+			escaped = true
+		case quote != 0 && r == quote:
+			quote = 0
+		case quote == 0 && (r == '\'' || r == '"'):
+			quote = r
+		case quote == 0 && unicode.IsSpace(r):
+			return b.String(), strings.TrimSpace(text[i:]), nil
+		default:
+			b.WriteRune(r)
+		}
+	}
+	if quote != 0 || escaped {
+		return "", "", errors.New("has a quote that is not closed")
+	}
+	return b.String(), "", nil
+}
+
+// String is a /goal line that sets or edits as l does.
+func (l Line) String() string {
+	words := []string{"/goal", string(l.Verb)}
+	quoted := func(name string, values []string) {
+		for _, v := range values {
+			words = append(words, name, "'"+strings.ReplaceAll(v, "'", `'\''`)+"'")
+		}
+	}
+	quoted("--check", l.Checks)
+	quoted("--protect", l.Protect)
+	if isOption(l.Objective) {
+		words = append(words, "--")
+	}
+	return strings.Join(append(words, l.Objective), " ")
+}

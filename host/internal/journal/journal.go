@@ -1,0 +1,189 @@
+package journal
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const extension = ".jsonl"
+
+func folder(home string) string { return filepath.Join(home, "sessions") }
+
+// A Journal is one session's file. Read may be called at any time; the other methods need one owner.
+type Journal struct {
+	Header
+	path string
+	file *os.File
+	lock *flock.Flock
+	// size is where the last whole record ends. torn means that the file goes on past it.
+	size     int64
+	torn     bool
+	readOnly bool
+}
+
+// New returns an empty journal. Its file is made with its first record, so that a glance leaves no session behind.
+func New(home, workspace string) *Journal {
+	now := time.Now()
+	id := now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+	return &Journal{
+		Header: Header{Version: Version, ID: id, Workspace: workspace, Created: now.UTC()},
+		path:   filepath.Join(folder(home), id+extension),
+	}
+}
+
+// Open passes each record of a session to visit. Unless readOnly, it makes this process the one writer.
+func Open(home, id string, readOnly bool, visit func(*Record)) (*Journal, error) {
+	j := &Journal{path: filepath.Join(folder(home), id+extension), readOnly: readOnly}
+	if err := j.open(visit); err != nil {
+		return nil, errors.Join(err, j.Close())
+	}
+	j.ID = id
+	return j, nil
+}
+
+func (j *Journal) open(visit func(*Record)) (err error) {
+	mode := os.O_RDONLY
+	if !j.readOnly {
+		mode = os.O_RDWR
+		if err := j.acquire(); err != nil {
+			return err
+		}
+	}
+	if j.file, err = os.OpenFile(j.path, mode, 0); err != nil {
+		return err
+	}
+	return j.replay(visit)
+}
+
+// ErrBusy means that another process is writing the session.
+var ErrBusy = errors.New("in use")
+
+func (j *Journal) acquire() error {
+	base := strings.TrimSuffix(j.path, extension)
+	lock := flock.New(base+".lock", flock.SetPermissions(0o600))
+	held, err := lock.TryLock()
+	if err != nil {
+		return err
+	}
+	if !held {
+		pid, _ := os.ReadFile(lock.Path()) // The refusal stands without it.
+		return fmt.Errorf("session %s is %w by another qed (process %s). Quit that one, or start a new session; /goal status, report and diff work from here with -p",
+			filepath.Base(base), ErrBusy, pid)
+	}
+	j.lock = lock
+	_ = os.WriteFile(lock.Path(), []byte(strconv.Itoa(os.Getpid())), 0o600) // A full disk must not stop a session from being read.
+	return nil
+}
+
+func (j *Journal) create() (err error) {
+	if err := os.MkdirAll(filepath.Dir(j.path), 0o700); err != nil {
+		return err
+	}
+	if j.lock == nil {
+		if err := j.acquire(); err != nil {
+			return err
+		}
+	}
+	if j.file, err = os.OpenFile(j.path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+		return err
+	}
+	dir, err := os.Open(filepath.Dir(j.path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// Append writes r and sets its Place. It then survives the process; after Sync it survives the machine.
+// A record that fails is left out whole.
+func (j *Journal) Append(r *Record) error {
+	if err := j.append(r); err != nil {
+		return fmt.Errorf("cannot save the session: %w", err)
+	}
+	return nil
+}
+
+func (j *Journal) append(r *Record) (err error) {
+	if j.readOnly {
+		return errors.New("it is open only for reading")
+	}
+	if j.file == nil {
+		if err := j.create(); err != nil {
+			return err
+		}
+	}
+	if j.size == 0 {
+		if _, err := j.write(j.Header); err != nil {
+			return err
+		}
+	}
+	r.Place, err = j.write(r)
+	return err
+}
+
+func (j *Journal) write(v any) (Place, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return Place{}, err
+	}
+	if j.torn {
+		if err := j.file.Truncate(j.size); err != nil {
+			return Place{}, err
+		}
+	}
+	_, err := j.file.WriteAt(line.Bytes(), j.size)
+	if j.torn = err != nil; j.torn {
+		return Place{}, err
+	}
+	place := Place{j.size, line.Len()}
+	j.size += int64(line.Len())
+	return place, nil
+}
+
+// Sync waits until what was appended is on disk.
+func (j *Journal) Sync() error {
+	if j.file == nil || j.readOnly {
+		return nil
+	}
+	if err := j.file.Sync(); err != nil {
+		return fmt.Errorf("cannot save the session: %w", err)
+	}
+	return nil
+}
+
+// Read returns the record at p.
+func (j *Journal) Read(p Place) (*Record, error) {
+	line := make([]byte, p.length)
+	var r Record
+	_, err := j.file.ReadAt(line, p.offset)
+	if err == nil {
+		err = json.Unmarshal(line, &r)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s, at byte %d: %w", j.path, p.offset, err)
+	}
+	return &r, nil
+}
+
+// Close gives the session up.
+func (j *Journal) Close() (err error) {
+	if j.file != nil {
+		err = j.file.Close()
+	}
+	if j.lock != nil {
+		err = errors.Join(err, j.lock.Unlock())
+	}
+	return err
+}

@@ -1,0 +1,171 @@
+// Package journal stores a session as append-only JSON Lines, the only truth about it.
+// It knows the records' format, and nothing of what is made from them.
+package journal
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/qed/qed/host/internal/goal"
+)
+
+// Version is the format that this program writes, and the newest that it reads.
+const Version = 1
+
+// A Header is a journal's first line.
+type Header struct {
+	Version   int       `json:"version"`
+	ID        string    `json:"id"`
+	Workspace string    `json:"workspace"`
+	Created   time.Time `json:"created"`
+}
+
+// A Kind says who wrote a record, and so which of its fields are set.
+type Kind string
+
+// The kinds of record.
+const (
+	// User is what the user typed, in Text. Context is what the host attached for the model.
+	User Kind = "user"
+	// Prompt is Text from the host or a skill to the model.
+	Prompt Kind = "prompt"
+	// Assistant is one answer of the working model.
+	Assistant Kind = "assistant"
+	// Result is what a call returned, in Text.
+	Result Kind = "result"
+	// Reset replaces the conversation with Text, which is empty after /clear and a summary after compaction.
+	Reset Kind = "reset"
+	// GoalState is the whole Goal after a transition, or none if it was cleared.
+	GoalState Kind = "goal"
+	// Usage is a model call that left no record of its own.
+	Usage Kind = "usage"
+	// Verdict is the judgement of a proposal.
+	Verdict Kind = "verdict"
+	// Checkpoint is the claims that stand for the evidence so far.
+	Checkpoint Kind = "checkpoint"
+)
+
+// A Proof says what a piece of evidence can prove.
+type Proof string
+
+// The kinds of proof.
+const (
+	ExternalFact    Proof = "external_fact"
+	DeliveredOutput Proof = "delivered_output"
+	UserInput       Proof = "user_input"
+)
+
+// A Record is one line after the header.
+type Record struct {
+	Kind Kind      `json:"kind"`
+	At   time.Time `json:"at"`
+	// Evidence is the record's number as evidence of the Goal of its time, or zero.
+	Evidence int   `json:"evidence,omitempty"`
+	Proof    Proof `json:"proof,omitempty"`
+	// Side marks a record that is no part of the conversation.
+	Side bool  `json:"side,omitempty"`
+	Bill *Bill `json:"bill,omitempty"`
+
+	Text    string `json:"text,omitempty"`
+	Context string `json:"context,omitempty"`
+
+	Answer    *Answer    `json:"answer,omitempty"`
+	Outcome   *Outcome   `json:"outcome,omitempty"`
+	Goal      *goal.Goal `json:"goal,omitempty"`
+	Judgement *Judgement `json:"judgement,omitempty"`
+	Fold      *Fold      `json:"fold,omitempty"`
+
+	// Place is where the record lies in the file.
+	Place Place `json:"-"`
+}
+
+// A Place is the extent of one line.
+type Place struct {
+	offset int64
+	length int
+}
+
+// A Bill is the tokens of one model call. Those after the last GoalState record are added to that Goal.
+type Bill struct {
+	Input  int64 `json:"input"`
+	Output int64 `json:"output"`
+	Cached int64 `json:"cached,omitempty"`
+	// Goal is the id of the Goal that pays, if any.
+	Goal string `json:"goal,omitempty"`
+	Side bool   `json:"side,omitempty"`
+}
+
+// Event is the bill as a Goal counts it.
+func (b *Bill) Event() goal.Billed {
+	return goal.Billed{Goal: b.Goal, Tokens: b.Input + b.Output, Side: b.Side}
+}
+
+// An Answer is what an Assistant record holds beside its text.
+type Answer struct {
+	Provider  string `json:"provider"`
+	Model     string `json:"model"`
+	Reasoning string `json:"reasoning,omitempty"`
+	Calls     []Call `json:"calls,omitempty"`
+	Opaque    []byte `json:"opaque,omitempty"`
+}
+
+// A Call is a tool call. Its arguments are the text of a JSON object.
+type Call struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+	Opaque    []byte `json:"opaque,omitempty"`
+}
+
+// An Outcome is what a Result record holds beside its text.
+type Outcome struct {
+	CallID string `json:"callId,omitempty"`
+	Tool   string `json:"tool"`
+	// Args are the call's arguments, with long values cut.
+	Args json.RawMessage `json:"args,omitempty"`
+	// Command is the shell line whose end this reports, if any.
+	Command  string `json:"command,omitempty"`
+	ExitCode *int   `json:"exitCode,omitempty"`
+	IsError  bool   `json:"isError,omitempty"`
+	// Pinned means that the host ran it as one of the Goal's checks.
+	Pinned bool `json:"pinned,omitempty"`
+}
+
+// A Judgement is what a Verdict record holds.
+type Judgement struct {
+	Goal     string        `json:"goal"`
+	Revision int           `json:"revision"`
+	Proposal goal.Proposal `json:"proposal"`
+	Decision goal.Decision `json:"decision"`
+	Reason   string        `json:"reason"`
+	// Verifier is the model that decided, or empty if the host did.
+	Verifier     string        `json:"verifier,omitempty"`
+	Requirements []Requirement `json:"requirements,omitempty"`
+	// Checks are the evidence ids of the pinned checks that ran.
+	Checks []string `json:"checks,omitempty"`
+}
+
+// A Requirement is one line of a verdict.
+type Requirement struct {
+	Requirement string   `json:"requirement"`
+	Met         bool     `json:"met"`
+	Evidence    []string `json:"evidence,omitempty"`
+}
+
+// A Fold is what a Checkpoint record holds. Its claims replace all earlier ones.
+type Fold struct {
+	Goal string `json:"goal"`
+	// Through is the number of the last evidence record that the claims stand for.
+	Through int     `json:"through"`
+	Claims  []Claim `json:"claims"`
+}
+
+// A Claim is a checkpoint's statement about older evidence.
+type Claim struct {
+	ID    string   `json:"id"`
+	Proof Proof    `json:"proofKind"`
+	Claim string   `json:"claim"`
+	Refs  []string `json:"sourceRefs"`
+	// Ran is when the oldest command that it is drawn from ended, if it is drawn from any.
+	Ran time.Time `json:"ran,omitzero"`
+}

@@ -1,0 +1,156 @@
+// Package llm makes one model call: it waits out provider trouble, counts tokens and learns each model's limits.
+// It knows nothing of turns or Goals.
+package llm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/qed/qed/plugins/provider"
+	"github.com/qed/qed/settings"
+)
+
+// A Streamer makes one attempt at a request to the named provider.
+type Streamer interface {
+	Stream(ctx context.Context, name string, req *provider.Request, send func(provider.Event) error) error
+}
+
+// A Client is safe for concurrent use.
+type Client struct {
+	providers Streamer
+	settings  *settings.Settings
+
+	mu       sync.Mutex
+	learned  map[settings.Model]limits
+	answered map[string]bool
+}
+
+// New returns a client that reads its limits from s.
+func New(providers Streamer, s *settings.Settings) *Client {
+	return &Client{providers: providers, settings: s, learned: map[settings.Model]limits{}, answered: map[string]bool{}}
+}
+
+// A Call is a request, and how to make it.
+type Call struct {
+	Model    settings.Model
+	System   string
+	Messages []provider.Message
+	Tools    []provider.Tool
+
+	// Silence is how long the server may send nothing. Zero means two minutes.
+	Silence time.Duration
+	// Patient lifts Silence once the answer has begun.
+	Patient bool
+	Watcher
+}
+
+// A Watcher follows a call. Any of its functions may be nil.
+type Watcher struct {
+	Text func(text string, reasoning bool)
+	// Waiting voids the text so far.
+	Waiting func(reason string, delay time.Duration)
+	Notice  func(text string)
+	// Wasted is the cost of an attempt whose answer is not returned.
+	Wasted func(provider.Usage)
+}
+
+// A Reply is a whole answer. Its calls have ids, and its usage is estimated if the provider reported none.
+type Reply struct {
+	Text      string
+	Reasoning string
+	Calls     []provider.Call
+	Opaque    []byte
+	Usage     provider.Usage
+}
+
+const (
+	emptyRetries = 3
+	// A server that has never answered is more likely mistyped than down.
+	unreachableRetries = 2
+
+	firstDelay = 500 * time.Millisecond
+	maxDelay   = time.Minute
+)
+
+var errEmpty = errors.New("the model sent an empty answer")
+
+// Complete makes the call. It returns ctx's error if that is done first.
+func (c *Client) Complete(ctx context.Context, call Call) (Reply, error) {
+	var troubleBegan time.Time
+	for failures, empties := 0, 0; ; failures++ {
+		reply, err := c.attempt(ctx, call)
+		if err == nil {
+			return reply, nil
+		}
+		if reply.Usage != (provider.Usage{}) && call.Wasted != nil {
+			call.Wasted(reply.Usage)
+		}
+		if ctx.Err() != nil {
+			return Reply{}, ctx.Err()
+		}
+		if failures == 0 {
+			troubleBegan = time.Now()
+		}
+
+		var delay time.Duration
+		if errors.Is(err, errEmpty) {
+			if empties++; empties > emptyRetries {
+				return Reply{}, fmt.Errorf("%w %d times", err, empties)
+			}
+			delay = firstDelay / 5
+		} else if delay, err = c.backOff(call.Model, err, failures, time.Since(troubleBegan)); delay == 0 {
+			return Reply{}, err
+		}
+		if call.Waiting != nil {
+			call.Waiting(err.Error(), delay)
+		}
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+			return Reply{}, ctx.Err()
+		}
+	}
+}
+
+// backOff returns how long to wait after err, or zero and the error to give up with.
+func (c *Client) backOff(model settings.Model, err error, failures int, waited time.Duration) (time.Duration, error) {
+	var failure *provider.Error
+	if !errors.As(err, &failure) {
+		return 0, err
+	}
+	switch failure.Kind {
+	case provider.RateLimit, provider.Transient:
+	case provider.Unreachable:
+		if failures >= unreachableRetries && !c.hasAnswered(model.Provider) {
+			return 0, err
+		}
+	default:
+		return 0, err
+	}
+	left := c.settings.MaxRetry - waited
+	if left <= 0 {
+		return 0, fmt.Errorf("%w (gave up after %s: model.maxRetrySeconds)", err, waited.Round(time.Second))
+	}
+	if failure.RetryAfter > left {
+		return 0, fmt.Errorf("%w (the server asks for a wait of %s, beyond model.maxRetrySeconds)", err, failure.RetryAfter.Round(time.Second))
+	}
+	delay := min(firstDelay<<min(failures, 10), maxDelay)
+	delay += rand.N(delay / 4) //nolint:gosec // Jitter needs no secrecy.
+	return max(min(delay, left), failure.RetryAfter), err
+}
+
+func (c *Client) hasAnswered(name string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.answered[name]
+}
+
+// Overflowed reports whether err says that the request was too large for the model.
+func Overflowed(err error) bool {
+	var failure *provider.Error
+	return errors.As(err, &failure) && failure.Kind == provider.ContextOverflow
+}
