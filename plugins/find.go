@@ -45,7 +45,8 @@ func command(ctx context.Context, entry settings.Provider) (*exec.Cmd, error) {
 }
 
 func environment(entry settings.Provider) []string {
-	var env []string
+	// A trace would push the reason for a panic out of the end of stderr. The entry's env can bring it back.
+	env := []string{"GOTRACEBACK=none"}
 	for _, name := range inherited {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)

@@ -21,6 +21,7 @@ import (
 const (
 	version  = 1
 	maxBytes = 8 << 20
+	maxDepth = 10_000
 )
 
 type script struct {
@@ -61,6 +62,19 @@ func load(path string, known *script) (*script, error) {
 func (s *script) parse() error {
 	if len(bytes.TrimSpace(s.text)) == 0 {
 		return s.errorAt(0, `the script is empty; the smallest is {"version": 1, "worker": [{"text": "Hello."}]}`)
+	}
+	// hujson recurses without limit. Brackets in strings count too, which is harmless at this depth.
+	depth := 0
+	for i, c := range s.text {
+		switch c {
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth--
+		}
+		if depth > maxDepth {
+			return s.errorAt(i, "more than %d brackets are open", maxDepth)
+		}
 	}
 	// hujson wants a newline after a last comment, and blanks comments in the bytes that it is given.
 	root, err := hujson.Parse(slices.Concat(s.text, []byte("\n")))
