@@ -3,11 +3,13 @@ package plugins
 import (
 	"fmt"
 
+	"github.com/qed/qed/plugins/internal/openai"
 	"github.com/qed/qed/plugins/internal/replay"
 	"github.com/qed/qed/plugins/provider"
 )
 
 var bundled = map[string]func() provider.Provider{
+	"openai": openai.New,
 	"replay": replay.New,
 }
 
