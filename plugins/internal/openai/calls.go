@@ -85,7 +85,7 @@ func (c *call) endsAt(id, name, args string) bool {
 	case name == "" || c.name == "":
 		return false
 	case name == c.name:
-		return c.arguments.closed() && (c.arguments.String() != "{}" || args == "{}")
+		return c.arguments.closed() && (c.id == "" || c.arguments.String() != "{}" || args == "{}")
 	default:
 		// Before any arguments, a different name under the same id is the rest of the name.
 		return c.id == "" || c.arguments.Len() > 0

@@ -14,6 +14,7 @@ import (
 
 	sdk "github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/qed/qed/plugins/provider"
 )
@@ -46,6 +47,11 @@ func newEndpoint(c provider.Config, client *http.Client) (*endpoint, error) {
 	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
 	e.base = base
 
+	for name, value := range c.Headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, failure(provider.BadRequest, "providers.%s.headers: %q has a character that HTTP forbids in its name or value.", c.Name, name)
+		}
+	}
 	known := serverAt(base.Hostname())
 	if strings.ContainsFunc(c.APIKey, unicode.IsControl) {
 		return nil, failure(provider.Auth, "The API key holds a line break or a control character. %s", e.keyAdvice())

@@ -1,0 +1,107 @@
+package openai
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/qed/qed/plugins/provider"
+)
+
+func errorBody(message string) string { return fmt.Sprintf(`{"error":{"message":%q}}`, message) }
+
+func TestRefusals(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		status int
+		body   string
+		kind   provider.ErrorKind
+		shows  string
+	}{
+		{"W6 502 in the stream", 200, openF + closeF + data(`{"error":{"code":502,"message":"boom"}}`), provider.Transient, ": boom."},
+		{"W6 401 in the stream", 200, data(`{"error":{"code":"401","message":"boom"}}`), provider.Auth, "OPENAI_API_KEY"},
+		{"W6 error event", 200, "event: error\n" + data(`{"type":"rate_limit_error","message":"boom"}`), provider.RateLimit, "boom"},
+		{"W6 error in a choice", 200, data(`{"choices":[{"error":{"code":400,"message":"boom"}}]}`), provider.BadRequest, "boom"},
+		{"W6 error with no code", 200, hello + data(`{"error":"boom"}`) + done, provider.Transient, "boom"},
+		{"W6 error document", 200, `{"error":{"code":429,"message":"boom"}}`, provider.RateLimit, "boom"},
+		{"W6 web page", 200, `<!doctype html><title>Chat</title>`, provider.BadRequest, "/v1"},
+		{"W6 another API", 200, `{"status":"ok"}`, provider.BadRequest, "base URL"},
+		{"W7 list", 400, `[{"error":{"message":"boom"}}]`, provider.BadRequest, ": boom."},
+		{"W7 string", 500, `{"error":"boom"}`, provider.Transient, ": boom."},
+		{"W7 object", 400, `{"object":"error","message":"boom"}`, provider.BadRequest, ": boom."},
+		{"W7 detail", 422, `{"detail":[{"msg":"boom"}]}`, provider.BadRequest, ": boom."},
+		{"W7 gateway", 400, `{"error":{"message":"Provider returned error","metadata":{"raw":"boom"}}}`, provider.BadRequest, "error boom."},
+		{"W7 HTML", 502, "<html><style>p{}</style>\n<h1>Down &amp; out</h1></html>", provider.Transient, ": Down & out."},
+		{"W7 nothing", 503, "", provider.Transient, "503 Service Unavailable."},
+		{"W7 long and unprintable", 400, "\x1b[2J" + strings.Repeat("boom\n", 1e5), provider.BadRequest, "…"},
+		{"W10 parser off", 500, errorBody("tools param requires --jinja flag"), provider.BadRequest, "--jinja"},
+		{"W15 usage refused", 400, errorBody("unknown field stream_options"), provider.BadRequest, `"stream_options": null`},
+		{"W19 quota", 429, `{"error":{"message":"boom","code":"insufficient_quota"}}`, provider.NoCredit, "out of credit"},
+		{"W19 payment", 402, errorBody("boom"), provider.NoCredit, "boom"},
+		{"key echoed", 401, errorBody("bad key " + dummyKey), provider.Auth, "Check the key in OPENAI_API_KEY"},
+		{"key echoed at the cut", 401, strings.Repeat("x", maxQuote-10) + dummyKey, provider.Auth, "[hidden]"},
+		{"bad key as 400", 400, `[{"error":{"message":"API key not valid."}}]`, provider.Auth, "OPENAI_API_KEY"},
+		{"not found", 404, "404 page not found", provider.BadRequest, "/v1) and the model name"},
+		{"filtered", 200, hello + end("content_filter") + done, provider.BadRequest, "content filter"},
+	} {
+		t.Run(c.name, func(t *testing.T) { wantFailure(t, New(), serve(t, reply(c.status, c.body)), c.kind, c.shows) })
+	}
+}
+
+func TestW17Overflow(t *testing.T) {
+	for message, limit := range map[string]int{
+		"Your input exceeds the context window of this model.":                                                0,
+		"The input (9000 tokens) exceeds the context window of 8,192 tokens":                                  8192,
+		"This model's maximum context length is 128000 tokens. However, you requested 130001 tokens.":         128000,
+		"request (5000 tokens) exceeds the available context size (4096 tokens), try increasing it":           4096,
+		"Trying to keep 6000 tokens, greater than the context length (n_keep: 6000 >= n_ctx: 4096)":           4096,
+		"The number of tokens to keep is greater than the context length of 2048":                             2048,
+		"Please reduce the length of the messages or completion.":                                             0,
+		"prompt is too long: 210000 tokens > 200000 maximum":                                                  200000,
+		"input length and max_tokens exceed context limit: 190000 + 21000 > 200000":                           200000,
+		"The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).":             1048576,
+		"Range of input length should be [1, 129024]":                                                         129024,
+		"Prompt contains 40000 tokens, too large for model with 32768 maximum context length":                 32768,
+		"This model's maximum prompt length is 131072 but the request contains 140000 tokens.":                131072,
+		"Your request exceeded model token limit: 262144":                                                     262144,
+		"The input (40000 tokens) is longer than the model's context length (32768 tokens).":                  32768,
+		"Input tokens exceed the configured limit of 272000 tokens. Please reduce the length of the messages": 272000,
+	} {
+		for status, body := range map[int]string{400: errorBody(message), 500: message, 200: data(errorBody(message))} {
+			if e := wantFailure(t, New(), serve(t, reply(status, body)), provider.ContextOverflow); e.ContextWindow != limit {
+				t.Errorf("%d %s: limit %d, want %d", status, body, e.ContextWindow, limit)
+			}
+		}
+	}
+	for status, body := range map[int]string{
+		400: `{"error":{"message":"the request exceeds the available context size","n_prompt_tokens":9000,"n_ctx":6000}}`,
+		413: errorBody("Too large on tokens per minute (TPM): Limit 6000, Requested 9000"),
+		429: errorBody("Request too large for m on tokens per min (TPM): Limit 6000, Requested 9000."),
+	} {
+		if e := wantFailure(t, New(), serve(t, reply(status, body)), provider.ContextOverflow); e.ContextWindow != 6000 {
+			t.Errorf("%s: limit %d", body, e.ContextWindow)
+		}
+	}
+}
+
+func TestW19Delay(t *testing.T) {
+	for _, c := range []struct {
+		body    string
+		headers []string
+		want    time.Duration
+	}{
+		{"", nil, 0},
+		{"", []string{"Retry-After", "7"}, 7 * time.Second},
+		{"", []string{"Retry-After", "-7"}, 0},
+		{"", []string{"Retry-After", "1", "Retry-After-Ms", "250"}, 250 * time.Millisecond},
+		{"", []string{"Date", "Mon, 02 Jan 2006 15:04:05 GMT", "Retry-After", "Mon, 02 Jan 2006 15:05:05 GMT"}, time.Minute},
+		{`[{"error":{"message":"You exceeded your current quota","details":[{"retryDelay": "26s"}]}}]`, nil, 26 * time.Second},
+		{errorBody("Please try again in 1m2.5s."), nil, 62500 * time.Millisecond},
+		{errorBody("Please retry after 6 seconds."), nil, 6 * time.Second},
+	} {
+		if e := wantFailure(t, New(), serve(t, reply(429, c.body, c.headers...)), provider.RateLimit); e.RetryAfter != c.want {
+			t.Errorf("%+v: got %v", c, e.RetryAfter)
+		}
+	}
+}
