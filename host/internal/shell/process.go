@@ -83,14 +83,7 @@ func (p *Process) terminate() {
 
 // signal reports whether the session still had a process to receive sig.
 func (p *Process) signal(sig syscall.Signal) bool {
-	if p.gone.Load() {
-		return false
-	}
-	found := syscall.Kill(-p.session, sig) == nil
-	for _, pid := range strays(p.session) {
-		found = syscall.Kill(pid, sig) == nil || found
-	}
-	return found
+	return !p.gone.Load() && signalSession(p.session, sig)
 }
 
 // supervise follows the command to its end, and then whatever it left behind.

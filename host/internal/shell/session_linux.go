@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"os"
 	"strconv"
 	"syscall"
@@ -13,9 +14,14 @@ func ownSession() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }
 
-// strays lists the processes that left a session's first group, as timeout(1) and job control do.
-func strays(session int) (pids []int) {
+// signalSession also reaches processes that left the session's first group, as timeout(1) and job control do.
+// It reports whether any is alive. Zombies do not count, since a container's init may never collect them.
+func signalSession(session int, sig syscall.Signal) (alive bool) {
+	grouped := syscall.Kill(-session, sig) == nil
 	entries, _ := os.ReadDir("/proc")
+	if len(entries) == 0 {
+		return grouped
+	}
 	for _, e := range entries {
 		pid, err := strconv.Atoi(e.Name())
 		if err != nil {
@@ -25,8 +31,10 @@ func strays(session int) (pids []int) {
 			continue
 		}
 		if group, _ := unix.Getpgid(pid); group != session {
-			pids = append(pids, pid)
+			_ = syscall.Kill(pid, sig)
 		}
+		stat, _ := os.ReadFile("/proc/" + e.Name() + "/stat")
+		alive = alive || !bytes.Contains(stat, []byte(") Z "))
 	}
-	return pids
+	return alive
 }

@@ -7,4 +7,6 @@ import "syscall"
 func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 // Without /proc, only a session's first process group is known.
-func strays(int) []int { return nil }
+func signalSession(session int, sig syscall.Signal) (alive bool) {
+	return syscall.Kill(-session, sig) == nil
+}
