@@ -43,7 +43,7 @@ func (c *checker) check() error {
 
 func (c *checker) visit(path []string, v hujson.Value) error {
 	spelled, dotted := pattern(path), strings.Join(path, ".")
-	rows := c.rows(spelled)
+	rows := c.rows(spelled, len(path) == 0)
 	obj, isObject := v.Value.(*hujson.Object)
 	isLeaf := len(rows) == 1 && len(rows[0].name) <= len(spelled)
 	isNull := v.Value.Kind() == 'n'
@@ -60,26 +60,36 @@ func (c *checker) visit(path []string, v hujson.Value) error {
 	case !isObject && (isNull || c.foreign):
 		return nil
 	case !isObject:
-		return fmt.Errorf("%s: %q must be an object in { }, with keys such as %s; found %s", c.at(v), dotted, rows[0].name, found(v))
+		return fmt.Errorf("%s: %.100q must be an object in { }, with keys such as %s; found %s", c.at(v), dotted, rows[0].name, found(v))
 	}
 	for _, m := range obj.Members {
 		name, _ := literal(m.Name, '"')
-		steps := []string{name}
-		if len(path) != 1 || !named(path[0]) {
-			steps = strings.Split(name, ".")
-		}
-		if err := c.visit(slices.Concat(path, steps), m.Value); err != nil {
+		if err := c.visit(slices.Concat(path, c.steps(path, name)), m.Value); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// steps splits a member's name at its dots. Those in the name of a provider or server stay, unless a
+// field follows: "gpt-4.1" is one step and "gpt-4.1.baseUrl" is two.
+func (c *checker) steps(path []string, name string) []string {
+	if len(path) != 1 || !named(path[0]) {
+		return strings.Split(name, ".")
+	}
+	if i := strings.LastIndexByte(name, '.'); i >= 0 {
+		if steps := []string{name[:i], name[i+1:]}; len(c.rows(pattern(slices.Concat(path, steps)), false)) > 0 {
+			return steps
+		}
+	}
+	return []string{name}
+}
+
 // rows returns the keys at or below a path, in any letter case; or the one key that the path runs past.
-func (c *checker) rows(spelled string) []key {
+func (c *checker) rows(spelled string, isRoot bool) []key {
 	var rows []key
 	for _, k := range table {
-		if (!c.foreign || k.is(shared)) && (spelled == "" || within(k.name, spelled) || within(spelled, k.name)) {
+		if (!c.foreign || k.is(shared)) && (isRoot || within(k.name, spelled) || within(spelled, k.name)) {
 			rows = append(rows, k)
 		}
 	}
@@ -98,9 +108,13 @@ func (c *checker) ignoreRestricted(rows []key, path []string, v hujson.Value) bo
 	all := len(rows) > 0
 	for _, k := range rows {
 		all = all && k.is(restricted)
-		if k.is(restricted) && !c.ignored[k.name] {
-			c.ignored[k.name] = true
-			names = append(names, withName(k.name, path))
+		name := withName(k.name, path)
+		if len(c.warnings) > maxUnknown {
+			name = k.name // providers can be named without end; rows cannot
+		}
+		if k.is(restricted) && !c.ignored[name] {
+			c.ignored[name] = true
+			names = append(names, name)
 		}
 	}
 	if len(names) > 0 {

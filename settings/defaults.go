@@ -7,21 +7,16 @@ import (
 	"slices"
 )
 
-type preset struct {
-	name, plugin, baseURL, keyVariable string
-	hosted                             bool
-}
-
-var presets = []preset{
-	{"openai", "openai", "https://api.openai.com/v1", "OPENAI_API_KEY", true},
-	{"anthropic", "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY", true},
-	{"ollama", "openai", "http://localhost:11434/v1", "OLLAMA_API_KEY", false},
-	{"llamacpp", "openai", "http://localhost:8080/v1", "LLAMA_API_KEY", false},
-	{"openrouter", "openai", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", true},
-	{"dashscope", "openai", "https://dashscope.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY", true},
-	{"deepseek", "openai", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", true},
-	{"gemini", "openai", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", true},
-	{"replay", "replay", "", "", false},
+var presets = []struct{ name, plugin, baseURL, keyVariable string }{
+	{"openai", "openai", "https://api.openai.com/v1", "OPENAI_API_KEY"},
+	{"anthropic", "anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"},
+	{"ollama", "openai", "http://localhost:11434/v1", "OLLAMA_API_KEY"},
+	{"llamacpp", "openai", "http://localhost:8080/v1", "LLAMA_API_KEY"},
+	{"openrouter", "openai", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"},
+	{"dashscope", "openai", "https://dashscope.aliyuncs.com/compatible-mode/v1", "DASHSCOPE_API_KEY"},
+	{"deepseek", "openai", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY"},
+	{"gemini", "openai", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"},
+	{"replay", "replay", "", ""},
 }
 
 func defaults() layer {

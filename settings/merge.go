@@ -154,9 +154,6 @@ func (m merged) providers() (map[string]Provider, error) {
 		if options := get[jsonText](m, prefix+"options"); options != "" {
 			p.Options = []byte(options)
 		}
-		p.NeedsKey = p.APIKeyEnv != "" && slices.ContainsFunc(presets, func(known preset) bool {
-			return known.hosted && known.baseURL == strings.TrimRight(p.BaseURL, "/")
-		})
 		var err error
 		switch {
 		case strings.Contains(p.Plugin, "/"):

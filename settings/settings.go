@@ -70,10 +70,8 @@ type Provider struct {
 	Plugin    string
 	BaseURL   string
 	APIKeyEnv string
-	// NeedsKey is true for a preset's own hosted service. Any other server may well answer without a key.
-	NeedsKey bool
-	Headers  map[string]string
-	Env      map[string]string
+	Headers   map[string]string
+	Env       map[string]string
 	// ContextWindow is 0 unless the entry sets it.
 	ContextWindow int
 	Options       json.RawMessage
