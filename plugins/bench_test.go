@@ -25,14 +25,14 @@ func BenchmarkStart(b *testing.B) {
 	b.ReportMetric(float64(closing)/float64(b.N), "close-ns/op")
 }
 
-// BenchmarkHop is a round trip to a provider that does no work.
+// BenchmarkHop is a round trip to a provider that does no work, with the collector set as for a bundled one.
 func BenchmarkHop(b *testing.B) {
 	for _, c := range []struct {
 		name           string
 		messages, size int
 	}{{"empty", 0, 0}, {"100KB", 100, 1000}, {"2000messages_1MB", 2000, 500}} {
 		b.Run(c.name, func(b *testing.B) {
-			p := newPool(b, nil)
+			p := newPool(b, map[string]settings.Provider{"probe": {Env: map[string]string{"GOGC": "400"}}})
 			req := &provider.Request{Model: "pid"}
 			text := strings.Repeat("x", c.size)
 			for range c.messages / 2 {

@@ -1,7 +1,6 @@
 package plugins
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,25 +21,29 @@ var inherited = []string{
 	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
 }
 
+// folders say where a plugin may come from, and where it must not.
+type folders struct{ home, workspace string }
+
 // command prepares a provider's plugin. Its errors read on from the plugin's name.
-func command(ctx context.Context, entry settings.Provider) (*exec.Cmd, error) {
+func (f folders) command(ctx context.Context, entry settings.Provider) (*exec.Cmd, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, fmt.Errorf("could not be started: %w", err)
 	}
 	if bundled[entry.Plugin] != nil {
 		cmd := exec.CommandContext(ctx, self, "__provider", entry.Plugin)
-		cmd.Env = environment(entry)
+		// A plugin keeps almost nothing between calls, so at the default rate it would collect every few requests.
+		cmd.Env = append([]string{"GOGC=400"}, environment(entry)...)
 		return cmd, nil
 	}
-	path, err := find(entry.Plugin, self)
+	path, err := f.find(entry.Plugin, self)
 	if err != nil {
 		return nil, err
 	}
 	// A script's interpreter must not come from the workspace either, nor load modules from it.
 	cmd := exec.CommandContext(ctx, path)
 	cmd.Dir = filepath.Dir(path)
-	cmd.Env = append([]string{"PATH=" + strings.Join(searchPath(), string(filepath.ListSeparator))}, environment(entry)...)
+	cmd.Env = append([]string{"PATH=" + strings.Join(f.searchPath(), string(filepath.ListSeparator))}, environment(entry)...)
 	return cmd, nil
 }
 
@@ -60,23 +63,19 @@ func environment(entry settings.Provider) []string {
 
 // find locates a plugin. The folders of qed and of the user's settings count even when the workspace
 // holds them, as a home folder does: whoever can write there already decides what runs.
-func find(plugin, self string) (string, error) {
+func (f folders) find(plugin, self string) (string, error) {
 	if filepath.IsAbs(plugin) {
 		return plugin, nil
 	}
 	if strings.ContainsRune(plugin, filepath.Separator) {
 		return "", errors.New("is neither a name nor an absolute path")
 	}
-	home := cmp.Or(os.Getenv("QED_HOME"), os.Getenv("HOME")+"/.qed")
-	installed, err := filepath.Abs(filepath.Join(home, "plugins"))
-	if err != nil {
-		return "", fmt.Errorf("could not be looked for: %w", err)
-	}
+	installed := filepath.Join(f.home, "plugins")
 	name, hint := "qed-provider-"+plugin, ""
 	own := []string{filepath.Dir(self), installed}
-	for i, dir := range slices.Concat(own, searchPath()) {
+	for i, dir := range slices.Concat(own, f.searchPath()) {
 		path := filepath.Join(dir, name)
-		if _, err := os.Stat(path); err != nil || i >= len(own) && inWorkspace(path) {
+		if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || i >= len(own) && f.inWorkspace(path) {
 			continue
 		}
 		if _, err := exec.LookPath(path); err == nil {
@@ -88,16 +87,16 @@ func find(plugin, self string) (string, error) {
 }
 
 // searchPath is PATH without the entries that the workspace controls.
-func searchPath() []string {
+func (f folders) searchPath() []string {
 	return slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
-		return !filepath.IsAbs(dir) || inWorkspace(dir)
+		return !filepath.IsAbs(dir) || f.inWorkspace(dir)
 	})
 }
 
-// inWorkspace says whether path is in the working directory, as written or with its links followed.
+// inWorkspace says whether path is in the workspace, as written or with its links followed.
 // The root folder is nobody's project, and would rule out every path.
-func inWorkspace(path string) bool {
-	workspace, err := os.Stat(".")
+func (f folders) inWorkspace(path string) bool {
+	workspace, err := os.Stat(f.workspace)
 	if err != nil {
 		return false
 	}

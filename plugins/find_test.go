@@ -25,13 +25,13 @@ func TestPluginGetsOnlyItsOwnEnvironment(t *testing.T) {
 }
 
 func TestDiscoveryOrder(t *testing.T) {
-	newPool(t, nil)
+	p := newPool(t, nil)
 	beside, onPath := t.TempDir(), t.TempDir()
 	installProbe(t, beside)
 	installProbe(t, onPath)
 	t.Setenv("PATH", onPath)
 	for _, dir := range []string{beside, filepath.Join(os.Getenv("QED_HOME"), "plugins"), onPath} {
-		got, err := find("probe", filepath.Join(beside, "qed"))
+		got, err := p.folders.find("probe", filepath.Join(beside, "qed"))
 		if err != nil || filepath.Dir(got) != dir {
 			t.Fatalf("got %s, %v; want it in %s", got, err, dir)
 		}

@@ -47,8 +47,8 @@ func newInstance(name string, entry settings.Provider) *instance {
 }
 
 // run returns when the plugin and everything that served it are gone.
-func (in *instance) run(startTimeout time.Duration) {
-	cmd, err := command(in.life, in.entry)
+func (in *instance) run(from folders, startTimeout time.Duration) {
+	cmd, err := from.command(in.life, in.entry)
 	if err == nil {
 		in.process = newProcess(cmd, in.stop)
 		client := plugin.NewClient(in.clientConfig())

@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 
 // host prints its plugin's process id, and lives until its input ends.
 func host() {
-	pid, err := ask(NewPool(&settings.Settings{}), "probe", "pid")
+	pid, err := ask(NewPool(&settings.Settings{Home: os.Getenv("QED_HOME")}), "probe", "pid")
 	if err != nil {
 		panic(err)
 	}
@@ -125,7 +125,7 @@ func newPool(t testing.TB, providers map[string]settings.Provider) *Pool {
 	t.Setenv("QED_HOME", t.TempDir())
 	t.Chdir(t.TempDir())
 	installProbe(t, filepath.Join(os.Getenv("QED_HOME"), "plugins"))
-	p := NewPool(&settings.Settings{Providers: providers})
+	p := NewPool(&settings.Settings{Providers: providers, Home: os.Getenv("QED_HOME"), Workspace: must(os.Getwd())})
 	t.Cleanup(p.Close)
 	return p
 }

@@ -3,6 +3,7 @@
 package plugins
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -23,6 +24,7 @@ import (
 // [provider.Transient], and the next call starts it again; one that cannot start is [provider.BadRequest].
 type Pool struct {
 	providers    map[string]settings.Provider
+	folders      folders
 	startTimeout time.Duration
 	owners       sync.WaitGroup
 
@@ -30,9 +32,14 @@ type Pool struct {
 	running map[string]*instance // nil once closed
 }
 
-// NewPool starts nothing yet. The working directory counts as the workspace.
+// NewPool starts nothing yet.
 func NewPool(s *settings.Settings) *Pool {
-	return &Pool{providers: s.Providers, startTimeout: 10 * time.Second, running: map[string]*instance{}}
+	return &Pool{
+		providers:    s.Providers,
+		folders:      folders{home: s.Home, workspace: cmp.Or(s.Workspace, ".")},
+		startTimeout: 10 * time.Second,
+		running:      map[string]*instance{},
+	}
 }
 
 // Warm starts a provider's plugin in the background. A failure is left for the first call to report.
@@ -108,7 +115,7 @@ func (p *Pool) start(name string) *instance {
 	if p.running != nil && (in == nil || in.life.Err() != nil) {
 		in = newInstance(name, p.providers[name])
 		p.running[name] = in
-		p.owners.Go(func() { in.run(p.startTimeout) })
+		p.owners.Go(func() { in.run(p.folders, p.startTimeout) })
 	}
 	return in
 }

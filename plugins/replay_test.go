@@ -40,6 +40,7 @@ func TestReplayVersion1(t *testing.T) {
 		"clean":                scriptV1,
 		"BOM and CRLF":         append([]byte("\uFEFF"), bytes.ReplaceAll(scriptV1, []byte("\n"), []byte(" \r\n"))...),
 		"UTF-16":               must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(scriptV1)),
+		"numbers with a point": []byte(strings.NewReplacer(": 1,", ": 1.0,", ": 30,", ": 30.0,").Replace(string(scriptV1))),
 		"unended last comment": append(bytes.Clone(scriptV1), "// end"...),
 	} {
 		t.Run(name, func(t *testing.T) {

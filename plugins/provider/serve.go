@@ -37,7 +37,6 @@ func Serve(p Provider) {
 	}
 	// If qed dies before it reads the handshake, printing that must not end the process ahead of the clean-up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	go exitWithHost()
 
 	stderr := os.Stderr
 	plugin.Serve(&plugin.ServeConfig{
@@ -45,6 +44,8 @@ func Serve(p Provider) {
 		Plugins:         wire.Plugins(&server{provider: p, restoreStderr: sync.OnceFunc(func() { os.Stderr = stderr })}),
 		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
+			go exitWithHost() // not sooner: by now the socket exists, so it cannot appear behind the clean-up
+
 			const window = 16 << 20 // so that a long conversation is sent without waiting for acknowledgements
 			return grpc.NewServer(append(options,
 				grpc.MaxRecvMsgSize(math.MaxInt32), grpc.ReadBufferSize(wire.Buffer),

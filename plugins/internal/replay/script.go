@@ -87,10 +87,10 @@ func (s *script) parse() error {
 	// The version comes first, since another one may have keys that this one lacks.
 	if v := root.Find("/version"); v == nil {
 		return s.errorAt(root.StartOffset, `a script is an object with "version": %d`, version)
-	} else if got := compact(*v); got != fmt.Sprint(version) {
+	} else if got := compact(*v); strings.TrimSuffix(got, ".0") != fmt.Sprint(version) {
 		return s.errorAt(v.StartOffset, "the version is %.20s, and this qed reads version %d", got, version)
 	}
-	keys := fields{"version": scalar(s, new(int), "a number")}
+	keys := fields{"version": scalar(s, new(float64), "a number")}
 	for _, who := range []string{worker, verifier, checkpointer, compactor} {
 		s.ends[who] = root.EndOffset - 1
 		keys[who] = func(list hujson.Value) error {

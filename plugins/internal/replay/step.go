@@ -2,7 +2,9 @@ package replay
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/tailscale/hujson"
@@ -95,10 +97,12 @@ func (s *script) failure(v hujson.Value) (*provider.Error, error) {
 
 func (s *script) count(into *int64) reader {
 	return func(v hujson.Value) error {
-		var n uint32
-		err := scalar(s, &n, "a whole number from 0 to 4294967295")(v)
+		n, err := strconv.ParseFloat(compact(v), 64)
+		if err != nil || n < 0 || n > 1e9 || n != math.Trunc(n) {
+			return s.errorAt(v.StartOffset, "expected a whole number from 0 to 1000000000")
+		}
 		*into = int64(n)
-		return err
+		return nil
 	}
 }
 
