@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/gofrs/flock"
 )
@@ -29,6 +30,15 @@ type Journal struct {
 	size     int64
 	torn     bool
 	readOnly bool
+	secrets  [][]byte
+}
+
+// Hide keeps secret out of the file from now on. A short or plain one is a placeholder for a server that wants
+// no key, and hiding it would garble ordinary words.
+func (j *Journal) Hide(secret string) {
+	if len(secret) >= 8 && strings.ContainsAny(secret, "-0123456789") && strings.ContainsFunc(secret, unicode.IsLetter) {
+		j.secrets = append(j.secrets, []byte(secret))
+	}
 }
 
 // New returns an empty journal. Its file is made with its first record, so that a glance leaves no session behind.
@@ -123,32 +133,36 @@ func (j *Journal) append(r *Record) (err error) {
 		}
 	}
 	if j.size == 0 {
-		if _, err := j.write(j.Header); err != nil {
+		if _, err := j.write(j.Header, nil); err != nil {
 			return err
 		}
 	}
-	r.Place, err = j.write(r)
+	r.Place, err = j.write(r, j.secrets)
 	return err
 }
 
-func (j *Journal) write(v any) (Place, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
+func (j *Journal) write(v any, secrets [][]byte) (Place, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(v); err != nil {
 		return Place{}, err
+	}
+	line := encoded.Bytes()
+	for _, secret := range secrets {
+		line = bytes.ReplaceAll(line, secret, []byte("[key]"))
 	}
 	if j.torn {
 		if err := j.file.Truncate(j.size); err != nil {
 			return Place{}, err
 		}
 	}
-	_, err := j.file.WriteAt(line.Bytes(), j.size)
+	_, err := j.file.WriteAt(line, j.size)
 	if j.torn = err != nil; j.torn {
 		return Place{}, err
 	}
-	place := Place{j.size, line.Len()}
-	j.size += int64(line.Len())
+	place := Place{j.size, len(line)}
+	j.size += int64(len(line))
 	return place, nil
 }
 

@@ -20,7 +20,7 @@ const (
 	// No tokenizer packs ordinary text this tightly, so a count that implies it is of a truncated request.
 	impossibleBytesPerToken = 12
 	// Smaller counts say little: they are mostly template, or a placeholder from a proxy.
-	tellingTokens = 1000
+	tellingTokens = 1500
 
 	messageOverhead = 16
 )

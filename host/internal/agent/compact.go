@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/llm"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/plugins/provider"
+)
+
+//go:embed compact.md
+var compactInstructions string
+
+const (
+	summaryShrinks = 4
+	shortestPart   = 200
+)
+
+// Compact replaces the conversation with the model's summary of it.
+func (t *Turn) Compact(ctx context.Context) error {
+	model := t.Model()
+	call := llm.Call{Model: model, System: compactInstructions, Watcher: t.Watcher}
+	call.Text = nil
+	before := llm.Size(llm.Call{Messages: t.History.messages})
+
+	var summary string
+	size := t.LLM.Room(model) / 2
+	for shrinks := 0; ; shrinks++ {
+		input := map[string]any{"conversation": digest(t.History.messages, size)}
+		err := t.LLM.Ask(ctx, call, input, func(text string) error { summary = text; return nil })
+		if err == nil {
+			break
+		}
+		if !llm.Overflowed(err) || shrinks == summaryShrinks {
+			return fmt.Errorf("the conversation could not be compacted: %w", err)
+		}
+		size = min(size, t.LLM.Room(model)) / 2
+	}
+
+	room := t.LLM.Room(model)
+	text := "The conversation so far was replaced by these notes on it:\n\n" + plain.Cut(strings.TrimSpace(summary), room/8)
+	if task := t.Task(); task != "" {
+		text += "\n\nCarry on with this:\n\n" + plain.Cut(task, room/2)
+	}
+	t.notice(fmt.Sprintf("Compacted the conversation from about %s tokens to %s.",
+		goal.Count(int64(t.LLM.Tokens(model, before))), goal.Count(int64(t.LLM.Tokens(model, len(text))))))
+	return t.Save(&journal.Record{Kind: journal.Reset, Text: text})
+}
+
+type part struct {
+	Role provider.Role `json:"role"`
+	Text string        `json:"text"`
+}
+
+// digest fits the conversation into size bytes. It shortens long messages first, and only then drops the oldest.
+// The first message holds the request or the last summary, so it stays and has a share of its own.
+func digest(messages []provider.Message, size int) []part {
+	if len(messages) == 0 {
+		return nil
+	}
+	const overhead = 40
+	first := part{messages[0].Role, plain.Cut(messages[0].Text, size/4)}
+	size -= len(first.Text)
+	var parts []part
+	for _, m := range messages[1:] {
+		var text strings.Builder
+		text.WriteString(m.Text)
+		for _, c := range m.Calls {
+			fmt.Fprintf(&text, "\n[calls %s %s]", c.Name, c.Arguments)
+		}
+		parts = append(parts, part{m.Role, text.String()})
+	}
+	total := func(limit int) (n int) {
+		for _, p := range parts {
+			n += min(len(p.Text), limit) + overhead
+		}
+		return n
+	}
+	limit := max(size, shortestPart)
+	for limit > shortestPart && total(limit) > size {
+		limit = max(limit*3/4, shortestPart)
+	}
+	from := len(parts)
+	for ; from > 0; from-- {
+		p := &parts[from-1]
+		p.Text = plain.Cut(p.Text, limit)
+		if size -= len(p.Text) + overhead; size < 0 {
+			break
+		}
+	}
+	kept := []part{first}
+	if from > 0 {
+		kept = append(kept, part{provider.RoleUser, fmt.Sprintf("[%d messages left out]", from)})
+	}
+	return append(kept, parts[from:]...)
+}

@@ -1,0 +1,150 @@
+// Package agent runs one turn: ask the model, run its calls, repeat. It knows nothing of Goals or permissions.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/llm"
+	"github.com/qed/qed/plugins/provider"
+	"github.com/qed/qed/settings"
+)
+
+// A Turn carries on a conversation whose newest message is for the model.
+type Turn struct {
+	LLM *llm.Client
+	// Model is asked at every step, since the user may swap it.
+	Model   func() settings.Model
+	System  string
+	Tools   []provider.Tool
+	History *History
+	Watcher llm.Watcher
+
+	// Save stores a record and applies it to History.
+	Save func(*journal.Record) error
+	// Call runs a call, whose arguments are as the model wrote them, and saves its result.
+	Call func(context.Context, provider.Call) (endsTurn bool, err error)
+	// Skip saves the result of a call that is not run.
+	Skip func(c provider.Call, why string) error
+	// Yields is asked between steps.
+	Yields func(steps int) bool
+	// Task restates what the turn is for, after a summary has replaced the conversation.
+	Task func() string
+
+	// MaxCalls and MaxRequestTokens are off unless above zero.
+	MaxCalls, MaxRequestTokens int
+
+	calls int
+}
+
+// ErrRequestLimit means that a request was not sent because of MaxRequestTokens.
+var ErrRequestLimit = errors.New("model.sessionTokenLimit")
+
+// Run returns the model's last text. However it ends, short of a failure to save, every call has its result.
+func (t *Turn) Run(ctx context.Context) (string, error) {
+	for steps := 1; ; steps++ {
+		reply, err := t.step(ctx)
+		if err != nil {
+			return "", err
+		}
+		ended, err := t.runCalls(ctx, reply.Calls)
+		if err != nil || ended || len(reply.Calls) == 0 || t.Yields(steps) {
+			return reply.Text, err
+		}
+	}
+}
+
+const (
+	maxCompactions = 2
+	// The rest of the window is for the answer.
+	compactAtPercent = 80
+)
+
+func (t *Turn) step(ctx context.Context) (llm.Reply, error) {
+	for compactions := 0; ; compactions++ {
+		model := t.Model()
+		call := llm.Call{Model: model, System: t.System, Tools: t.Tools, Messages: t.History.For(model.Provider), Watcher: t.Watcher}
+		tokens := t.LLM.Tokens(model, llm.Size(call))
+		crowded := tokens > t.LLM.Window(model)*compactAtPercent/100 && t.History.Len() > 1
+		if !crowded || compactions > 0 {
+			if t.MaxRequestTokens > 0 && tokens > t.MaxRequestTokens {
+				return llm.Reply{}, fmt.Errorf("the next request, of about %d tokens, is over %w (%d); run /compact or raise it", tokens, ErrRequestLimit, t.MaxRequestTokens)
+			}
+			reply, err := t.LLM.Complete(ctx, call)
+			switch {
+			case err == nil:
+				return reply, t.saveAnswer(model, reply)
+			case !llm.Overflowed(err):
+				return llm.Reply{}, err
+			case compactions == maxCompactions:
+				return llm.Reply{}, fmt.Errorf("the request is too large for %s even after compaction: %w", model, err)
+			}
+		}
+		if err := t.Compact(ctx); err != nil {
+			return llm.Reply{}, err
+		}
+	}
+}
+
+func (t *Turn) saveAnswer(model settings.Model, reply llm.Reply) error {
+	answer := &journal.Answer{Provider: model.Provider, Model: model.Name, Reasoning: reply.Reasoning, Opaque: reply.Opaque}
+	for i := range reply.Calls {
+		c := &reply.Calls[i]
+		if t.History.callIDs[c.ID] {
+			c.ID = llm.NewCallID()
+		}
+		stored := journal.Call(*c)
+		stored.Arguments = Object(c.Arguments)
+		answer.Calls = append(answer.Calls, stored)
+	}
+	r := &journal.Record{Kind: journal.Assistant, Text: reply.Text, Answer: answer, Bill: Bill(reply.Usage)}
+	if strings.TrimSpace(r.Text) != "" {
+		r.Proof = journal.DeliveredOutput
+	}
+	return t.Save(r)
+}
+
+// Object returns arguments if they are a JSON object, and otherwise an empty one: servers refuse to replay anything else.
+func Object(arguments string) string {
+	if strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments)) {
+		return arguments
+	}
+	return "{}"
+}
+
+// Bill is usage as the journal stores it.
+func Bill(u provider.Usage) *journal.Bill {
+	return &journal.Bill{Input: u.Input, Output: u.Output, Cached: u.Cached}
+}
+
+func (t *Turn) runCalls(ctx context.Context, calls []provider.Call) (ended bool, err error) {
+	why := "Not run: an earlier call ended the turn."
+	for _, c := range calls {
+		switch {
+		case ctx.Err() != nil:
+			err = t.Skip(c, "Not run: the turn was cancelled.")
+		case ended:
+			err = t.Skip(c, why)
+		default:
+			ended, err = t.Call(ctx, c)
+			if t.calls++; t.calls == t.MaxCalls && !ended {
+				ended, why = true, "Not run: the turn reached its limit of tool calls."
+				t.notice(fmt.Sprintf("The turn ended after %d tool calls (model.maxToolCallsPerTurn).", t.calls))
+			}
+		}
+		if err != nil {
+			return true, err
+		}
+	}
+	return ended, ctx.Err()
+}
+
+func (t *Turn) notice(text string) {
+	if t.Watcher.Notice != nil {
+		t.Watcher.Notice(text)
+	}
+}

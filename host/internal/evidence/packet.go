@@ -1,0 +1,185 @@
+package evidence
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/llm"
+	"github.com/qed/qed/host/internal/plain"
+)
+
+// RequestBytes is the most that a side call may send to a model whose context holds room bytes.
+func RequestBytes(room int) int { return min(200_000, room*3/4) }
+
+// A Subject is the Goal as a side call is told of it.
+type Subject struct {
+	Objective string `json:"objective"`
+	Revision  int    `json:"revision"`
+}
+
+// A Packet is all that the verifier sees.
+type Packet struct {
+	Goal     Subject       `json:"goal"`
+	Proposal goal.Proposal `json:"proposal"`
+	Claims   []Claim       `json:"claims"`
+	Changes  struct{}      `json:"changes"`
+	Omitted  int           `json:"omitted"`
+	Evidence []*Item       `json:"evidence"`
+}
+
+// A Claim is a checkpoint's claim as a model reads it.
+type Claim struct {
+	ID    string        `json:"id"`
+	Proof journal.Proof `json:"proofKind"`
+	Claim string        `json:"claim"`
+	Stale bool          `json:"stale,omitempty"`
+}
+
+// Packet chooses at most size bytes for the verdict on g's proposal, what is hardest to fake first.
+// pinned are the ids of the checks that have just run. However much evidence there is, it fits.
+func (x *Index) Packet(g *goal.Goal, pinned []string, size int) (*Packet, error) {
+	p := &Packet{
+		Goal:     Subject{g.Objective, g.Revision},
+		Proposal: goal.Proposal{Status: g.Proposal.Status, Reason: plain.Cut(g.Proposal.Reason, min(maxRecordBytes, size/10))},
+		Claims:   []Claim{}, Evidence: []*Item{}, Omitted: len(x.entries),
+	}
+	c := chooser{Index: x, packet: p, room: size - len(llm.JSON(p)), taken: map[int]bool{}, largest: size / 8}
+	cited := x.positions(g.Proposal.Refs)
+
+	c.take(x.positions(pinned), c.room)
+	c.take(x.newest(func(e entry) bool { return e.proof == journal.UserInput }), c.room)
+	c.take(x.newestRuns(func(command string) bool { return names(g.Objective, command) }), size*2/5)
+	c.take(x.newestRuns(x.citedCommands(cited, g.Proposal.Reason)), size/5)
+	c.take(cited, size*2/5)
+	c.takeClaims()
+	c.take(x.newest(func(entry) bool { return true }), c.room)
+
+	slices.SortFunc(p.Evidence, func(a, b *Item) int { return a.Number - b.Number })
+	p.Omitted -= len(p.Evidence)
+	return p, c.err
+}
+
+type chooser struct {
+	*Index
+	packet *Packet
+	room   int
+	// largest bounds one record's content, so that a small context still holds several.
+	largest int
+	taken   map[int]bool
+	err     error
+}
+
+// take adds the entries at the given positions until one does not fit in share bytes.
+func (c *chooser) take(positions []int, share int) {
+	for _, i := range positions {
+		if c.taken[i] {
+			continue
+		}
+		item, err := c.item(i)
+		if err != nil {
+			c.err = err
+			return
+		}
+		item.Content = plain.Cut(item.Content, c.largest)
+		size := len(llm.JSON(item)) + 1
+		if size > min(share, c.room) {
+			return
+		}
+		share, c.room, c.taken[i] = share-size, c.room-size, true
+		c.packet.Evidence = append(c.packet.Evidence, item)
+	}
+}
+
+func (c *chooser) takeClaims() {
+	for _, stored := range c.fold.Claims {
+		claim := Claim{ID: stored.ID, Proof: stored.Proof, Claim: stored.Claim}
+		if size := len(llm.JSON(claim)) + 1; size <= c.room {
+			c.room -= size
+			c.packet.Claims = append(c.packet.Claims, claim)
+		}
+	}
+}
+
+func (x *Index) positions(ids []string) (positions []int) {
+	for _, id := range ids {
+		if i, found := x.find(id); found {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+// newest lists the positions of the entries that match, newest first.
+func (x *Index) newest(match func(entry) bool) (positions []int) {
+	for i, e := range slices.Backward(x.entries) {
+		if match(e) {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+// newestRuns lists the last run of each distinct line that holds a wanted command. Short lines come first: a line
+// that is little more than the command says most about it, and cannot be crowded out by variations.
+func (x *Index) newestRuns(wanted func(command string) bool) []int {
+	seen := map[string]bool{"": true}
+	runs := x.newest(func(e entry) bool {
+		if seen[e.command] {
+			return false
+		}
+		seen[e.command] = true
+		return slices.ContainsFunc(commandsIn(e.command), wanted)
+	})
+	if len(runs) > 1 {
+		slices.SortStableFunc(runs[1:], func(a, b int) int { return len(x.entries[a].command) - len(x.entries[b].command) })
+	}
+	return runs
+}
+
+func (x *Index) citedCommands(cited []int, reason string) func(string) bool {
+	commands := map[string]bool{}
+	for _, i := range cited {
+		for _, command := range commandsIn(x.entries[i].command) {
+			commands[command] = true
+		}
+	}
+	return func(command string) bool { return commands[command] || names(reason, command) }
+}
+
+var separators = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d?>&\d|[;&|\n()]`) })
+
+// commandsIn splits a shell line roughly. It only ranks evidence, so a wrong split costs no safety.
+func commandsIn(line string) (commands []string) {
+	for _, part := range separators().Split(line, -1) {
+		if words := strings.Fields(part); len(words) > 0 && words[0] != "cd" {
+			commands = append(commands, strings.Join(words, " "))
+		}
+	}
+	return commands
+}
+
+// names reports whether text holds command, or its first two words, other than inside a longer word.
+func names(text, command string) bool {
+	if words := strings.SplitN(command, " ", 3); len(words) == 3 {
+		command = words[0] + " " + words[1]
+	}
+	for from := 0; ; {
+		i := strings.Index(text[from:], command)
+		if i < 0 {
+			return false
+		}
+		start, end := from+i, from+i+len(command)
+		if !wordAt(text, start-1) && !wordAt(text, end) {
+			return true
+		}
+		from = start + 1
+	}
+}
+
+func wordAt(text string, i int) bool {
+	return i >= 0 && i < len(text) && text[i]|0x20 >= 'a' && text[i]|0x20 <= 'z'
+}

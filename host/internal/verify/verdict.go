@@ -1,0 +1,49 @@
+package verify
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/llm"
+	"github.com/qed/qed/host/internal/plain"
+)
+
+const maxReasonBytes = 4000
+
+// readVerdict fills v from the verifier's reply.
+func readVerdict(text string, v *journal.Judgement) error {
+	object := llm.LastObject(text)
+	if object == nil {
+		return unreadable("it does not end in a whole JSON object")
+	}
+	var reply struct {
+		Decision     string
+		Reason       string
+		Requirements []journal.Requirement
+	}
+	if err := json.Unmarshal(object, &reply); err != nil {
+		return unreadable(`"decision" and "reason" must be strings, and each requirement needs a boolean "met" and a list of "evidence" ids`)
+	}
+	decision := goal.Decision(strings.ToLower(strings.TrimSpace(reply.Decision)))
+	if decision != goal.Accept && decision != goal.Reject {
+		return unreadable(`"decision" must be "accept" or "reject"`)
+	}
+
+	var unmet []string
+	for _, r := range reply.Requirements {
+		if !r.Met {
+			unmet = append(unmet, r.Requirement)
+		}
+	}
+	reason := cmp.Or(strings.TrimSpace(reply.Reason), "The verifier gave no reason.")
+	if unmet != nil {
+		decision, reason = goal.Reject, reason+"\nNot met: "+strings.Join(unmet, "; ")
+	}
+	v.Decision, v.Reason, v.Requirements = decision, plain.Cut(reason, maxReasonBytes), reply.Requirements
+	return nil
+}
+
+func unreadable(problem string) error { return &llm.Fault{Problem: problem, Correctable: true} }
