@@ -106,7 +106,7 @@ func mustAsk(t testing.TB, p provider.Provider, req *provider.Request) *result {
 }
 
 // wantFailure checks that req fails with kind, in one line that holds each phrase and no key, and yields no call.
-func wantFailure(t *testing.T, p provider.Provider, req *provider.Request, kind provider.ErrorKind, phrases ...string) *provider.Error {
+func wantFailure(t *testing.T, p provider.Provider, req *provider.Request, kind provider.ErrorKind, phrases ...string) provider.Error {
 	t.Helper()
 	r, err := ask(t, p, req)
 	e, ok := errors.AsType[*provider.Error](err)
@@ -117,7 +117,7 @@ func wantFailure(t *testing.T, p provider.Provider, req *provider.Request, kind 
 	if strings.Contains(e.Message, dummyKey[:8]) || strings.ContainsAny(e.Message, "\n\x1b") || len(e.Message) > 1000 {
 		t.Errorf("unfit to show: %q", e.Message)
 	}
-	return e
+	return *e
 }
 
 func wantIn(t *testing.T, s string, phrases ...string) {
