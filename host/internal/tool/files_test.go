@@ -42,7 +42,8 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 		page, note, more = strings.Cut(b.run("read_file", args{"file_path": "f", "offset": offset}).Output, "[")
 		got += page
 		if more {
-			_, err := fmt.Sscanf(note[strings.Index(note, "offset"):], "offset %d", &offset)
+			_, note, _ = strings.Cut(note, "offset")
+			_, err := fmt.Sscanf(note, "%d", &offset)
 			check(t, err)
 		}
 	}

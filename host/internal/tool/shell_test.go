@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -183,8 +184,8 @@ func TestCommandsDieWithAKilledHost(t *testing.T) {
 		self, err := os.Executable()
 		check(t, err)
 		host := exec.Command(self)
-		// The last command reports in only after the host has read a pipeful from it, and so has finished starting it.
-		host.Dir, host.Env = b.dir, append(b.shell.Env, "QED_TEST_HOST=printf %2000000s; "+line)
+		// Each command reports in only after the host has read a pipeful from it, and so has finished starting it.
+		host.Dir, host.Env = b.dir, append([]string{"QED_TEST_HOST=printf %2000000s; " + line}, b.shell.Env...)
 		check(t, host.Start())
 		l.started(3)
 		check(t, host.Process.Kill())
@@ -193,21 +194,26 @@ func TestCommandsDieWithAKilledHost(t *testing.T) {
 	}
 }
 
+// The two ways take turns, so that a busy machine slows both alike.
 func BenchmarkCommand(b *testing.B) {
 	w := newBench(b, nil)
-	b.Run("bare", func(b *testing.B) {
-		for b.Loop() {
-			cmd := exec.Command("/bin/bash", "-c", "echo x")
-			cmd.Env = w.shell.Env
-			_, err := cmd.CombinedOutput()
-			check(b, err)
-		}
-	})
-	b.Run("shell", func(b *testing.B) {
-		for b.Loop() {
-			w.shell.Run(b.Context(), "echo x", time.Minute)
-		}
-	})
+	bash, err := exec.LookPath("bash")
+	check(b, err)
+	var bare, ours []time.Duration
+	for b.Loop() {
+		start := time.Now()
+		cmd := exec.Command(bash, "-c", "echo x")
+		cmd.Env = w.shell.Env
+		_, err := cmd.CombinedOutput()
+		check(b, err)
+		middle := time.Now()
+		w.shell.Run(b.Context(), "echo x", time.Minute)
+		bare, ours = append(bare, middle.Sub(start)), append(ours, time.Since(middle))
+	}
+	for unit, times := range map[string][]time.Duration{"bare-µs": bare, "ours-µs": ours} {
+		slices.Sort(times)
+		b.ReportMetric(float64(times[len(times)/2].Microseconds()), unit)
+	}
 }
 
 // Bytes allocated bound the memory that the output adds.

@@ -53,8 +53,8 @@ func eachLine(ctx context.Context, path string, buf *bufio.Reader, visit func(nu
 	}
 	for number := 1; ; {
 		line, err := buf.ReadSlice('\n')
-		if body, ok := bytes.CutSuffix(line, []byte("\r\n")); ok {
-			line = append(body, '\n')
+		if bytes.HasSuffix(line, []byte("\r\n")) {
+			line = append(line[:len(line)-2], '\n')
 		}
 		switch {
 		case len(line) > 0 && !visit(number, line), errors.Is(err, io.EOF):
