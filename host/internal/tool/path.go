@@ -89,3 +89,11 @@ func (p place) explain(err error) error {
 	}
 	return fmt.Errorf("%s: %w", p.shown, err)
 }
+
+// Resolve follows the links in an absolute path that need not exist. A loop of links leaves it as it was.
+func Resolve(path string) string {
+	if resolved, err := resolve(path); err == nil && path != "" {
+		return resolved
+	}
+	return path
+}

@@ -1,0 +1,34 @@
+package prompt
+
+import (
+	_ "embed"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/qed/qed/host/internal/goal"
+)
+
+//go:embed goal.md
+var goalText string
+
+var goalTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("goal").Parse(goalText)) })
+
+// Goal is what the model is told of g in the given job: the whole prompt of an automatic turn, or a
+// postscript to the user's message. It comes from stored state alone, so no summary can blur it.
+func Goal(g *goal.Goal, job goal.Job) string {
+	if g.Unfinished() != nil {
+		return ""
+	}
+	_, spent := g.Spent()
+	var b strings.Builder
+	err := goalTemplate().Execute(&b, struct {
+		*goal.Goal
+		Stopped, Automatic, WindDown bool
+		Spent                        string
+	}{g, job.Goal == "", job.Kind == goal.AutoTurn, job.Kind == goal.WindDown, spent})
+	if err != nil {
+		panic(err)
+	}
+	return strings.TrimSpace(b.String())
+}

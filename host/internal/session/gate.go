@@ -1,0 +1,188 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/qed/qed/host/internal/agent"
+	"github.com/qed/qed/host/internal/evidence"
+	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/llm"
+	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/tool"
+	"github.com/qed/qed/plugins/provider"
+)
+
+const (
+	shellTool = "run_shell_command"
+	jobTool   = "shell_job"
+)
+
+// A caller is whoever makes tool calls: the working model, or something that works beside it.
+type caller struct {
+	job *job
+	// by is empty for the working model.
+	by string
+	// tools are all that it may call.
+	tools []tool.Tool
+	save  func(*journal.Record) error
+}
+
+func (c *caller) announce(call provider.Call) ToolStarted {
+	return ToolStarted{ID: call.ID, Name: call.Name, Args: json.RawMessage(agent.Object(call.Arguments)), By: c.by}
+}
+
+func (c *caller) prepare(call provider.Call) (tool.Call, error) {
+	var names []string
+	for _, t := range c.tools {
+		if t.Name == call.Name {
+			return t.Prepare(json.RawMessage(call.Arguments))
+		}
+		names = append(names, t.Name)
+	}
+	return tool.Call{}, fmt.Errorf("there is no tool %q here; the tools are %s", plain.Line(call.Name, 80), strings.Join(names, ", "))
+}
+
+// proofs holds the tools whose results are not external facts. Those of the Goal's own tools and of skills prove nothing.
+var proofs = map[string]journal.Proof{
+	getGoal: "", updateGoal: "", "propose_goal": "", "skill": "",
+	"agent":             journal.DeliveredOutput,
+	"ask_user_question": journal.UserInput,
+}
+
+// A callKey tells whether a call has been made before.
+type callKey struct {
+	digest [sha256.Size]byte
+	// repeatable is false for waiting, which may go on for ever without being a loop.
+	repeatable bool
+}
+
+// call is the gate: the one way that a tool runs for a model or a skill. The error is a failure to record the result.
+func (s *Session) call(ctx context.Context, who *caller, call provider.Call) (*journal.Record, error) {
+	prepared, err := who.prepare(call)
+	end := ToolEnded{ToolStarted: who.announce(call)}
+	end.Title, end.Kind = prepared.Title, prepared.Action.Kind
+	s.events.emit(end.ToolStarted)
+
+	proof, special := proofs[call.Name]
+	if !special && err == nil {
+		proof = journal.ExternalFact
+	}
+	if err == nil {
+		err = s.admit(ctx, end.ToolStarted, prepared)
+	}
+	command := ""
+	if err != nil {
+		end.Result, end.Denied = tool.Result{Output: err.Error(), IsError: true}, errors.As(err, new(denial))
+	} else {
+		began := time.Now()
+		end.Result = prepared.Run(ctx)
+		end.Took, command = time.Since(began), cmp.Or(end.Command, prepared.Action.Command)
+	}
+	// The host's words about a call that went wrong are neither the user's nor a subagent's.
+	if special && end.IsError {
+		proof = ""
+	}
+
+	r := result(call, command, end.Result, proof)
+	if err == nil && proof != "" {
+		who.job.calls = append(who.job.calls, callKey{sha256.Sum256(fmt.Appendf(nil, "%s%s%s", who.job.Goal, call.Name, r.Outcome.Args)), call.Name != jobTool})
+		who.job.edited = who.job.edited || end.Diff != ""
+	}
+	return r, s.conclude(who, end, r)
+}
+
+func result(call provider.Call, command string, res tool.Result, proof journal.Proof) *journal.Record {
+	return &journal.Record{Kind: journal.Result, At: res.Ended.UTC(), Proof: proof, Text: res.Output, Outcome: &journal.Outcome{
+		CallID: call.ID, Tool: call.Name, Args: evidence.Args(call.Arguments, res.Command),
+		Command: plain.Cut(command, maxOutputBytes), ExitCode: res.ExitCode, IsError: res.IsError,
+	}}
+}
+
+// conclude records a call's result, and then shows it.
+func (s *Session) conclude(who *caller, end ToolEnded, r *journal.Record) error {
+	err := who.save(r)
+	end.Content, end.Evidence = agent.Content(r), evidence.ID(r.Evidence)
+	s.events.emit(end)
+	return err
+}
+
+// A denial is the gate's refusal of a call.
+type denial string
+
+func (d denial) Error() string { return string(d) }
+
+// admit returns nil if the call may run, asking the user if need be.
+func (s *Session) admit(ctx context.Context, started ToolStarted, call tool.Call) error {
+	policy := s.config.Load().policy
+	if call.Action.Kind == permit.Command {
+		policy.Checks = s.pinned()
+	}
+	decision, ask := policy.Decide(call.Action), s.options.UI.Permit
+	switch {
+	case decision.Verdict == permit.Allow:
+		return nil
+	case decision.Verdict != permit.Ask:
+		return denial("Denied: " + decision.Reason + ".")
+	case ask == nil:
+		return denial(fmt.Sprintf("Denied: %s, and nobody is here to ask; %s.", decision.Reason, decision.WayOut))
+	}
+
+	p := Permission{Call: started, Reason: decision.Reason, Always: decision.Always}
+	var hopeless error
+	if call.Preview != nil {
+		p.Diff, hopeless = call.Preview()
+	}
+	// Why an edit would fail tells of the file, so the model may hear it unasked only if it may read the file.
+	reading := call.Action
+	reading.Tool, reading.Kind = "read_file", permit.Read
+	if hopeless != nil && policy.Decide(reading).Verdict == permit.Allow {
+		return hopeless
+	}
+	consent, err := inDialog(ctx, s, func() (Consent, error) { return ask(ctx, p) })
+	switch {
+	case err != nil || ctx.Err() != nil:
+		return denial("Not run: the question to the user was cancelled.")
+	case consent == AllowAlways:
+		s.fail(s.alwaysAllow(decision.Always))
+	case consent != AllowOnce:
+		return denial("Denied by the user. Do not try it another way; ask what they want, or do something else.")
+	}
+	return nil
+}
+
+func (s *Session) alwaysAllow(rules []string) error {
+	return s.reconfigure(func(c *config) error {
+		for _, rule := range rules {
+			if err := c.AlwaysAllow(rule); err != nil {
+				return fmt.Errorf("the call is allowed this once, since the rule could not be stored: %w", err)
+			}
+		}
+		c.policy.Allow = slices.Concat(c.policy.Allow, rules)
+		return nil
+	})
+}
+
+// runOwn runs a command that the user wrote, which needs no gate, and records it beside the conversation.
+func (s *Session) runOwn(ctx context.Context, j *job, by, command string, timeout time.Duration) (*journal.Record, error) {
+	who := &caller{job: j, by: by, save: func(r *journal.Record) error { return s.save(j, r) }}
+	call := provider.Call{ID: llm.NewCallID(), Name: shellTool, Arguments: string(llm.JSON(map[string]string{"command": command}))}
+	end := ToolEnded{ToolStarted: who.announce(call)}
+	end.Title, end.Kind = command, permit.Command
+	s.events.emit(end.ToolStarted)
+
+	began := time.Now()
+	end.Result = s.shell.Run(ctx, command, timeout)
+	end.Took = time.Since(began)
+	r := result(call, command, end.Result, journal.ExternalFact)
+	r.Side, r.Outcome.Pinned = true, by == ByCheck
+	return r, cmp.Or(s.conclude(who, end, r), ctx.Err())
+}

@@ -1,0 +1,145 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/qed/qed/host/internal/evidence"
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/plain"
+)
+
+//go:embed goal_help.md
+var goalHelp string
+
+const longObjectiveChars = 1200
+
+func (s *Session) goalCommand(ctx context.Context, args string, in Input) error {
+	line, err := goal.Parse(args)
+	if err != nil {
+		return refusal{err}
+	}
+	switch line.Verb {
+	case goal.VerbStatus:
+		if g := s.Goal(); g != nil {
+			s.showCard(g.Card())
+		} else {
+			s.print("No Goal is set. Set one with /goal TEXT.")
+		}
+		return nil
+	case goal.VerbHelp:
+		s.print("%s", strings.TrimSpace(goalHelp))
+		return nil
+	case goal.VerbStop:
+		return refuse("pause or clear? /goal pause stops the Goal and keeps it; /goal clear removes it. Nothing has changed")
+	case goal.VerbPause:
+		return s.changeGoal(ctx, goal.Pause{Kind: goal.ByUser, Reason: "You paused it."}, "")
+	case goal.VerbClear:
+		if err = s.changeGoal(ctx, goal.Clear{}, ""); err == nil {
+			s.print("The Goal is cleared.")
+		}
+		return err
+	case goal.VerbResume:
+		c, index := s.config.Load(), s.evidenceNow()
+		if err := c.needTrust(); err != nil {
+			return err
+		}
+		return s.changeGoal(ctx, goal.Resume{Options: line.Limits, Settings: c.limits(), Evidence: index.Last()}, in.Attachment)
+	case goal.VerbSet, goal.VerbEdit:
+		return s.setGoal(ctx, line, in.Attachment)
+	}
+	return refuse("/goal %s is not available", line.Verb)
+}
+
+// changeGoal applies a command unless it has been interrupted. The attachment goes with the Goal's next automatic turn.
+func (s *Session) changeGoal(ctx context.Context, e goal.Event, attachment string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if _, pausing := e.(goal.Pause); pausing && s.state.Running() {
+		s.withdraw()
+	}
+	err := s.step(e)
+	if err == nil {
+		s.attachment = attached(attachment)
+	}
+	return err
+}
+
+func (s *Session) setGoal(ctx context.Context, line goal.Line, attachment string) error {
+	c, present := s.config.Load(), s.Goal()
+	if err := c.admitGoal(line, present); err != nil {
+		return err
+	}
+	s.notify(line.Warnings...)
+	if line.Verb == goal.VerbEdit {
+		return s.changeGoal(ctx, goal.Edit{Objective: line.Objective, Checks: line.Checks, Protect: line.Protect}, attachment)
+	}
+	return s.changeGoal(ctx, goal.Set{
+		ID: strings.ToLower(rand.Text()[:12]), Objective: line.Objective, Checks: line.Checks, Protect: line.Protect,
+		Options: line.Limits, Settings: c.limits(),
+	}, attachment)
+}
+
+// admitGoal refuses a line that sets or edits a Goal, if it must be refused.
+func (c *config) admitGoal(line goal.Line, present *goal.Goal) error {
+	if line.Keyword != "" && present.Unfinished() == nil {
+		return refuse("this line can be read in two ways, so nothing has changed. Type the one you mean:\n  /goal %s\n  /goal set %s",
+			line.Keyword, plain.Line(line.Objective, longObjectiveChars))
+	}
+	if err := present.Unfinished(); err != nil && line.Verb == goal.VerbEdit {
+		return refusal{err}
+	}
+	if err := c.needTrust(); err != nil {
+		return err
+	}
+	most := evidence.RequestBytes(min(c.llm.Room(c.model), c.llm.Room(c.verifier()))) / 4
+	if size := len(line.Objective) + len(strings.Join(line.Checks, "")); size >= most {
+		return refuse("the objective is %d bytes and must be under %d, a quarter of a request; put the detail in a file and name that", size, most)
+	}
+	if len(line.Protect) > 0 {
+		return refusal{errors.New("--protect is not available")}
+	}
+	for _, command := range line.Checks {
+		if err := c.admitCheck(command); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addTerms tells a user who has just set or edited g what they have signed up for.
+func (c *config) addTerms(card *goal.Card, g *goal.Goal, canAsk bool) {
+	card.Add("Limits", cmp.Or(g.Windows(), "none"))
+	gated, way := "", "--approval-mode sandbox or --yolo lets it work alone."
+	switch c.policy.Mode {
+	case permit.Default:
+		gated = "edits and commands"
+	case permit.AutoEdit:
+		gated = "commands"
+	}
+	switch mode := string(c.policy.Mode); {
+	case c.policy.Mode == permit.Plan:
+		card.Add("Approval", mode+": it can only read; edits and commands will be denied.")
+	case gated == "":
+		card.Add("Approval", mode)
+	case canAsk:
+		card.Add("Approval", mode+": it will stop and ask before "+gated+". /approval-mode sandbox or yolo lets it work alone.")
+	default:
+		card.Add("Approval", mode+": "+gated+" will be denied, as nobody is here to ask. "+way)
+	}
+	if len(g.Checks) == 0 {
+		card.Add("Note", "There is no --check, so completion rests on the verifier model alone.")
+	}
+	if utf8.RuneCountInString(g.Objective) > longObjectiveChars {
+		card.Add("Note", "The objective is over 1,200 characters, and is re-sent every turn.")
+	}
+}
