@@ -1,0 +1,82 @@
+package host
+
+import (
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/qed/qed/host/internal/headless"
+	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/settings"
+)
+
+// flags are kept as typed and checked afterwards, so that a bad one does not hide --output-format.
+type flags struct {
+	model, approvalMode string
+	yolo, trust         bool
+
+	prompt, format, wallTime string
+	resume                   string
+	latest                   bool
+}
+
+func (f *flags) addForModel(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.StringVarP(&f.model, "model", "m", "", "the model, as `[PROVIDER:]NAME`")
+	set.StringVar(&f.approvalMode, "approval-mode", "", "`MODE` is plan, default, auto-edit, sandbox or yolo")
+	set.BoolVarP(&f.yolo, "yolo", "y", false, "ask nothing: the same as --approval-mode yolo")
+	complete(cmd, "approval-mode", permit.Modes)
+}
+
+func (f *flags) addForSettings(cmd *cobra.Command) {
+	f.addForModel(cmd)
+	cmd.Flags().BoolVar(&f.trust, "trust", false, "trust this workspace for this run only")
+}
+
+func (f *flags) addForRun(cmd *cobra.Command) {
+	set := cmd.Flags()
+	set.StringVarP(&f.prompt, "prompt", "p", "", "run `TEXT`, a prompt or a slash command, headless")
+	f.addForSettings(cmd)
+	set.BoolVarP(&f.latest, "continue", "c", false, "continue the latest session of this workspace")
+	set.StringVarP(&f.resume, "resume", "r", "", "continue the session with this `ID`")
+	set.StringVarP(&f.format, "output-format", "o", string(headless.Text), "headless: `FORMAT` is text, json or stream-json")
+	set.StringVar(&f.wallTime, "max-wall-time", "", "headless: stop and pause the Goal after this `TIME`, such as 45m")
+	complete(cmd, "output-format", headless.Formats)
+}
+
+// load reads the settings of a workspace, which is the current folder if empty.
+func (f *flags) load(workspace string) (*settings.Settings, error) {
+	mode := f.approvalMode
+	if f.yolo {
+		if mode != "" && mode != string(permit.Yolo) {
+			return nil, usagef("--yolo contradicts --approval-mode %s; give one of them", mode)
+		}
+		mode = string(permit.Yolo)
+	}
+	s, err := settings.Load(settings.Options{
+		Workspace: workspace, Trust: f.trust, Model: f.model, ApprovalMode: mode, CheckRule: permit.CheckRule,
+	})
+	if err != nil {
+		return nil, headless.UsageError{Err: err}
+	}
+	return s, nil
+}
+
+func (f *flags) headless() (headless.Options, error) {
+	o := headless.Options{Prompt: f.prompt, Stdout: os.Stdout, Stderr: os.Stderr}
+	var err error
+	if o.Format, err = headless.ParseFormat(f.format); err != nil || f.wallTime == "" {
+		return o, err
+	}
+	text := f.wallTime
+	if _, err := strconv.Atoi(text); err == nil {
+		return o, usagef("--max-wall-time needs a unit: %ss, %[1]sm or %[1]sh", text)
+	}
+	if o.MaxWallTime, err = time.ParseDuration(text); err != nil || o.MaxWallTime <= 0 {
+		return o, usagef("--max-wall-time must be a time above zero, such as 90s, 45m or 1h30m, not %q", text)
+	}
+	return o, nil
+}

@@ -1,0 +1,94 @@
+// Package demo holds the project, the script and the words of `qed demo`. It runs nothing itself.
+package demo
+
+import (
+	"embed"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/qed/qed/host/internal/plain"
+)
+
+// Prompt sets the demo's Goal.
+const Prompt = "/goal --check 'sh test.sh' fix leap.sh so that the tests pass"
+
+var (
+	//go:embed project
+	project embed.FS
+	//go:embed script.json
+	script []byte
+)
+
+// A Demo is a temp folder with a failing project in it.
+type Demo struct {
+	root    string
+	Project string
+	// Model is the value for --model.
+	Model    string
+	Scripted bool
+	// Home stands in for the user's own when the model is scripted.
+	Home string
+}
+
+// Create lays out a demo for the given model, or for the scripted one if that is empty.
+func Create(model string) (*Demo, error) {
+	root, err := os.MkdirTemp("", "qed-demo-")
+	if err == nil {
+		root, err = filepath.Abs(root)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d := &Demo{root: root, Project: filepath.Join(root, "project"), Model: model, Scripted: model == ""}
+	files, err := fs.Sub(project, "project")
+	if err == nil {
+		err = os.CopyFS(d.Project, files)
+	}
+	if err == nil && d.Scripted {
+		path := filepath.Join(root, "script.json")
+		d.Model, d.Home = "replay:"+path, filepath.Join(root, "home")
+		err = errors.Join(os.WriteFile(path, script, 0o600), os.Mkdir(d.Home, 0o700))
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.Remove())
+	}
+	return d, nil
+}
+
+// Remove deletes a demo that never ran. One that did is left for the user to look at.
+func (d *Demo) Remove() error { return os.RemoveAll(d.root) }
+
+// Introduction is what to say before the Goal runs.
+func (d *Demo) Introduction() string {
+	cast := `The model is ` + d.Model + `.
+It can only propose that it is done: qed runs the check itself, and then a
+verifier judges the evidence.`
+	if d.Scripted {
+		cast = `The worker and the verifier are a scripted model, which needs no key and no
+network. The tools, the check and the journal are real. Watch the model claim
+success too early, and qed turn it down.`
+	}
+	return paragraphs("Here is a small project whose tests fail, because of a bug in leap.sh:\n  "+d.Project, cast, "> "+Prompt) + "\n"
+}
+
+// Conclusion is what to say afterwards.
+func (d *Demo) Conclusion(complete bool) string {
+	const own = "  qed --model MODEL         in a project of your own, and then type\n  /goal --check 'make test' make the tests pass"
+	switch {
+	case !complete:
+		return "\n" + paragraphs("The Goal is not complete; the reason is above. The demo's files are in\n  "+d.root)
+	case !d.Scripted:
+		return "\n" + paragraphs("The fixed project is in "+d.Project, "Try next:\n"+own)
+	}
+	return "\n" + paragraphs(
+		`The first claim was false, and the check that qed ran itself caught it. Only the
+second reached the verifier. The fixed project and the journal are in
+  `+d.root,
+		"Try next, with a MODEL such as ollama:qwen3:8b, or openai:NAME and OPENAI_API_KEY:\n"+
+			"  qed demo --model MODEL    the same Goal with a real model\n"+own)
+}
+
+func paragraphs(texts ...string) string { return plain.Safe(strings.Join(texts, "\n\n")) + "\n" }

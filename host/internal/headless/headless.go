@@ -1,0 +1,168 @@
+// Package headless is the front end for scripts: one input, no questions, an exit code.
+// It knows the session only by its events, and nothing of flags.
+package headless
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/session"
+)
+
+// A Format is what stdout carries.
+type Format string
+
+// The formats.
+const (
+	Text       Format = "text"
+	JSON       Format = "json"
+	StreamJSON Format = "stream-json"
+)
+
+// Formats lists every format.
+var Formats = []Format{Text, JSON, StreamJSON}
+
+// ParseFormat returns Text beside an error, so that there is a format to report it in.
+func ParseFormat(s string) (Format, error) {
+	if !slices.Contains(Formats, Format(s)) {
+		return Text, UsageError{fmt.Errorf("unknown output format %q; use text, json or stream-json", s)}
+	}
+	return Format(s), nil
+}
+
+// Options describe one run.
+type Options struct {
+	// Prompt is empty if Stdin holds it.
+	Prompt string
+	// Stdin is nil unless input is piped.
+	Stdin          *os.File
+	Stdout, Stderr io.Writer
+	Format         Format
+	// MaxWallTime is 0 for no limit.
+	MaxWallTime time.Duration
+}
+
+// A printer writes a run in one format. Only end is sure to be called.
+type printer interface {
+	begin(session.Info)
+	show(session.Event)
+	end(*outcome)
+}
+
+func (o Options) printer() printer {
+	if o.Format == Text {
+		return &textPrinter{out: o.Stdout, progress: o.Stderr, piped: !isTerminal(o.Stdout)}
+	}
+	return &jsonPrinter{out: o.Stdout, array: o.Format == JSON}
+}
+
+func (o Options) remark(text string) { fmt.Fprintln(o.Stderr, "qed:", plain.Safe(text)) }
+
+// Fail reports an error that kept a run from starting, and returns the exit code.
+func (o Options) Fail(err error) int {
+	return o.report(o.printer(), &outcome{failure: err})
+}
+
+func (o Options) report(p printer, out *outcome) int {
+	code, problem := out.verdict()
+	if problem != nil && !errors.Is(problem, Signal(syscall.SIGPIPE)) {
+		o.remark(problem.Error())
+	}
+	p.end(out)
+	return code
+}
+
+// Run opens a session, deals with one input and returns the exit code. Cancel ctx with a [Signal] as the cause.
+func Run(ctx context.Context, with session.Options, o Options) int {
+	began := time.Now()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if o.MaxWallTime > 0 {
+		var release func()
+		ctx, release = context.WithTimeoutCause(ctx, o.MaxWallTime, outOfTime(o.MaxWallTime))
+		defer release()
+	}
+	stdout := &watchedWriter{Writer: o.Stdout, stop: stop}
+	o.Stdout, o.Stderr = stdout, &watchedWriter{Writer: o.Stderr, stop: stop}
+
+	p, out := o.printer(), new(outcome)
+	if err := o.converse(ctx, with, p, out); err != nil {
+		out.failure = err
+	}
+	out.took = time.Since(began)
+	code := o.report(p, out)
+	if code == 0 && stdout.err != nil {
+		// The work is done, but its answer was lost.
+		return o.report(&textPrinter{}, &outcome{failure: stdout.err})
+	}
+	return code
+}
+
+func (o Options) converse(ctx context.Context, with session.Options, p printer, out *outcome) error {
+	for _, warning := range with.Settings.Warnings {
+		o.remark(warning)
+	}
+	input, err := o.input(ctx)
+	if err != nil {
+		return err
+	}
+	with.ReadOnly = session.ReadsOnly(input.Text)
+	s, err := session.Open(with)
+	if err != nil {
+		return err
+	}
+	out.begin(input.Text, s.Info())
+	p.begin(out.first)
+	s.Submit(input)
+
+	// The Goal is paused from a goroutine of its own, because this one may be stuck writing to a full pipe.
+	idle := make(chan struct{})
+	var closer sync.WaitGroup
+	closer.Go(func() {
+		select {
+		case <-idle:
+		case <-ctx.Done():
+			out.stopped = context.Cause(ctx)
+			s.Interrupt(pauseFor(out.stopped))
+			<-idle
+		}
+		out.last, out.goal = s.Info(), s.Goal()
+		s.Close()
+	})
+	becameIdle := sync.OnceFunc(func() { close(idle) })
+	for e := range s.Events() {
+		switch e := e.(type) {
+		case session.Idle:
+			becameIdle()
+		case session.Notice:
+			o.remark(e.Text)
+		case session.Waiting:
+			o.remark(fmt.Sprintf("%s; trying again in %s", e.Reason, e.Delay.Round(100*time.Millisecond)))
+		case session.Failed:
+			if out.failure != nil {
+				o.remark(out.failure.Error())
+			}
+		}
+		out.note(e)
+		p.show(e)
+	}
+	becameIdle()
+	closer.Wait()
+	return nil
+}
+
+func pauseFor(cause error) (goal.PauseKind, string) {
+	if errors.As(cause, new(outOfTime)) {
+		return goal.SessionLimit, cause.Error()
+	}
+	return goal.Interrupted, cause.Error()
+}

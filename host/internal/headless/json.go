@@ -1,0 +1,172 @@
+package headless
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/session"
+)
+
+// A jsonPrinter writes each object as it comes, on a line of its own, also inside the array.
+type jsonPrinter struct {
+	out   io.Writer
+	array bool
+
+	id      string
+	started bool
+}
+
+// A header opens every object.
+type header struct {
+	Type      string `json:"type"`
+	Subtype   string `json:"subtype,omitempty"`
+	SessionID string `json:"session_id"`
+}
+
+func (p *jsonPrinter) begin(info session.Info) {
+	p.id = info.ID
+	p.emit(struct {
+		header
+		Cwd   string   `json:"cwd"`
+		Model string   `json:"model"`
+		Tools []string `json:"tools"`
+		Mode  string   `json:"permission_mode"`
+	}{header{"system", "init", p.id}, info.Workspace, info.Model, append([]string{}, info.Tools...), string(info.Mode)})
+}
+
+func (p *jsonPrinter) show(e session.Event) {
+	switch e := e.(type) {
+	case session.Step:
+		content := []any{}
+		if e.Text != "" {
+			content = append(content, textBlock{"text", e.Text})
+		}
+		for _, call := range e.Calls {
+			content = append(content, toolUse{"tool_use", call.ID, call.Name, json.RawMessage(call.Arguments)})
+		}
+		p.message("assistant", content...)
+	case session.ToolEnded:
+		if e.By == "" {
+			p.message("user", toolResult{"tool_result", e.ID, e.IsError || e.Denied, e.Content})
+		}
+	case session.GoalChanged:
+		p.emit(struct {
+			header
+			Event goalEvent `json:"event"`
+		}{header{"stream_event", "", p.id}, goalEvent{"goal_state", goalState{2, e.Goal.Summary(), e.Activity}}})
+	}
+}
+
+type textBlock struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+type toolUse struct {
+	Type  string          `json:"type"`
+	ID    string          `json:"id"`
+	Name  string          `json:"name"`
+	Input json.RawMessage `json:"input"`
+}
+
+type toolResult struct {
+	Type    string `json:"type"`
+	ID      string `json:"tool_use_id"`
+	IsError bool   `json:"is_error"`
+	Content string `json:"content"`
+}
+
+type goalEvent struct {
+	Type  string    `json:"type"`
+	State goalState `json:"goal_state"`
+}
+
+type goalState struct {
+	Version  int              `json:"v"`
+	Goal     *goal.Summary    `json:"goal"`
+	Activity session.Activity `json:"activity"`
+}
+
+func (p *jsonPrinter) message(role string, content ...any) {
+	type message struct {
+		Role    string `json:"role"`
+		Content []any  `json:"content"`
+	}
+	p.emit(struct {
+		header
+		Message message `json:"message"`
+	}{header{role, "", p.id}, message{role, content}})
+}
+
+type usage struct {
+	Input  int64 `json:"input_tokens"`
+	Output int64 `json:"output_tokens"`
+	Cached int64 `json:"cache_read_input_tokens"`
+	Total  int64 `json:"total_tokens"`
+}
+
+func (p *jsonPrinter) end(o *outcome) {
+	code, problem := o.verdict()
+	subtype, result := "success", o.answer.String()
+	if code != 0 {
+		subtype = "error_during_execution"
+	}
+	if o.goalDecides() {
+		result = o.goal.Reason
+	} else if problem != nil {
+		result = problem.Error()
+	}
+	before, after := o.first.Usage, o.last.Usage
+	used := usage{Input: after.Input - before.Input, Output: after.Output - before.Output, Cached: after.Cached - before.Cached}
+	used.Total = used.Input + used.Output
+	p.emit(struct {
+		header
+		IsError  bool          `json:"is_error"`
+		Result   string        `json:"result"`
+		Turns    int           `json:"num_turns"`
+		Duration int64         `json:"duration_ms"`
+		Usage    usage         `json:"usage"`
+		Goal     *goal.Summary `json:"goal"`
+	}{header{"result", subtype, p.id}, code != 0, result, o.last.Turns - o.first.Turns, o.took.Milliseconds(), used, o.goal.Summary()})
+	if p.array {
+		fmt.Fprintln(p.out, "\n]")
+	}
+}
+
+func (p *jsonPrinter) emit(value any) {
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(err) // Only a call's arguments could fail, and the session promises that they are an object.
+	}
+	line := defuse(b.String())
+	if p.array {
+		opening := ",\n"
+		if !p.started {
+			opening = "[\n"
+		}
+		line = opening + strings.TrimSuffix(line, "\n")
+	}
+	p.started = true
+	fmt.Fprint(p.out, line)
+}
+
+// defuse escapes the characters that JSON allows in a string but a terminal would obey.
+func defuse(line string) string {
+	var b strings.Builder
+	b.Grow(len(line))
+	for _, r := range line {
+		if r >= 0x7f && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

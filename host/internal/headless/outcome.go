@@ -1,0 +1,96 @@
+package headless
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/session"
+)
+
+const (
+	exitError = 1
+	exitUsage = 2
+)
+
+var goalExits = map[goal.Status]int{goal.Complete: 0, goal.Blocked: 3, goal.UsageLimited: 4, goal.Paused: 5}
+
+// A UsageError means that the input was refused, rather than that something broke.
+type UsageError struct{ Err error }
+
+func (e UsageError) Error() string { return e.Err.Error() }
+func (e UsageError) Unwrap() error { return e.Err }
+
+// An outcome is what a run came to.
+type outcome struct {
+	// first and last are the session before and after the run.
+	first, last session.Info
+	goal        *goal.Goal
+	// resuming means that the input was /goal resume, which may stop at a limit without any work.
+	resuming bool
+	// worked means that the Goal ran.
+	worked bool
+	// answer is the model's last words, or all that a command printed.
+	answer  strings.Builder
+	failure error
+	// stopped is why the run was cut short.
+	stopped error
+	took    time.Duration
+}
+
+func (o *outcome) begin(input string, info session.Info) {
+	o.first = info
+	if words := strings.Fields(input); len(words) > 1 && strings.EqualFold(words[0], "/goal") {
+		line, err := goal.Parse(strings.TrimSpace(input)[len(words[0]):])
+		o.resuming = err == nil && line.Verb == goal.VerbResume
+	}
+}
+
+func (o *outcome) note(e session.Event) {
+	switch e := e.(type) {
+	case session.GoalChanged:
+		o.worked = o.worked || e.Activity != session.Resting
+	case session.Step:
+		if e.Text != "" {
+			o.answer.Reset()
+			o.answer.WriteString(e.Text)
+		}
+	case session.Output:
+		if o.answer.Len() > 0 {
+			o.answer.WriteByte('\n')
+		}
+		o.answer.WriteString(e.Text)
+	case session.Failed:
+		if o.failure = e.Err; e.Usage {
+			o.failure = UsageError{e.Err}
+		}
+	}
+}
+
+// goalDecides reports whether the Goal's status is the run's result. One that was only looked at decides nothing.
+func (o *outcome) goalDecides() bool {
+	return o.goal != nil && o.goal.Status != goal.Active && (o.worked || o.resuming && o.failure == nil)
+}
+
+// verdict is the exit code, and the error to report if the Goal's card does not say it all.
+func (o *outcome) verdict() (code int, problem error) {
+	problem = o.failure
+	if o.stopped != nil {
+		problem = o.stopped
+	}
+	var sig Signal
+	switch {
+	case errors.As(problem, &sig):
+		return sig.ExitCode(), problem
+	case o.goalDecides():
+		return goalExits[o.goal.Status], o.failure
+	case errors.As(problem, new(UsageError)), session.IsUsage(problem):
+		return exitUsage, problem
+	case problem != nil:
+		return exitError, problem
+	case o.worked:
+		return exitError, errors.New("the run ended before its Goal did; continue it with: qed -c -p '/goal resume'")
+	}
+	return 0, nil
+}

@@ -1,0 +1,80 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"os"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/qed/qed/host/internal/headless"
+	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/plugins"
+	"github.com/qed/qed/settings"
+)
+
+// run is qed without a subcommand.
+func run(cmd *cobra.Command, f *flags) error {
+	given := cmd.Flags().Changed
+	piped := !term.IsTerminal(int(os.Stdin.Fd()))
+	interactive := !piped && !given("prompt")
+	h, err := f.headless()
+	switch {
+	case err != nil:
+		return err
+	case given("resume") && f.resume == "":
+		return usagef("--resume needs a session's id; `qed sessions` lists them")
+	case given("resume") && f.latest:
+		return usagef("--continue and --resume each choose a session; give one of them")
+	case interactive && (h.Format != headless.Text || h.MaxWallTime > 0):
+		return usagef("--output-format and --max-wall-time are for headless runs; add -p TEXT")
+	}
+	o, err := f.wire("")
+	if err != nil {
+		return err
+	}
+	defer o.Pool.Close()
+	if interactive {
+		return runREPL(o)
+	}
+	if piped {
+		h.Stdin = os.Stdin
+	}
+	return runHeadless(o, h)
+}
+
+// wire loads the settings and makes the pool, which the caller must close.
+func (f *flags) wire(workspace string) (session.Options, error) {
+	reload := func() (*settings.Settings, error) { return f.load(workspace) }
+	s, err := reload()
+	if err != nil {
+		return session.Options{}, err
+	}
+	// The plugin starts while the input and the journal are read.
+	pool := plugins.NewPool(s)
+	if s.Model != (settings.Model{}) && !session.ReadsOnly(f.prompt) {
+		pool.Warm(s.Model.Provider)
+	}
+	return session.Options{Settings: s, Reload: reload, Pool: pool, Continue: f.latest, Resume: f.resume}, nil
+}
+
+func runHeadless(o session.Options, h headless.Options) error {
+	ctx, release := catchSignals(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer release()
+	if code := headless.Run(ctx, o, h); code != 0 {
+		return exitCode(code)
+	}
+	return nil
+}
+
+func runREPL(o session.Options) error {
+	ctx, release := catchSignals(syscall.SIGTERM, syscall.SIGHUP)
+	defer release()
+	err := usagef("this build has no REPL; run qed -p TEXT in %s", o.Settings.Workspace)
+	if sig := (headless.Signal(0)); errors.As(context.Cause(ctx), &sig) {
+		return exitCode(sig.ExitCode())
+	}
+	return err
+}
