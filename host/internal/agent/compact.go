@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/plain"
@@ -48,7 +47,7 @@ func (t *Turn) Compact(ctx context.Context) error {
 		text += "\n\nCarry on with this:\n\n" + plain.Cut(task, room/2)
 	}
 	t.notice(fmt.Sprintf("Compacted the conversation from about %s tokens to %s.",
-		goal.Count(int64(t.LLM.Tokens(model, before))), goal.Count(int64(t.LLM.Tokens(model, len(text))))))
+		plain.Count(int64(t.LLM.Tokens(model, before))), plain.Count(int64(t.LLM.Tokens(model, len(text))))))
 	return t.Save(&journal.Record{Kind: journal.Reset, Text: text})
 }
 

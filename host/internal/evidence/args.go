@@ -3,7 +3,6 @@ package evidence
 import (
 	"encoding/json"
 
-	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/plain"
 )
 
@@ -15,12 +14,12 @@ func Args(arguments, command string) json.RawMessage {
 		args = map[string]json.RawMessage{}
 	}
 	if command != "" {
-		args["command"] = llm.JSON(command)
+		args["command"] = plain.JSON(command)
 	}
-	whole := llm.JSON(args)
+	whole := plain.JSON(args)
 	for share := maxArgsBytes * 2 / 3; len(whole) > maxArgsBytes; share /= 2 {
 		if share < 100 {
-			return llm.JSON(map[string]string{"arguments": plain.Cut(arguments, maxArgsBytes/6), "command": plain.Cut(command, maxArgsBytes/6)})
+			return plain.JSON(map[string]string{"arguments": plain.Cut(arguments, maxArgsBytes/6), "command": plain.Cut(command, maxArgsBytes/6)})
 		}
 		cut := map[string]any{}
 		for key, value := range args {
@@ -30,7 +29,7 @@ func Args(arguments, command string) json.RawMessage {
 				cut[key] = plain.Cut(text, share)
 			}
 		}
-		whole = llm.JSON(cut)
+		whole = plain.JSON(cut)
 	}
 	return whole
 }

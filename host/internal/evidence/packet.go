@@ -8,7 +8,6 @@ import (
 
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
-	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/plain"
 )
 
@@ -47,7 +46,7 @@ func (x *Index) Packet(g *goal.Goal, pinned []string, size int) (*Packet, error)
 		Proposal: goal.Proposal{Status: g.Proposal.Status, Reason: plain.Cut(g.Proposal.Reason, min(maxRecordBytes, size/10))},
 		Claims:   []Claim{}, Evidence: []*Item{}, Omitted: len(x.entries),
 	}
-	c := chooser{Index: x, packet: p, room: size - len(llm.JSON(p)), taken: map[int]bool{}, largest: size / 8}
+	c := chooser{Index: x, packet: p, room: size - len(plain.JSON(p)), taken: map[int]bool{}, largest: size / 8}
 	cited := x.positions(g.Proposal.Refs)
 
 	c.take(x.positions(pinned), c.room)
@@ -85,7 +84,7 @@ func (c *chooser) take(positions []int, share int) {
 			return
 		}
 		item.Content = plain.Cut(item.Content, c.largest)
-		size := len(llm.JSON(item)) + 1
+		size := len(plain.JSON(item)) + 1
 		if size > min(share, c.room) {
 			return
 		}
@@ -97,7 +96,7 @@ func (c *chooser) take(positions []int, share int) {
 func (c *chooser) takeClaims() {
 	for _, stored := range c.fold.Claims {
 		claim := Claim{ID: stored.ID, Proof: stored.Proof, Claim: stored.Claim}
-		if size := len(llm.JSON(claim)) + 1; size <= c.room {
+		if size := len(plain.JSON(claim)) + 1; size <= c.room {
 			c.room -= size
 			c.packet.Claims = append(c.packet.Claims, claim)
 		}

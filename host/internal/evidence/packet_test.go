@@ -9,7 +9,7 @@ import (
 
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
-	"github.com/qed/qed/host/internal/llm"
+	"github.com/qed/qed/host/internal/plain"
 )
 
 // A log is an Index over a real journal.
@@ -62,7 +62,7 @@ func (l *log) packet(size int, pinned []string, refs ...string) (*Packet, []stri
 	if err != nil {
 		l.t.Fatal(err)
 	}
-	if got := len(llm.JSON(p)); got > size {
+	if got := len(plain.JSON(p)); got > size {
 		l.t.Fatalf("the packet has %d bytes of %d", got, size)
 	}
 	var ids []string

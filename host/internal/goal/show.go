@@ -6,18 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
-)
 
-// Count abbreviates a number of tokens: 999, 1.2k, 30.0m.
-func Count(n int64) string {
-	switch {
-	case n < 1000:
-		return number(n)
-	case n < 999_950:
-		return fmt.Sprintf("%.1fk", float64(n)/1e3)
-	}
-	return fmt.Sprintf("%.1fm", float64(n)/1e6)
-}
+	"github.com/qed/qed/host/internal/plain"
+)
 
 func number(n int64) string { return strconv.FormatInt(n, 10) }
 
@@ -45,7 +36,7 @@ func (g *Goal) Spend() string {
 	if g.Tokens.Used == 0 {
 		return ""
 	}
-	return g.Tokens.format(Count)
+	return g.Tokens.format(plain.Count)
 }
 
 // Pill is the Goal in a few words, for a footer.
@@ -82,7 +73,7 @@ func (g *Goal) CheckpointLine() string {
 func (g *Goal) Windows() string {
 	var parts []string
 	if g.Tokens.Limit > 0 {
-		parts = append(parts, Count(g.Tokens.Limit)+" tokens")
+		parts = append(parts, plain.Count(g.Tokens.Limit)+" tokens")
 	}
 	if g.Turns.Limit > 0 {
 		parts = append(parts, number(g.Turns.Limit)+" turns")
@@ -134,7 +125,7 @@ func (g *Goal) Card() Card {
 		c.Add("Proposed", string(g.Proposal.Status)+", not yet judged")
 	}
 	if g.Side.Used > 0 {
-		c.Add("Side calls", Count(g.Side.Used)+" tokens (verifier, checkpointer, subagents)")
+		c.Add("Side calls", plain.Count(g.Side.Used)+" tokens (verifier, checkpointer, subagents)")
 	}
 	c.Add(LabelCheckpoint, g.CheckpointLine())
 	if g.Status != Active && g.Status != Complete {

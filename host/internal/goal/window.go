@@ -3,6 +3,8 @@ package goal
 import (
 	"fmt"
 	"time"
+
+	"github.com/qed/qed/host/internal/plain"
 )
 
 const msPerMinute = int64(time.Minute / time.Millisecond)
@@ -56,9 +58,9 @@ func (g *Goal) tokensSpent() bool { return g.Tokens.spent() || g.Side.spent() }
 func (g *Goal) Spent() (kind LimitKind, reason string) {
 	switch {
 	case g.Tokens.spent():
-		return TokenBudget, fmt.Sprintf("The token budget is spent (%s).", g.Tokens.format(Count))
+		return TokenBudget, fmt.Sprintf("The token budget is spent (%s).", g.Tokens.format(plain.Count))
 	case g.Side.spent():
-		return TokenBudget, fmt.Sprintf("Subagents, verifier and checkpointer have spent the token budget (%s).", g.Side.format(Count))
+		return TokenBudget, fmt.Sprintf("Subagents, verifier and checkpointer have spent the token budget (%s).", g.Side.format(plain.Count))
 	case g.Turns.spent():
 		return TurnBudget, fmt.Sprintf("The turn budget is spent (%s).", g.Turns.format(number))
 	case g.Time.spent():

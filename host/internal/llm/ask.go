@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -10,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/plugins/provider"
 )
 
@@ -25,7 +25,7 @@ func (f *Fault) Error() string { return f.Problem }
 // Ask makes a side call whose one message is input as JSON, and hands the reply's text to read. After a
 // correctable [*Fault] it asks once more, naming the fault. The cost of every call goes to call.Wasted.
 func (c *Client) Ask(ctx context.Context, call Call, input any, read func(text string) error) error {
-	call.Messages = []provider.Message{{Role: provider.RoleUser, Text: string(JSON(input))}}
+	call.Messages = []provider.Message{{Role: provider.RoleUser, Text: string(plain.JSON(input))}}
 	for corrected := false; ; corrected = true {
 		reply, err := c.Complete(ctx, call)
 		if err != nil {
@@ -43,17 +43,6 @@ func (c *Client) Ask(ctx context.Context, call Call, input any, read func(text s
 			provider.Message{Role: provider.RoleAssistant, Text: cmp.Or(strings.TrimSpace(text), "(nothing)")},
 			provider.Message{Role: provider.RoleUser, Text: "That reply cannot be used: " + fault.Problem + ". Send the whole JSON object again, corrected, and nothing else."})
 	}
-}
-
-// JSON encodes v compactly, leaving <, > and & readable. It panics on a value that JSON cannot hold.
-func JSON(v any) []byte {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		panic(err)
-	}
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
 }
 
 // A tag counts only at the edge of a line, where it cannot be inside a JSON string.

@@ -174,7 +174,7 @@ func (s *Session) alwaysAllow(rules []string) error {
 // runOwn runs a command that the user wrote, which needs no gate, and records it beside the conversation.
 func (s *Session) runOwn(ctx context.Context, j *job, by, command string, timeout time.Duration) (*journal.Record, error) {
 	who := &caller{job: j, by: by, save: func(r *journal.Record) error { return s.save(j, r) }}
-	call := provider.Call{ID: llm.NewCallID(), Name: shellTool, Arguments: string(llm.JSON(map[string]string{"command": command}))}
+	call := provider.Call{ID: llm.NewCallID(), Name: shellTool, Arguments: string(plain.JSON(map[string]string{"command": command}))}
 	end := ToolEnded{ToolStarted: who.announce(call)}
 	end.Title, end.Kind = command, permit.Command
 	s.events.emit(end.ToolStarted)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
-	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/tool"
@@ -70,7 +69,7 @@ func (s *Session) describeGoal() string {
 	claims := append([]journal.Claim{}, index.Claims()...)
 	for n := listedEvidence; ; n /= 2 {
 		briefs, earlier := index.Newest(n)
-		text := string(llm.JSON(map[string]any{
+		text := string(plain.JSON(map[string]any{
 			"goal": g.Summary(), "latestRejection": g.Rejection, "claims": claims, "evidence": briefs, "earlierEvidence": earlier,
 		}))
 		if len(text) <= s.maxOutput() || n == 0 {

@@ -94,7 +94,8 @@ func Open(o Options) (*Session, error) {
 }
 
 func (s *Session) restore() (err error) {
-	o, id := s.options, ""
+	var id string
+	o := s.options
 	home, workspace := o.Settings.Home, o.Settings.Workspace
 	switch {
 	case o.Resume != "":
