@@ -1,0 +1,39 @@
+package editor
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/qed/qed/host/internal/plain"
+)
+
+// lineBreak stands for a line feed in folded text.
+const lineBreak = "␤"
+
+// Folds let a one-line editor hold any text, by standing a label in for what it could not show.
+type Folds struct {
+	// pairs is each label, then its text.
+	pairs []string
+}
+
+// Fold returns a short, printable line that [Folds.Unfold] turns back into text.
+func (f *Folds) Fold(text string) string {
+	const mostBytes, mostBreaks = 400, 2
+	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+	printable := plain.Safe(text) == text && !strings.ContainsAny(text, "\t"+lineBreak+marker)
+	if printable && len(text) <= mostBytes && lines-1 <= mostBreaks {
+		return strings.ReplaceAll(text, "\n", lineBreak)
+	}
+	size := fmt.Sprintf("%d lines", lines)
+	if lines == 1 {
+		size = fmt.Sprintf("%d bytes", len(text))
+	}
+	label := fmt.Sprintf("[paste %d: %s]", len(f.pairs)/2+1, size)
+	f.pairs = append(f.pairs, label, text)
+	return label
+}
+
+// Unfold restores the text behind each label and line break.
+func (f *Folds) Unfold(line string) string {
+	return strings.NewReplacer(append([]string{lineBreak, "\n"}, f.pairs...)...).Replace(line)
+}

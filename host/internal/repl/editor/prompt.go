@@ -1,0 +1,112 @@
+package editor
+
+import (
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/peterh/liner"
+
+	"github.com/qed/qed/host/internal/repl/tty"
+)
+
+// MinColumns is the narrowest terminal in which liner edits.
+const MinColumns = 16
+
+// marker is invisible, and never part of folded text.
+const marker = "\u2063"
+
+// Options configure a [Prompt].
+type Options struct {
+	Prompt string
+	Draft  Draft
+	// History is folded lines, oldest first.
+	History []string
+	// Complete returns what Tab may put in place of the text before the cursor. It runs on liner's goroutine.
+	Complete func(before string) []string
+}
+
+// A Prompt is liner at work on one line. liner cannot be cancelled and reads ahead, so it gets a pipe
+// of its own in place of the terminal, and sees only the keys that it is sent.
+type Prompt struct {
+	feed *os.File
+	done chan struct{}
+	// These belong to liner's goroutine until done is closed.
+	draft *Draft
+	err   error
+}
+
+// Start draws the prompt on the cursor's row. Nothing else may draw until [Prompt.Stop].
+func Start(o Options) (*Prompt, error) {
+	keys, feed, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	// liner reads whatever os.Stdin is when it is made, but takes the modes from descriptor 0.
+	stdin := os.Stdin
+	os.Stdin = keys
+	line := liner.NewLiner()
+	os.Stdin = stdin
+
+	p := &Prompt{feed: feed, done: make(chan struct{})}
+	line.SetMultiLineMode(true)
+	line.SetBeep(false)
+	line.SetWordCompleter(func(text string, cursor int) (string, []string, string) {
+		runes := []rune(text)
+		before, after := string(runes[:cursor]), string(runes[cursor:])
+		if before, stopping := strings.CutSuffix(before, marker); stopping {
+			p.draft = &Draft{before, after}
+			return "", []string{""}, ""
+		}
+		return "", o.Complete(before), after
+	})
+	for _, entry := range o.History[max(len(o.History)-liner.HistoryLimit, 0):] {
+		line.AppendHistory(entry)
+	}
+	_, _ = os.Stdout.WriteString("\r")
+	go func() {
+		defer close(p.done)
+		_, err := line.PromptWithSuggestion(o.Prompt, o.Draft.String(), -1)
+		p.err = errors.Join(err, line.Close(), keys.Close())
+	}()
+	// Given a position instead, liner would put the cursor on the wrong row of a long line.
+	for _, r := range o.Draft.After {
+		if startsGlyph(r) {
+			p.Edit(tty.Left)
+		}
+	}
+	return p, nil
+}
+
+// Insert types folded text. It is dropped if liner has ended, which [Prompt.Done] reports.
+func (p *Prompt) Insert(text string) { _, _ = p.feed.WriteString(text) }
+
+// Edit presses a key, which must not be Enter or Ctrl-C: lines end through [Prompt.Stop].
+func (p *Prompt) Edit(code tty.Code) {
+	if code == tty.Esc {
+		code = "\a" // leaves a search, where a bare escape would swallow the next key
+	}
+	p.Insert(string(code))
+}
+
+// Done is closed when liner ends by itself.
+func (p *Prompt) Done() <-chan struct{} { return p.done }
+
+// Stop takes the draft back, once liner has dealt with every key, and leaves the cursor on the row where
+// the prompt began. The error is io.EOF if the user pressed Ctrl-D on an empty line.
+//
+// Enter would leave the cursor an unknown number of rows down. So NUL ends any search, the marker and Tab
+// show the line to the completer, and its empty completion makes liner erase its own rows.
+func (p *Prompt) Stop() (Draft, error) {
+	p.Insert("\x00" + marker + "\t")
+	_ = p.feed.Close()
+	<-p.done
+	switch {
+	case p.draft != nil:
+		return *p.draft, nil
+	case p.err == nil || errors.Is(p.err, io.EOF):
+		return Draft{}, io.EOF
+	}
+	return Draft{}, p.err
+}

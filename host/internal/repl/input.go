@@ -1,0 +1,148 @@
+package repl
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/repl/editor"
+	"github.com/qed/qed/host/internal/repl/render"
+	"github.com/qed/qed/host/internal/repl/tty"
+	"github.com/qed/qed/host/internal/session"
+)
+
+// enterPrompt hands the draft to liner. In a terminal where liner cannot edit, the painter keeps it.
+func (r *repl) enterPrompt() {
+	if columns, _, known := r.term.Size(); r.term.Dumb || !known || columns < editor.MinColumns {
+		return
+	}
+	o := editor.Options{Prompt: render.Prompt, Draft: r.draft, History: r.history, Complete: r.complete}
+	r.draft = editor.Draft{}
+	r.paint()
+	var err error
+	if r.prompt, err = editor.Start(o); err != nil {
+		r.draft = o.Draft
+		r.end(fmt.Errorf("cannot start the line editor: %w", err))
+	}
+}
+
+func (r *repl) leavePrompt() {
+	if r.prompt == nil {
+		return
+	}
+	draft, err := r.prompt.Stop()
+	r.prompt, r.draft = nil, draft
+	r.end(err)
+}
+
+func (r *repl) complete(before string) (candidates []string) {
+	for _, c := range r.session.Commands() {
+		if name := "/" + c.Name + " "; before != "" && strings.HasPrefix(name, before) {
+			candidates = append(candidates, name)
+		}
+	}
+	return candidates
+}
+
+func (r *repl) press(key tty.Key) {
+	if r.dialog != nil && r.answers(key) {
+		return
+	}
+	switch {
+	case key.Code == tty.Enter:
+		r.enter()
+	case key.Code == tty.CtrlC && r.atRest():
+		r.leavePrompt()
+		if r.draft.String() == "" {
+			r.view.Note("Ctrl-D or /quit leaves qed.")
+		}
+		r.takeDraft()
+	case key.Code == tty.CtrlC:
+		r.interrupt("Ctrl-C")
+	case key.Code == tty.Esc && !r.atRest():
+		r.interrupt("Esc")
+	case key.Code == tty.CtrlD && r.prompt == nil && r.draft.String() == "":
+		r.end(io.EOF)
+	default:
+		r.edit(&r.draft, key)
+	}
+}
+
+// edit applies a key to d, or to liner if that has the draft.
+func (r *repl) edit(d *editor.Draft, key tty.Key) {
+	switch {
+	case key.TooLong:
+		r.leavePrompt()
+		r.view.Note(fmt.Sprintf("That paste is over the limit of %d MiB. Put it in a file and name that instead.", session.MaxPrompt>>20))
+	case key.Code != "" && r.prompt != nil:
+		r.prompt.Edit(key.Code)
+	case key.Code != "":
+		d.Edit(key.Code)
+	case r.prompt != nil:
+		r.prompt.Insert(r.folds.Fold(key.Text))
+	default:
+		d.Before += r.folds.Fold(key.Text)
+	}
+}
+
+// takeDraft empties the draft into the history, and returns its text.
+func (r *repl) takeDraft() string {
+	line := r.draft.String()
+	r.draft = editor.Draft{}
+	text := strings.TrimSpace(r.folds.Unfold(line))
+	if text != "" {
+		r.history = append(r.history, line)
+	}
+	return text
+}
+
+func (r *repl) enter() {
+	r.leavePrompt()
+	if text := r.takeDraft(); text != "" && r.ended == nil {
+		r.submit(text)
+	}
+}
+
+func isCommand(text string, names ...string) bool {
+	word, _, _ := strings.Cut(text, " ")
+	return slices.Contains(names, strings.ToLower(word))
+}
+
+func (r *repl) submit(text string) {
+	switch {
+	case isCommand(text, "/quit", "/exit"):
+		r.end(io.EOF)
+	case r.session == nil:
+		r.early = append(r.early, text)
+	default:
+		// A message that must wait takes its place in the transcript when it runs.
+		if r.atRest() || strings.HasPrefix(text, "/") {
+			r.view.Echo(text)
+		}
+		r.expectWork()
+		r.session.Submit(session.Input{Text: text})
+	}
+}
+
+func (r *repl) interrupt(key string) {
+	if r.session == nil {
+		r.end(io.EOF)
+		return
+	}
+	if g := r.session.Goal(); !r.atRest() && (g == nil || g.Status != goal.Active) {
+		r.view.Interrupted()
+	}
+	r.session.Interrupt(goal.Interrupted, "You pressed "+key+".")
+}
+
+// giveBack puts messages that will not run ahead of what has been typed since.
+func (r *repl) giveBack(texts []string) {
+	for _, text := range slices.Backward(texts) {
+		if r.draft.String() != "" {
+			r.draft.Before = r.folds.Fold("\n") + r.draft.Before
+		}
+		r.draft.Before = r.folds.Fold(text) + r.draft.Before
+	}
+}

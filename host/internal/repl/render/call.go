@@ -1,0 +1,95 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/qed/qed/host/internal/session"
+)
+
+func verb(call session.ToolStarted) string {
+	name := call.Name
+	switch name {
+	case "run_shell_command":
+		name = "run"
+	case "read_file", "write_file":
+		name = strings.TrimSuffix(name, "_file")
+	case "grep_search":
+		name = "grep"
+	}
+	switch call.By {
+	case "", session.ByUser:
+		return name
+	case session.ByCheck:
+		return call.By
+	}
+	return call.By + " " + name
+}
+
+// callLine shortens the title rather than the outcome.
+func (v *View) callLine(mark Span, call session.ToolStarted, outcome string) Line {
+	end := Line{Dim.Of(outcome)}
+	line := Line{mark, oneLine(Bold, verb(call))}
+	if call.Title != "" {
+		line = append(line, spaces(1), oneLine(Normal, call.Title))
+	}
+	return append(line.Fit(max(v.width-end.Width(), margin+2)), end...).Fit(v.width)
+}
+
+func (v *View) ended(e session.ToolEnded) {
+	v.running = slices.DeleteFunc(v.running, func(c session.ToolStarted) bool { return c.ID == e.ID })
+	outcome, failed := took(e.Took), e.IsError || e.Denied || e.TimedOut
+	switch {
+	case e.Denied:
+		outcome = "denied"
+	case e.TimedOut:
+		outcome = "timed out · " + outcome
+	case e.ExitCode != nil:
+		outcome, failed = fmt.Sprintf("exit %d · %s", *e.ExitCode, outcome), failed || *e.ExitCode != 0
+	}
+	mark := Green.Of("✓ ")
+	if failed {
+		mark = Red.Of("✗ ")
+	}
+	v.add(calls, v.callLine(mark, e.ToolStarted, " · "+outcome))
+
+	const diffRows = 16
+	var detail []Line
+	switch output := strings.TrimRight(e.Output, "\r\n"); {
+	case e.By == session.ByUser && output != "":
+		detail = indent(margin, Line{Normal.Of(output)}.Chop(v.inner()))
+	case failed && e.ExitCode == nil && !e.TimedOut:
+		detail = v.head(v.marked(spaces(margin), Dim.Of(cmp.Or(output, e.Content))), 4)
+	case failed:
+		detail = v.lastLines(output, 3)
+	case e.Diff != "":
+		detail = v.head(indent(margin, diff(hunks(e.Diff), v.inner())), diffRows)
+	}
+	v.finished = append(v.finished, detail...)
+}
+
+// lastLines is where a command says why it failed.
+func (v *View) lastLines(output string, n int) (rows []Line) {
+	for _, line := range slices.Backward(strings.Split(output, "\n")) {
+		if len(rows) < n && strings.TrimSpace(line) != "" {
+			rows = append(rows, Line{spaces(margin), oneLine(Dim, line)}.Fit(v.width))
+		}
+	}
+	slices.Reverse(rows)
+	return rows
+}
+
+func took(d time.Duration) string {
+	switch {
+	case d < time.Second:
+		return fmt.Sprintf("%dms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	}
+	return seconds(d)
+}
+
+func seconds(d time.Duration) string { return d.Round(time.Second).String() }

@@ -1,0 +1,258 @@
+// Package repl is the interactive front end: it passes keys to a session and its events to the screen.
+// It decides nothing about Goals, tools or permissions.
+//
+// One goroutine does all of it. At rest liner edits the draft, and nothing else may draw; whenever there
+// is something to show, the draft is taken back first.
+package repl
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/repl/editor"
+	"github.com/qed/qed/host/internal/repl/render"
+	"github.com/qed/qed/host/internal/repl/tty"
+	"github.com/qed/qed/host/internal/session"
+)
+
+const (
+	// frameTime gathers a burst of events or keys into one write.
+	frameTime = 10 * time.Millisecond
+	// graceTime lets a quick command finish with no spinner, and the keys typed after it reach liner.
+	graceTime = 40 * time.Millisecond
+)
+
+type repl struct {
+	term *tty.Terminal
+	view render.View
+	// session and events are nil during the questions of a first run.
+	session *session.Session
+	events  <-chan session.Event
+	signals chan os.Signal
+
+	// prompt is nil unless liner has the draft.
+	prompt  *editor.Prompt
+	draft   editor.Draft
+	folds   editor.Folds
+	history []string
+	// early is what was entered before there was a session.
+	early []string
+
+	dialogs chan *dialog
+	dialog  *dialog
+
+	// since is when the work began, or zero at rest.
+	since time.Time
+	// Each of these is nil unless it is being waited for.
+	frame, spin, grace <-chan time.Time
+
+	// ended is io.EOF when the user has left. gone is closed once no dialog can be answered any more.
+	ended error
+	gone  chan struct{}
+}
+
+// Run opens a session and talks to the user until they leave or ctx is done. A running Goal is paused first.
+func Run(ctx context.Context, o session.Options) error {
+	r := &repl{signals: make(chan os.Signal, 2), dialogs: make(chan *dialog), gone: make(chan struct{})}
+	signal.Notify(r.signals, syscall.SIGWINCH, syscall.SIGINT)
+	defer signal.Stop(r.signals)
+	var err error
+	if r.term, err = tty.Open(session.MaxPrompt); err != nil {
+		return err
+	}
+	defer r.term.Release()
+	r.measure()
+
+	r.end(r.open(ctx, o))
+	for r.ended == nil {
+		r.step(ctx)
+	}
+	r.close(ctx)
+	if errors.Is(r.ended, io.EOF) {
+		return nil
+	}
+	return r.ended
+}
+
+func (r *repl) open(ctx context.Context, o session.Options) (err error) {
+	if o.Settings, err = r.firstRun(ctx, o); err != nil {
+		return err
+	}
+	o.UI = session.UI{Permit: r.permit, Ask: r.ask, Approve: r.approve}
+	if r.session, err = session.Open(o); err != nil {
+		return err
+	}
+	r.events = r.session.Events()
+	r.view.Greet(r.session.Info())
+	r.expectWork()
+	r.session.Wake()
+	for _, text := range r.early {
+		r.submit(text)
+	}
+	return nil
+}
+
+// close shows the session's last events, so that the transcript ends with how things were left.
+func (r *repl) close(ctx context.Context) {
+	r.leavePrompt()
+	r.dismiss()
+	if r.session != nil {
+		if ctx.Err() != nil {
+			r.session.Interrupt(goal.Interrupted, "qed was stopped by a signal.")
+		} else {
+			r.session.Interrupt(goal.Interrupted, "You left qed.")
+		}
+		close(r.gone)
+		var closing sync.WaitGroup
+		closing.Go(r.session.Close)
+		for event := range r.events {
+			r.show(event)
+		}
+		closing.Wait()
+		r.view.Show(session.Idle{}, time.Now())
+		if unsent := r.folds.Unfold(r.draft.String()); unsent != "" {
+			r.view.Note("Not sent: " + unsent)
+		}
+		if g := r.session.Goal(); g != nil && g.Status != goal.Complete {
+			r.view.Note("To come back to this Goal: qed --resume " + r.session.Info().ID)
+		}
+	}
+	finished, _ := r.view.Take()
+	r.term.Paint(finished, render.Live{})
+}
+
+// step waits for one thing to happen, and deals with it.
+func (r *repl) step(ctx context.Context) {
+	if r.prompt == nil && r.atRest() {
+		r.enterPrompt()
+	}
+	keys := r.term.Keys()
+	if r.grace != nil {
+		keys = nil
+	}
+	var promptDone, abandoned <-chan struct{}
+	var silence <-chan time.Time
+	if r.prompt != nil {
+		promptDone = r.prompt.Done()
+	}
+	if r.dialog != nil {
+		abandoned, silence = r.dialog.abandoned, r.dialog.silence
+	}
+	select {
+	case <-r.frame:
+		r.paint()
+		return
+	case <-r.spin:
+		r.paint()
+		return
+	case <-ctx.Done():
+		r.end(io.EOF)
+	case key, open := <-keys:
+		if open {
+			r.press(key)
+		} else {
+			r.end(io.EOF)
+		}
+	case event := <-r.events:
+		r.leavePrompt()
+		r.show(event)
+	case sig := <-r.signals:
+		r.signalled(sig)
+	case <-promptDone:
+		r.leavePrompt()
+	case d := <-r.dialogs:
+		r.present(d)
+	case <-silence:
+		r.dialog.silence = nil
+	case <-abandoned:
+		r.dismiss()
+	case <-r.grace:
+		r.grace = nil
+	}
+	if r.frame == nil && r.prompt == nil {
+		r.frame = time.After(frameTime)
+	}
+}
+
+func (r *repl) end(err error) {
+	if r.ended == nil {
+		r.ended = err
+	}
+}
+
+func (r *repl) signalled(sig os.Signal) {
+	r.leavePrompt()
+	r.measure()
+	if sig == syscall.SIGINT {
+		r.interrupt("Ctrl-C")
+	}
+}
+
+func (r *repl) show(event session.Event) {
+	r.view.Show(event, time.Now())
+	switch e := event.(type) {
+	case session.Idle:
+		r.since, r.grace = time.Time{}, nil
+	case session.Returned:
+		r.giveBack(e.Texts)
+	case session.Said, session.Text, session.ToolStarted:
+		// The Idle before this may have been sent just ahead of a Submit.
+		r.working()
+	case session.GoalChanged:
+		if e.Activity != session.Resting {
+			r.working()
+		}
+	}
+}
+
+func (r *repl) atRest() bool { return r.since.IsZero() && r.dialog == nil }
+
+func (r *repl) working() {
+	if r.since.IsZero() {
+		r.since = time.Now()
+	}
+}
+
+func (r *repl) expectWork() {
+	if r.atRest() {
+		r.grace = time.After(graceTime)
+	}
+	r.working()
+}
+
+func (r *repl) measure() {
+	columns, _, _ := r.term.Size()
+	r.view.Resize(columns)
+}
+
+func (r *repl) paint() {
+	r.frame, r.spin = nil, nil
+	if r.grace != nil {
+		return
+	}
+	state := render.State{Now: time.Now(), Since: r.since, Draft: render.Field(r.draft)}
+	if r.session != nil {
+		state.Goal = r.session.Goal()
+		if r.since.IsZero() {
+			state.Info = r.session.Info()
+		}
+	}
+	if d := r.dialog; d != nil {
+		state.Dialog = &render.Dialog{Choices: d.choices, Answer: render.Field(d.typed), Armed: d.armed()}
+	}
+	finished, bell := r.view.Take()
+	r.term.Paint(finished, r.view.Live(state))
+	if bell {
+		r.term.Bell()
+	}
+	if !r.since.IsZero() {
+		r.spin = time.After(render.Spin)
+	}
+}

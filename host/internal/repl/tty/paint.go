@@ -1,0 +1,86 @@
+package tty
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/qed/qed/host/internal/repl/render"
+)
+
+// drawn is the live rows now on the screen.
+type drawn struct {
+	render.Live
+	// encoded tells whether a frame would change anything.
+	encoded string
+}
+
+// Paint adds finished lines to the scrollback and replaces the live rows under them, in one write.
+func (t *Terminal) Paint(finished []render.Line, live render.Live) {
+	_, height, _ := t.Size()
+	if t.Dumb {
+		height = 1
+	}
+	// A row that scrolled away could never be erased.
+	if len(live.Rows) > height {
+		first := max(live.Row-height+1, 0)
+		live.Rows, live.Row = live.Rows[first:first+height], live.Row-first
+	}
+	encoded := t.encode(live)
+	if len(finished) == 0 && encoded == t.drawn.encoded {
+		return
+	}
+	var b strings.Builder
+	b.WriteString(t.erase())
+	for _, line := range finished {
+		b.WriteString(line.Encode(t.styled) + "\n")
+	}
+	b.WriteString(encoded)
+	t.drawn = drawn{live, encoded}
+	if t.Dumb {
+		write(b.String())
+	} else {
+		write("\x1b[?2026h" + b.String() + "\x1b[?2026l") // shown at once, without flicker
+	}
+}
+
+func (t *Terminal) encode(live render.Live) string {
+	if len(live.Rows) == 0 {
+		return ""
+	}
+	rows := make([]string, len(live.Rows))
+	for i, row := range live.Rows {
+		rows[i] = row.Encode(t.styled)
+	}
+	if t.Dumb {
+		return rows[0] + strings.Repeat("\b", max(live.Rows[0].Width()-live.Column, 0))
+	}
+	return strings.Join(rows, "\n") + "\r" + move(len(rows)-1-live.Row, 'A') + move(live.Column, 'C')
+}
+
+func move(n int, direction rune) string {
+	if n <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("\x1b[%d%c", n, direction)
+}
+
+// erase allows for a terminal that has shrunk since the rows were drawn, and has wrapped them again.
+func (t *Terminal) erase() string {
+	d := t.drawn
+	switch {
+	case len(d.Rows) == 0:
+		return ""
+	case t.Dumb:
+		return "\r" + strings.Repeat(" ", d.Rows[0].Width()) + "\r"
+	}
+	columns, _, _ := t.Size()
+	up := d.Column / columns
+	for _, row := range d.Rows[:d.Row] {
+		up += max((row.Width()+columns-1)/columns, 1)
+	}
+	// Erasing down from the top corner makes some terminals copy the screen to the scrollback.
+	return "\r" + move(up, 'A') + "\x1b[K \x1b[J\r"
+}
+
+// Bell rings it.
+func (t *Terminal) Bell() { write("\a") }
