@@ -41,6 +41,9 @@ func runDemo(f flags) error {
 	if f.approvalMode == "" && !f.yolo {
 		// A real model gets to edit the project and run the pinned check, and nothing more.
 		f.approvalMode = string(permit.AutoEdit)
+		if d.Scripted {
+			f.approvalMode = string(permit.Yolo)
+		}
 	}
 	o, err := f.wire(d.Project)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -120,8 +121,8 @@ func (o Options) converse(ctx context.Context, with session.Options, p printer, 
 	if err != nil {
 		return err
 	}
-	out.begin(input.Text, s.Info())
-	p.begin(out.first)
+	out.begin(input.Text)
+	p.begin(s.Info())
 	s.Submit(input)
 
 	// The Goal is paused from a goroutine of its own, because this one may be stuck writing to a full pipe.
@@ -135,7 +136,7 @@ func (o Options) converse(ctx context.Context, with session.Options, p printer, 
 			s.Interrupt(pauseFor(out.stopped))
 			<-idle
 		}
-		out.last, out.goal = s.Info(), s.Goal()
+		out.info, out.goal = s.Info(), s.Goal()
 		s.Close()
 	})
 	becameIdle := sync.OnceFunc(func() { close(idle) })
@@ -161,8 +162,10 @@ func (o Options) converse(ctx context.Context, with session.Options, p printer, 
 }
 
 func pauseFor(cause error) (goal.PauseKind, string) {
+	text := cause.Error()
+	reason := strings.ToUpper(text[:1]) + text[1:] + "."
 	if errors.As(cause, new(outOfTime)) {
-		return goal.SessionLimit, cause.Error()
+		return goal.SessionLimit, reason
 	}
-	return goal.Interrupted, cause.Error()
+	return goal.Interrupted, reason
 }

@@ -121,9 +121,8 @@ func (p *jsonPrinter) end(o *outcome) {
 	} else if problem != nil {
 		result = problem.Error()
 	}
-	before, after := o.first.Usage, o.last.Usage
-	used := usage{Input: after.Input - before.Input, Output: after.Output - before.Output, Cached: after.Cached - before.Cached}
-	used.Total = used.Input + used.Output
+	u := o.info.Usage
+	used := usage{u.Input, u.Output, u.Cached, u.Input + u.Output}
 	p.emit(struct {
 		header
 		IsError  bool          `json:"is_error"`
@@ -132,7 +131,7 @@ func (p *jsonPrinter) end(o *outcome) {
 		Duration int64         `json:"duration_ms"`
 		Usage    usage         `json:"usage"`
 		Goal     *goal.Summary `json:"goal"`
-	}{header{"result", subtype, p.id}, code != 0, result, o.last.Turns - o.first.Turns, o.took.Milliseconds(), used, o.goal.Summary()})
+	}{header{"result", subtype, p.id}, code != 0, result, o.info.Turns, o.took.Milliseconds(), used, o.goal.Summary()})
 	if p.array {
 		fmt.Fprintln(p.out, "\n]")
 	}

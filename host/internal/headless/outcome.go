@@ -24,9 +24,8 @@ func (e UsageError) Unwrap() error { return e.Err }
 
 // An outcome is what a run came to.
 type outcome struct {
-	// first and last are the session before and after the run.
-	first, last session.Info
-	goal        *goal.Goal
+	info session.Info
+	goal *goal.Goal
 	// resuming means that the input was /goal resume, which may stop at a limit without any work.
 	resuming bool
 	// worked means that the Goal ran.
@@ -39,8 +38,7 @@ type outcome struct {
 	took    time.Duration
 }
 
-func (o *outcome) begin(input string, info session.Info) {
-	o.first = info
+func (o *outcome) begin(input string) {
 	if words := strings.Fields(input); len(words) > 1 && strings.EqualFold(words[0], "/goal") {
 		line, err := goal.Parse(strings.TrimSpace(input)[len(words[0]):])
 		o.resuming = err == nil && line.Verb == goal.VerbResume
@@ -73,7 +71,7 @@ func (o *outcome) goalDecides() bool {
 	return o.goal != nil && o.goal.Status != goal.Active && (o.worked || o.resuming && o.failure == nil)
 }
 
-// verdict is the exit code, and the error to report if the Goal's card does not say it all.
+// verdict is the exit code, and the error to report, if any.
 func (o *outcome) verdict() (code int, problem error) {
 	problem = o.failure
 	if o.stopped != nil {
@@ -84,7 +82,7 @@ func (o *outcome) verdict() (code int, problem error) {
 	case errors.As(problem, &sig):
 		return sig.ExitCode(), problem
 	case o.goalDecides():
-		return goalExits[o.goal.Status], o.failure
+		return goalExits[o.goal.Status], problem
 	case errors.As(problem, new(UsageError)), session.IsUsage(problem):
 		return exitUsage, problem
 	case problem != nil:
