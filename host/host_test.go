@@ -58,7 +58,7 @@ func (u user) expect(code int, pattern string, args ...string) {
 func TestBadUsageGetsOneLineOfAdvice(t *testing.T) {
 	u := newUser(t)
 	for args, advice := range map[string]string{
-		"--modle x":                     "did you mean --model",
+		"--modell x":                    "did you mean --model",
 		"--check true":                  "option of /goal",
 		"fix the tests":                 "qed -p 'fix the tests'",
 		"sesions":                       "qed sessions",

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/qed/qed/host/internal/headless"
+	"github.com/qed/qed/host/internal/repl"
 	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
@@ -72,7 +73,7 @@ func runHeadless(o session.Options, h headless.Options) error {
 func runREPL(o session.Options) error {
 	ctx, release := catchSignals(syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	err := usagef("this build has no REPL; run qed -p TEXT in %s", o.Settings.Workspace)
+	err := repl.Run(ctx, o)
 	if sig := (headless.Signal(0)); errors.As(context.Cause(ctx), &sig) {
 		return exitCode(sig.ExitCode())
 	}
