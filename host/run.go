@@ -53,6 +53,7 @@ func (f *flags) wire(workspace string) (session.Options, error) {
 	if err != nil {
 		return session.Options{}, err
 	}
+	warn(s)
 	// The plugin starts while the input and the journal are read.
 	pool := plugins.NewPool(s)
 	if s.Model != (settings.Model{}) && !session.ReadsOnly(f.prompt) {

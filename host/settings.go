@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/settings"
 )
 
 func settingsCommand() *cobra.Command {
@@ -21,9 +22,7 @@ func settingsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, warning := range s.Warnings {
-				fmt.Fprintln(os.Stderr, "qed:", plain.Safe(warning))
-			}
+			warn(s)
 			rows := [][]string{{"KEY", "VALUE", "FROM"}}
 			for _, e := range s.List() {
 				rows = append(rows, []string{e.Key, e.Value, strings.TrimSpace(e.Source.Scope + " " + e.Source.Name)})
@@ -33,4 +32,10 @@ func settingsCommand() *cobra.Command {
 	}
 	f.addForSettings(cmd)
 	return cmd
+}
+
+func warn(s *settings.Settings) {
+	for _, warning := range s.Warnings {
+		fmt.Fprintln(os.Stderr, "qed:", plain.Safe(warning))
+	}
 }

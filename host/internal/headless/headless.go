@@ -109,9 +109,6 @@ func Run(ctx context.Context, with session.Options, o Options) int {
 }
 
 func (o Options) converse(ctx context.Context, with session.Options, p printer, out *outcome) error {
-	for _, warning := range with.Settings.Warnings {
-		o.remark(warning)
-	}
 	input, err := o.input(ctx)
 	if err != nil {
 		return err
