@@ -21,6 +21,8 @@ type Command struct {
 func (s *Session) Commands() []Command {
 	return []Command{
 		{"goal", "[options] TEXT", "Work until an objective is verified; see /goal help", s.goalCommand},
+		{"compact", "", "Replace the conversation with a summary", s.compact},
+		{"clear", "", "Forget the conversation; pauses the Goal", s.clear},
 		{"trust", "", "Trust this workspace from now on", s.trust},
 		{"help", "", "List the commands", s.help},
 		// A front end that can be left deals with this itself.

@@ -63,7 +63,7 @@ func (s *Session) run(ctx context.Context, j *job, work task) goal.Event {
 	case goal.Verify:
 		return s.verify(ctx, j)
 	case goal.Checkpoint:
-		return goal.Checkpointed{Job: j.Job}
+		return s.checkpoint(ctx, j)
 	}
 	turned, err := false, ctx.Err()
 	if err == nil {

@@ -130,6 +130,7 @@ func (s *Session) turnEnded(j *job, turned bool, err error) goal.TurnEnded {
 		s.fail(err)
 		return e
 	}
+	e.CheckpointDue = s.evidence.Window(j.goal.WindowAfter, s.config.Load().windowSize()).Due()
 	e.Repeated = e.Progress && !slices.ContainsFunc(j.calls, func(k callKey) bool { return !s.made[k] })
 	for _, k := range j.calls {
 		s.made[k] = k.repeatable
