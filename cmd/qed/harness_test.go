@@ -8,7 +8,7 @@
 //	worker, verifier, checkpointer, compaction, side
 //	                        queue a reply: these are the lines of package mock's scripts
 //	qed ARGS                run the program, which must exit 0 and use up every queued reply
-//	exits CODE qed ARGS     the same for another exit code
+//	exits CODE qed ARGS     the same for another exit code; sh -c LINE may stand for qed ARGS
 //	result PATH=TEXT PATH~PATTERN ...
 //	                        stdout is well-formed json or stream-json, and its result has these fields
 //	requests KIND=N ...     so many requests have come since the script began
@@ -19,7 +19,7 @@
 //	fresh                   the next worker request may start anew, as it may in a run without --continue or --resume
 //	down                    the server stops listening
 //
-// For a run in the background, after [!] exec qed ARGS &:
+// For a run in the background, after [!] exec qed ARGS & (which needs fresh before it to start a second session):
 //
 //	await KIND N            wait for the Nth request
 //	await FILE              wait until FILE exists
@@ -138,16 +138,13 @@ func (m *machine) finish(code int, cmd *exec.Cmd) (stdout, stderr string) {
 	return out.String(), errs.String()
 }
 
-var resumeFlag = regexp.MustCompile(`^(-c|-r|--continue|--resume(=.*)?)$`)
+var resumes = regexp.MustCompile(`qed(?s: .*)? (-c|-r|--continue|--resume)\b`)
 
-// begin tells the server whether a run goes on with the conversation before it.
+// begin tells the server whether a run, which may be inside a shell line, goes on with the conversation before it.
 func (m *machine) begin(args []string) {
-	for _, arg := range args {
-		if resumeFlag.MatchString(arg) {
-			return
-		}
+	if !resumes.MatchString(strings.Join(args, " ")) {
+		m.model.Fresh()
 	}
-	m.model.Fresh()
 }
 
 var stackTrace = regexp.MustCompile(`(?m)^(panic: |goroutine \d+ .*\[)`)
