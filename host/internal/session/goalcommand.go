@@ -126,6 +126,9 @@ func (c *config) addTerms(card *goal.Card, g *goal.Goal, canAsk bool) {
 	case permit.AutoEdit:
 		gated = "commands"
 	}
+	if gated != "" && len(g.Checks) > 0 {
+		gated += " other than the checks"
+	}
 	switch mode := string(c.policy.Mode); {
 	case c.policy.Mode == permit.Plan:
 		card.Add("Approval", mode+": it can only read; edits and commands will be denied.")
