@@ -60,16 +60,11 @@ type repl struct {
 
 // Run opens a session and talks to the user until they leave or ctx is done. A running Goal is paused first.
 func Run(ctx context.Context, o session.Options) error {
-	r := &repl{signals: make(chan os.Signal, 2), dialogs: make(chan *dialog), gone: make(chan struct{})}
-	signal.Notify(r.signals, syscall.SIGWINCH, syscall.SIGINT)
-	defer signal.Stop(r.signals)
-	var err error
-	if r.term, err = tty.Open(session.MaxPrompt); err != nil {
+	r, err := start()
+	if err != nil {
 		return err
 	}
-	defer r.term.Release()
-	r.measure()
-
+	defer r.stop()
 	r.end(r.open(ctx, o))
 	for r.ended == nil {
 		r.step(ctx)
@@ -79,6 +74,22 @@ func Run(ctx context.Context, o session.Options) error {
 		return nil
 	}
 	return r.ended
+}
+
+func start() (r *repl, err error) {
+	r = &repl{signals: make(chan os.Signal, 2), dialogs: make(chan *dialog), gone: make(chan struct{})}
+	if r.term, err = tty.Open(session.MaxPrompt); err != nil {
+		return nil, err
+	}
+	signal.Notify(r.signals, syscall.SIGWINCH, syscall.SIGINT)
+	r.measure()
+	return r, nil
+}
+
+func (r *repl) stop() {
+	r.leavePrompt()
+	r.term.Release()
+	signal.Stop(r.signals)
 }
 
 func (r *repl) open(ctx context.Context, o session.Options) (err error) {

@@ -1,0 +1,159 @@
+package repl
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/qed/qed/host/internal/repl/ptytest"
+)
+
+// atPrompt matches the end of the screen at rest, up to the draft.
+const atPrompt = `\w+ mode( · goal .*|\ngoal .*)?\n>`
+
+var (
+	binaries string
+	build    = sync.OnceValues(func() ([]byte, error) {
+		return exec.Command("go", "build", "-o", binaries, "github.com/qed/qed/cmd/qed").CombinedOutput()
+	})
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(poseVariable) != "" {
+		poseDialogs()
+		return
+	}
+	var err error
+	if binaries, err = os.MkdirTemp("", "qed"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(binaries)
+	m.Run()
+}
+
+// A project is a workspace and a home, in which the real qed can be started.
+type project struct {
+	t       testing.TB
+	dir     string
+	env     []string
+	columns int
+}
+
+func newProject(t testing.TB) *project {
+	t.Helper()
+	if output, err := build(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	home := t.TempDir()
+	return &project{t: t, dir: t.TempDir(), columns: 80, env: []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "QED_HOME=" + filepath.Join(home, ".qed"), "TERM=xterm-256color",
+	}}
+}
+
+// scripted makes a project whose model replays the given lists.
+func scripted(t testing.TB, lists string) *project {
+	t.Helper()
+	p := newProject(t)
+	p.write("script.json", `{"version": 1, `+lists+`}`)
+	return p
+}
+
+func (p *project) write(name, content string) {
+	p.t.Helper()
+	if err := os.WriteFile(filepath.Join(p.dir, name), []byte(content), 0o600); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p *project) has(name string) bool {
+	_, err := os.Stat(filepath.Join(p.dir, name))
+	return err == nil
+}
+
+func (p *project) launch(args ...string) *ptytest.Screen {
+	p.t.Helper()
+	if p.has("script.json") {
+		args = append(args, "-m", "replay:script.json")
+	}
+	cmd := exec.Command(filepath.Join(binaries, "qed"), args...)
+	cmd.Dir, cmd.Env = p.dir, p.env
+	return ptytest.Start(p.t, cmd, p.columns)
+}
+
+// start returns once qed is at the prompt of a trusted workspace.
+func (p *project) start(args ...string) *ptytest.Screen {
+	p.t.Helper()
+	s := p.launch(append(args, "--trust")...)
+	s.Wait(`^>\z`)
+	return s
+}
+
+func run(command string) string {
+	return fmt.Sprintf(`{"calls": [{"name": "run_shell_command", "args": {"command": %q}}]}`, command)
+}
+
+// hold is a step that lasts until the test writes the file "go", and holding matches its live row.
+var hold = run("until test -e go; do sleep 0.02; done")
+
+const holding = `^○ run until`
+
+// A server is a model that streams exactly what the test tells it to, when it does.
+type server struct {
+	// asked has the last message of each request.
+	asked chan string
+	// say takes the pieces of the answer. An empty one ends it.
+	say chan string
+}
+
+func served(t testing.TB) (*project, *server) {
+	t.Helper()
+	p, s := newProject(t), &server{asked: make(chan string, 16), say: make(chan string)}
+	listening := httptest.NewServer(s)
+	t.Cleanup(listening.Close)
+	p.env = append(p.env, "OPENAI_BASE_URL="+listening.URL, "OPENAI_API_KEY=dummy-key", "OPENAI_MODEL=m")
+	return p, s
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var request struct{ Messages []struct{ Content string } }
+	body, _ := io.ReadAll(r.Body)
+	if err := json.Unmarshal(body, &request); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	s.asked <- request.Messages[len(request.Messages)-1].Content
+	w.Header().Set("Content-Type", "text/event-stream")
+	for {
+		select {
+		case piece := <-s.say:
+			if piece == "" {
+				fmt.Fprint(w, `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}`+"\n\ndata: [DONE]\n\n")
+				return
+			}
+			text, _ := json.Marshal(piece)
+			fmt.Fprintf(w, `data: {"choices":[{"delta":{"content":%s}}]}`+"\n\n", text)
+			w.(http.Flusher).Flush()
+		case <-r.Context().Done():
+			return
+		}
+	}
+}
+
+func (s *server) answer(text string) {
+	s.say <- text
+	s.say <- ""
+}
+
+func (s *server) expect(t testing.TB, want string) {
+	t.Helper()
+	if got := <-s.asked; got != want {
+		t.Fatalf("the model was sent %.300q, want %.300q", got, want)
+	}
+}
