@@ -97,7 +97,7 @@ func TestResizingKeepsTheDraft(t *testing.T) {
 	s.Wait(`> kept`)
 	s.Resize(10)
 	s.Type(" and")
-	s.Wait(`and`)
+	s.Wait(`> kept an\n  d`)
 	s.Resize(60)
 	s.Type(" more\r")
 	model.expect(t, "kept and more")
