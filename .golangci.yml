@@ -32,6 +32,9 @@ linters:
     - wastedassign
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Tests feed in typing mistakes on purpose.
+      - { path: _test\.go$, linters: [misspell] }
   settings:
     nolintlint:
       require-explanation: true
