@@ -56,6 +56,7 @@ func TestPermissionIsGivenRefusedAndRemembered(t *testing.T) {
 	s.Wait(`Over\.`)
 	s.Count(`^✗ run touch refused · denied$`, 1)
 	s.Count(`^✓ run touch always`, 2)
+	s.Count(`\+new`, 1)
 	if p.has("refused") || !p.has("once") || !p.has("always") {
 		t.Errorf("the wrong calls ran:\n%s", s.Text())
 	}

@@ -15,7 +15,7 @@ import (
 
 // enterPrompt hands the draft to liner. In a terminal where liner cannot edit, the painter keeps it.
 func (r *repl) enterPrompt() {
-	if columns, _, known := r.term.Size(); r.term.Dumb || !known || columns < editor.MinColumns {
+	if columns, _, known := r.term.Size(); !known || !editor.Fits(columns) {
 		return
 	}
 	o := editor.Options{Prompt: render.Prompt, Draft: r.draft, History: r.history, Complete: r.complete}

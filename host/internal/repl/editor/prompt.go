@@ -11,8 +11,8 @@ import (
 	"github.com/qed/qed/host/internal/repl/tty"
 )
 
-// MinColumns is the narrowest terminal in which liner edits.
-const MinColumns = 16
+// Fits reports whether liner can edit in this terminal. Where it cannot, a [Prompt] must not be started.
+func Fits(columns int) bool { return columns >= 16 && liner.TerminalSupported() }
 
 // marker is invisible, and never part of folded text.
 const marker = "\u2063"

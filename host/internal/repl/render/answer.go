@@ -77,5 +77,5 @@ func (v *View) unfinished() []Line {
 		return nil
 	}
 	rows := Line{Dim.Of(strings.Join(strings.Fields(v.thought), " "))}.Wrap(v.inner())
-	return append([]Line{nil}, indent(margin, rows[len(rows)-1:])...)
+	return append([]Line{nil}, indent(rows[len(rows)-1:])...)
 }

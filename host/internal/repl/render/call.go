@@ -10,6 +10,8 @@ import (
 	"github.com/qed/qed/host/internal/session"
 )
 
+const proposal = "update_goal"
+
 func verb(call session.ToolStarted) string {
 	name := call.Name
 	switch name {
@@ -19,6 +21,8 @@ func verb(call session.ToolStarted) string {
 		name = strings.TrimSuffix(name, "_file")
 	case "grep_search":
 		name = "grep"
+	case proposal:
+		name = "propose"
 	}
 	switch call.By {
 	case "", session.ByUser:
@@ -53,6 +57,8 @@ func (v *View) ended(e session.ToolEnded) {
 	mark := Green.Of("✓ ")
 	if failed {
 		mark = Red.Of("✗ ")
+	} else if e.Name == proposal {
+		mark = Cyan.Of("? ") // a tick would read as a verdict
 	}
 	v.add(calls, v.callLine(mark, e.ToolStarted, " · "+outcome))
 
@@ -60,15 +66,15 @@ func (v *View) ended(e session.ToolEnded) {
 	var detail []Line
 	switch output := strings.TrimRight(e.Output, "\r\n"); {
 	case e.By == session.ByUser && output != "":
-		detail = indent(margin, Line{Normal.Of(output)}.Chop(v.inner()))
+		detail = indent(Line{Normal.Of(output)}.Chop(v.inner()))
 	case failed && e.ExitCode == nil && !e.TimedOut:
 		detail = v.head(v.marked(spaces(margin), Dim.Of(cmp.Or(output, e.Content))), 4)
 	case failed:
 		detail = v.lastLines(output, 3)
-	case e.Diff != "":
-		detail = v.head(indent(margin, diff(hunks(e.Diff), v.inner())), diffRows)
+	case e.Diff != v.previewed:
+		detail = v.head(indent(diff(hunks(e.Diff), v.inner())), diffRows)
 	}
-	v.finished = append(v.finished, detail...)
+	v.finished, v.previewed = append(v.finished, detail...), ""
 }
 
 // lastLines is where a command says why it failed.

@@ -18,8 +18,12 @@ func tint(status goal.Status) Style {
 
 func (v *View) card(c goal.Card) {
 	style := tint(v.status)
-	heading := v.marked(style.Of("◆ "), style.And(Bold).Of(c.Heading))
-	v.add(prose, append(heading, indent(margin, table(c.Rows, v.inner()))...)...)
+	var parts []Line
+	for part := range strings.SplitSeq(c.Heading, separator) {
+		parts = append(parts, Line{style.And(Bold).Of(part)})
+	}
+	heading := hang(style.Of("◆ "), spaces(margin), flow(v.inner(), parts...))
+	v.add(prose, append(heading, indent(table(c.Rows, v.inner()))...)...)
 }
 
 // table sets values beside their labels, or under them where that would leave too little room.
@@ -33,7 +37,7 @@ func table(rows []goal.Row, width int) (lines []Line) {
 		label := Line{oneLine(Dim, row.Label)}
 		value := Line{Normal.Of(strings.TrimRight(row.Value, "\n"))}
 		if width-column < leastRoom {
-			lines = append(append(lines, label.Fit(width)), indent(margin, value.Wrap(width-margin))...)
+			lines = append(append(lines, label.Fit(width)), indent(value.Wrap(width-margin))...)
 			continue
 		}
 		padded := Dim.Of(label.String() + strings.Repeat(" ", column-label.Width()))

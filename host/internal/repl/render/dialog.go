@@ -18,7 +18,7 @@ func barred(rows []Line) []Line {
 // belongs in the body, which is indented so that it cannot pass for a title or for the keys.
 func (v *View) dialog(title string, body []Line) {
 	v.endAnswer()
-	v.add(prose, barred(append(Line{Bold.Of(title)}.Wrap(v.inner()), indent(margin, body)...))...)
+	v.add(prose, barred(append(Line{Bold.Of(title)}.Wrap(v.inner()), indent(body)...))...)
 	v.bell = true
 }
 
@@ -45,6 +45,7 @@ func (v *View) Permission(p session.Permission) {
 		subject = p.Call.Name + " " + string(p.Call.Args)
 	}
 	body := append(Line{Cyan.Of(subject)}.Chop(v.body()), diff(hunks(p.Diff), v.body())...)
+	v.previewed = p.Diff
 	var notes goal.Card
 	notes.Add("Asked by", p.Call.By)
 	notes.Add("Why ask", p.Reason)

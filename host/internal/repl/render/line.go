@@ -154,7 +154,7 @@ func hang(first, rest Span, rows []Line) []Line {
 
 func spaces(n int) Span { return Normal.Of(strings.Repeat(" ", n)) }
 
-func indent(n int, rows []Line) []Line { return hang(spaces(n), spaces(n), rows) }
+func indent(rows []Line) []Line { return hang(spaces(margin), spaces(margin), rows) }
 
 // oneLine folds text that may be huge into a span for [Line.Fit].
 func oneLine(style Style, text string) Span {

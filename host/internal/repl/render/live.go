@@ -86,7 +86,7 @@ func (v *View) asking(l *Live, s State) {
 		l.Column = l.Rows[0].Width()
 	}
 	if s.Goal != nil {
-		l.Rows = append(append(l.Rows, nil), v.flow(Line{Yellow.Of("Waiting for you")}, pill(s.Goal))...)
+		l.Rows = append(append(l.Rows, nil), flow(v.width, Line{Yellow.Of("Waiting for you")}, pill(s.Goal))...)
 	}
 	if !d.Armed && typing {
 		l.Row, l.Column = len(l.Rows)+draft.Row, draft.Column
@@ -113,7 +113,7 @@ const Spin = 100 * time.Millisecond
 
 func (v *View) footer(s State) []Line {
 	if s.Since.IsZero() {
-		return v.flow(Line{oneLine(Dim, s.Info.Model)}, Line{Dim.Of(string(s.Info.Mode) + " mode")}, pill(s.Goal))
+		return flow(v.width, Line{oneLine(Dim, s.Info.Model)}, Line{Dim.Of(string(s.Info.Mode) + " mode")}, pill(s.Goal))
 	}
 	doing := "Working"
 	switch {
@@ -128,9 +128,9 @@ func (v *View) footer(s State) []Line {
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	status := Line{Cyan.Of(fmt.Sprintf("%c ", spinner[int(elapsed/Spin)%len(spinner)])), Normal.Of(doing)}
 	if s.Goal != nil && s.Goal.Status == goal.Active {
-		return v.flow(status, Line{Dim.Of("Esc pauses")}, pill(s.Goal))
+		return flow(v.width, status, Line{Dim.Of("Esc pauses")}, pill(s.Goal))
 	}
-	return v.flow(status, Line{Dim.Of(elapsed.Truncate(time.Second).String())}, Line{Dim.Of("Esc stops")}, pill(s.Goal))
+	return flow(v.width, status, Line{Dim.Of(elapsed.Truncate(time.Second).String())}, Line{Dim.Of("Esc stops")}, pill(s.Goal))
 }
 
 func pill(g *goal.Goal) Line {
@@ -140,17 +140,19 @@ func pill(g *goal.Goal) Line {
 	return Line{tint(g.Status).Of(g.Pill())}
 }
 
+const separator = " · "
+
 // flow joins parts with dots, and starts a new row for one that would not fit.
-func (v *View) flow(parts ...Line) (rows []Line) {
-	dot := Line{Dim.Of(" · ")}
+func flow(width int, parts ...Line) (rows []Line) {
+	dot := Line{Dim.Of(separator)}
 	for _, part := range parts {
 		last := len(rows) - 1
 		switch {
 		case strings.TrimSpace(part.String()) == "":
-		case last >= 0 && rows[last].Width()+dot.Width()+part.Width() <= v.width:
+		case last >= 0 && rows[last].Width()+dot.Width()+part.Width() <= width:
 			rows[last] = append(append(rows[last], dot...), part...)
 		default:
-			rows = append(rows, part.Wrap(v.width)...)
+			rows = append(rows, part.Wrap(width)...)
 		}
 	}
 	return rows

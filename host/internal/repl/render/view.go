@@ -30,6 +30,8 @@ type View struct {
 	activity session.Activity
 	status   goal.Status
 
+	// previewed is the diff that the last dialog showed, which its call need not show again.
+	previewed   string
 	interrupted bool
 }
 
@@ -193,7 +195,7 @@ func (v *View) output(e session.Output) {
 	case e.Card != nil:
 		v.card(*e.Card)
 	case e.Format == session.Patch:
-		v.add(prose, indent(margin, diff(e.Text, v.inner()))...)
+		v.add(prose, indent(diff(e.Text, v.inner()))...)
 	default:
 		v.add(prose, v.marked(spaces(margin), Normal.Of(e.Text))...)
 	}

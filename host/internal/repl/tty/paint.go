@@ -17,7 +17,7 @@ type drawn struct {
 // Paint adds finished lines to the scrollback and replaces the live rows under them, in one write.
 func (t *Terminal) Paint(finished []render.Line, live render.Live) {
 	_, height, _ := t.Size()
-	if t.Dumb {
+	if t.dumb {
 		height = 1
 	}
 	// A row that scrolled away could never be erased.
@@ -36,7 +36,7 @@ func (t *Terminal) Paint(finished []render.Line, live render.Live) {
 	}
 	b.WriteString(encoded)
 	t.drawn = drawn{live, encoded}
-	if t.Dumb {
+	if t.dumb {
 		write(b.String())
 	} else {
 		write("\x1b[?2026h" + b.String() + "\x1b[?2026l") // shown at once, without flicker
@@ -51,7 +51,7 @@ func (t *Terminal) encode(live render.Live) string {
 	for i, row := range live.Rows {
 		rows[i] = row.Encode(t.styled)
 	}
-	if t.Dumb {
+	if t.dumb {
 		return rows[0] + strings.Repeat("\b", max(live.Rows[0].Width()-live.Column, 0))
 	}
 	return strings.Join(rows, "\n") + "\r" + move(len(rows)-1-live.Row, 'A') + move(live.Column, 'C')
@@ -70,7 +70,7 @@ func (t *Terminal) erase() string {
 	switch {
 	case len(d.Rows) == 0:
 		return ""
-	case t.Dumb:
+	case t.dumb:
 		return "\r" + strings.Repeat(" ", d.Rows[0].Width()) + "\r"
 	}
 	columns, _, _ := t.Size()

@@ -55,7 +55,7 @@ func (t *Terminal) forward(r reader) {
 			return
 		case len(typed) == 0:
 			d.giveUp()
-		case t.Dumb:
+		case t.dumb:
 			d.write(enters(typed))
 		default:
 			d.write(typed)

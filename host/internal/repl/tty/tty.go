@@ -18,8 +18,8 @@ const (
 
 // A Terminal is standard input and output. Its methods belong to one goroutine.
 type Terminal struct {
-	// Dumb means that the terminal obeys no escape sequences.
-	Dumb   bool
+	// dumb means that the terminal obeys no escape sequences.
+	dumb   bool
 	styled bool
 
 	original unix.Termios
@@ -36,8 +36,8 @@ func Open(maxPaste int) (*Terminal, error) {
 		return nil, errors.New("the REPL needs a terminal for both input and output; use qed -p TEXT to run without one")
 	}
 	name := os.Getenv("TERM")
-	t := &Terminal{Dumb: name == "" || name == "dumb", keys: make(chan Key), decoder: decoder{maxPaste: maxPaste}}
-	t.styled = !t.Dumb && os.Getenv("NO_COLOR") == ""
+	t := &Terminal{dumb: name == "" || name == "dumb", keys: make(chan Key), decoder: decoder{maxPaste: maxPaste}}
+	t.styled = !t.dumb && os.Getenv("NO_COLOR") == ""
 	if err := t.Acquire(); err != nil {
 		return nil, fmt.Errorf("cannot set up the terminal: %w", err)
 	}
@@ -92,7 +92,7 @@ func (t *Terminal) Size() (columns, rows int, known bool) {
 }
 
 func (t *Terminal) control(sequence string) {
-	if !t.Dumb {
+	if !t.dumb {
 		write(sequence)
 	}
 }
