@@ -2,6 +2,7 @@ GO     ?= go
 PREFIX ?= $(HOME)/.local
 BINDIR ?= $(PREFIX)/bin
 BENCH  ?= .
+SEED   ?= 2
 
 # No C anywhere: the binaries are static, and building and testing share one cache.
 export CGO_ENABLED := 0
@@ -9,7 +10,7 @@ export CGO_ENABLED := 0
 commit := $(shell git describe --always --dirty --exclude '*' 2>/dev/null)
 build  := $(GO) build -ldflags "-s -w -X github.com/qed/qed/host.commit=$(commit)"
 
-.PHONY: build demo run test install lint bench clean
+.PHONY: build demo run test crash install lint bench clean
 
 build:
 	$(build) -o bin/ ./cmd/qed
@@ -22,6 +23,9 @@ run: build
 
 test:
 	$(GO) test ./...
+
+crash:
+	$(GO) test ./cmd/qed -count 1 -run TestL11KillAnywhere -kills 200 -kills.seed $(SEED)
 
 # ./cmd/... holds test support too, but only main packages are written out.
 install:
