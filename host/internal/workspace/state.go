@@ -1,0 +1,196 @@
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+// State sums up the workspace at one moment.
+type State struct {
+	// Fingerprint is equal for equal names, modes and contents.
+	Fingerprint string
+	// LastChange is when a file that is not ignored was last written, added or
+	// removed, even if that was reverted since; zero if none was. A command is
+	// stale if LastChange is after its end. See Settle.
+	LastChange time.Time
+}
+
+// State looks at the workspace. It runs no git and reads only files whose stamps changed.
+func (s *Snapshot) State(ctx context.Context) (State, error) {
+	v, err := s.look(ctx)
+	return v.State, err
+}
+
+// A view is the workspace set against the snapshot.
+type view struct {
+	State
+	*manifest
+	dir     string
+	store   store
+	now     tree
+	changes []change // sorted by path
+}
+
+// A change has a nil side where the file does not exist.
+type change struct {
+	path     string
+	old, now *file
+}
+
+func (s *Snapshot) look(ctx context.Context) (view, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	st, err := s.store()
+	if err != nil {
+		return view{}, err
+	}
+	if s.manifest == nil {
+		if s.manifest, err = st.readManifest(); err != nil {
+			return view{}, err
+		}
+		s.seen = s.manifest.Tree
+	}
+	_ = os.Chtimes(string(st), time.Time{}, time.Now()) // It only puts off reclaim.
+
+	ctx, cancel := standard.bound(ctx)
+	defer cancel()
+	base := s.manifest.Tree
+	now, err := walker{dir: s.dir, rules: &s.manifest.Rules, limit: 2 * standard.entries, known: base.has}.walk(ctx)
+	if err != nil {
+		return view{}, err
+	}
+	if err := now.identify(ctx, s.dir, s.manifest.Format, s.seen); err != nil {
+		return view{}, err
+	}
+	s.lastChange = max(s.lastChange, lastChange(s.seen, now))
+	s.seen = now
+
+	v := view{manifest: s.manifest, dir: s.dir, store: st, now: now, changes: changes(base, now)}
+	v.Fingerprint = fingerprint(v.changes)
+	if s.lastChange != 0 {
+		v.LastChange = time.Unix(0, s.lastChange)
+	}
+	return v, nil
+}
+
+func (t tree) has(dir, name string, isDir bool) bool {
+	if isDir {
+		return t.Folders[join(dir, name)] != nil
+	}
+	return t.Folders[dir].has(name)
+}
+
+// nearest returns the folder dir or, if t lacks it, the closest one above.
+func (t tree) nearest(dir string) *folder {
+	for t.Folders[dir] == nil && dir != "" {
+		dir = parent(dir)
+	}
+	return t.Folders[dir]
+}
+
+func changes(base, now tree) (list []change) {
+	pairs(base, now, func(dir string, old, now *file) {
+		switch {
+		case old == nil:
+			list = append(list, change{join(dir, now.Name), nil, now})
+		case now == nil || !same(old, now):
+			list = append(list, change{join(dir, old.Name), old, now})
+		}
+	})
+	slices.SortFunc(list, func(a, b change) int { return strings.Compare(a.path, b.path) })
+	return list
+}
+
+func same(a, b *file) bool {
+	if a.ID == "" || b.ID == "" {
+		return a.Stamp == b.Stamp
+	}
+	return a.ID == b.ID && (a.Stamp.Mode == b.Stamp.Mode || a.Stamp.isLink() && b.Stamp.isLink())
+}
+
+func fingerprint(list []change) string {
+	h := sha256.New()
+	for _, c := range list {
+		switch {
+		case c.now == nil:
+			fmt.Fprintf(h, "%s\x00\n", c.path)
+		case c.now.ID == "":
+			fmt.Fprintf(h, "%s\x00%v\n", c.path, c.now.Stamp)
+		default:
+			fmt.Fprintf(h, "%s\x00%o %s\n", c.path, c.now.Stamp.Mode, c.now.ID)
+		}
+	}
+	return fmt.Sprintf("%.16x", h.Sum(nil))
+}
+
+// lastChange dates the newest change between two looks, or returns 0. A removal
+// leaves only its folder's ctime, which may be later than the truth.
+func lastChange(before, after tree) (last int64) {
+	filled := map[string]bool{} // the folders with an added file somewhere below
+	pairs(before, after, func(dir string, old, now *file) {
+		switch {
+		case now == nil:
+			last = max(last, after.nearest(dir).Stamp.Ctime)
+		case old == nil:
+			for ; dir != "" && !filled[dir]; dir = parent(dir) {
+				filled[dir] = true
+			}
+			fallthrough
+		case old.Stamp != now.Stamp || old.ID != now.ID:
+			last = max(last, now.Stamp.Ctime)
+		}
+	})
+
+	// A folder whose ctime moved had a file that came and went, or was itself
+	// moved into place, unless something that does not count explains it.
+	explained := map[string]bool{}
+	for dir := range before.Folders {
+		if after.Folders[dir] == nil {
+			explained[parent(dir)] = true
+		}
+	}
+	for dir, f := range after.Folders {
+		if before.Folders[dir] == nil && f.Stamp.Ctime >= after.Folders[parent(dir)].Stamp.Ctime {
+			explained[parent(dir)] = true
+		}
+	}
+	for dir, f := range after.Folders {
+		if explained[dir] || f.NewestIgnored >= f.Stamp.Ctime {
+			continue
+		}
+		old := before.Folders[dir]
+		if old == nil && filled[dir] || old != nil && old.Stamp != f.Stamp && old.HasGit == f.HasGit && old.Ignored <= f.Ignored {
+			last = max(last, f.Stamp.Ctime)
+		}
+	}
+	return last
+}
+
+// Fingerprint stands in for State where there is no snapshot. It needs no git
+// and reads no contents, so rewriting the same bytes counts as a change. It
+// gives up with ErrTooLarge within two seconds.
+func Fingerprint(ctx context.Context, home, dir string) (string, error) {
+	lim := limits{entries: standard.entries, time: 2 * time.Second}
+	ctx, cancel := lim.bound(ctx)
+	defer cancel()
+	t, err := (&survey{dir: dir}).walk(ctx, home, lim)
+	if err != nil {
+		return "", err
+	}
+	h := sha256.New()
+	var newest int64
+	for _, in := range slices.Sorted(maps.Keys(t.Folders)) {
+		for _, f := range t.Folders[in].Files {
+			fmt.Fprintf(h, "%s/%s\x00%d %d %d\n", in, f.Name, f.Stamp.Size, f.Stamp.Ctime, f.Stamp.Inode)
+			newest = max(newest, f.Stamp.Ctime)
+		}
+	}
+	Settle(time.Unix(0, newest))
+	return fmt.Sprintf("%.16x", h.Sum(nil)), nil
+}

@@ -1,0 +1,249 @@
+package workspace
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+)
+
+const (
+	version      = 1
+	storesFolder = "snapshots"
+	savedFolder  = "undo"
+)
+
+// A store is the path of a bare repository of ours. A snapshot's holds blobs and
+// a manifest, and never changes once it is made.
+type store string
+
+// A manifest is stored as a gob, which unlike JSON holds any file name.
+type manifest struct {
+	Format string
+	Rules  rules
+	Tree   tree
+}
+
+func (s store) path(name string) string { return filepath.Join(string(s), name) }
+
+func (s store) create(format string) error {
+	config := "[core]\nbare = true\ncompression = 1\nprotectNTFS = false\nprotectHFS = false\n"
+	if format != "sha1" {
+		config += "repositoryFormatVersion = 1\n[extensions]\nobjectFormat = " + format + "\n"
+	}
+	return errors.Join(
+		os.MkdirAll(s.path("objects/pack"), 0o700),
+		os.MkdirAll(s.path("objects/info"), 0o700),
+		os.MkdirAll(s.path("refs"), 0o700),
+		os.WriteFile(s.path("HEAD"), []byte("ref: refs/heads/none\n"), 0o600),
+		os.WriteFile(s.path("config"), []byte(config+"[fastimport]\nunpackLimit = 0\n"), 0o600),
+	)
+}
+
+// git runs in the store, out of reach of the user's configuration.
+func (s store) git(feed func(*bufio.Writer) error, args ...string) gitCall {
+	env := []string{"GIT_DIR=.", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_FLUSH=0", "HOME=" + string(s), "XDG_CONFIG_HOME="}
+	return gitCall{dir: string(s), env: env, args: args, feed: feed}
+}
+
+func (s store) writeManifest(m *manifest) error {
+	var buf bytes.Buffer
+	if err := gob.NewEncoder(&buf).Encode(m); err != nil {
+		return err
+	}
+	return renameio.WriteFile(s.path("manifest"), buf.Bytes(), 0o600, renameio.WithTempDir(string(s)))
+}
+
+func (s store) readManifest() (*manifest, error) {
+	f, err := os.Open(s.path("manifest"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, ErrGone
+	} else if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	m := new(manifest)
+	if err := gob.NewDecoder(f).Decode(m); err != nil {
+		return nil, fmt.Errorf("the snapshot %s is damaged: %w", s, err)
+	}
+	for _, f := range m.Rules.Files {
+		m.Rules.compile(f)
+	}
+	return m, nil
+}
+
+// keep makes the store hold every blob of m, copying only what repos lack.
+func (s store) keep(ctx context.Context, dir string, m *manifest, repos []repo, lim limits) error {
+	wanted := map[string][]located{}
+	pairs(tree{}, m.Tree, func(in string, _, f *file) {
+		if f.ID != "" {
+			wanted[f.ID] = append(wanted[f.ID], located{join(in, f.Name), f})
+		}
+	})
+	var lenders []string
+	for _, r := range repos {
+		if r.format != m.Format || s.link(ctx, r.objects(), wanted) == nil {
+			continue
+		}
+		// Across file systems objects can only be borrowed. What is merely
+		// staged is copied, since the next gc may take it.
+		lenders = append(lenders, r.objects())
+		for _, id := range r.committed(ctx) {
+			delete(wanted, id)
+		}
+	}
+	absent, err := s.missing(ctx, slices.Collect(maps.Keys(wanted)))
+	if err != nil {
+		return err
+	}
+	var files []located
+	var size int64
+	for _, id := range absent {
+		files = append(files, wanted[id]...)
+		size += wanted[id][0].Stamp.Size
+	}
+	if size > lim.copied {
+		return tooMuchToCopy(lim)
+	}
+	if err := s.copyIn(ctx, dir, m.Format, files); err != nil {
+		return err
+	}
+	return s.borrow(lenders...)
+}
+
+func tooMuchToCopy(lim limits) error {
+	return tooLarge(fmt.Sprintf("over %d MiB of it is not in git", lim.copied>>20))
+}
+
+// link hard-links the packs and the wanted loose objects of a repository. That
+// takes no space, and they outlive whatever happens to the repository.
+func (s store) link(ctx context.Context, objects string, wanted map[string][]located) error {
+	folders, err := os.ReadDir(objects)
+	if err != nil {
+		return err
+	}
+	return each(ctx, folders, func(d fs.DirEntry) error {
+		from, to := filepath.Join(objects, d.Name()), s.path("objects/"+d.Name())
+		entries, _ := os.ReadDir(from) // What is not linked gets copied.
+		if err := os.MkdirAll(to, 0o700); err != nil {
+			return err
+		}
+		for _, e := range entries {
+			name := e.Name()
+			isPack := d.Name() == "pack" && (strings.HasSuffix(name, ".pack") || strings.HasSuffix(name, ".idx"))
+			if !isPack && wanted[d.Name()+name] == nil {
+				continue
+			}
+			if err := os.Link(from+"/"+name, to+"/"+name); err != nil && !os.IsExist(err) && !os.IsNotExist(err) {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s store) borrow(objects ...string) error {
+	var list strings.Builder
+	for _, path := range objects {
+		list.WriteString(cQuote(path) + "\n")
+	}
+	return os.WriteFile(s.path("objects/info/alternates"), []byte(list.String()), 0o600)
+}
+
+// copyIn names each file anew by the bytes that it stores, in case they changed.
+func (s store) copyIn(ctx context.Context, dir, format string, files []located) error {
+	if len(files) == 0 {
+		return nil
+	}
+	return s.git(func(w *bufio.Writer) error {
+		var data []byte
+		for _, f := range files {
+			var err error
+			if data, err = contents(data, join(dir, f.path), f.Stamp); err != nil {
+				f.ID = ""
+				continue
+			}
+			f.ID = blobID(format, data)
+			w.WriteString("blob\n")
+			if err := writeData(w, data); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, "fast-import", "--quiet", "--depth=0").copyTo(ctx, io.Discard)
+}
+
+func writeData(w *bufio.Writer, data []byte) error {
+	fmt.Fprintf(w, "data %d\n", len(data))
+	w.Write(data)
+	return w.WriteByte('\n')
+}
+
+func feedLines(lines []string) func(*bufio.Writer) error {
+	return func(w *bufio.Writer) error {
+		for _, line := range lines {
+			w.WriteString(line + "\n")
+		}
+		return nil
+	}
+}
+
+// missing returns those of ids that the store lacks.
+func (s store) missing(ctx context.Context, ids []string) (absent []string, err error) {
+	out, err := s.git(feedLines(ids), "cat-file", "--buffer", "--batch-check=%(objectname)").output(ctx)
+	for line := range strings.Lines(out) {
+		if id, ok := strings.CutSuffix(line, " missing\n"); ok {
+			absent = append(absent, id)
+		}
+	}
+	return absent, err
+}
+
+// blobs gives use the contents of each of ids in turn.
+func (s store) blobs(ctx context.Context, ids []string, use func(i int, data []byte)) error {
+	return s.git(feedLines(ids), "cat-file", "--buffer", "--batch=%(objectsize)").stream(ctx, func(r *bufio.Reader) error {
+		for i := range ids {
+			var size int
+			if _, err := fmt.Fscanln(r, &size); err != nil {
+				return ErrGone
+			}
+			data := make([]byte, size+1)
+			if _, err := io.ReadFull(r, data); err != nil {
+				return err
+			}
+			use(i, data[:size])
+		}
+		return nil
+	})
+}
+
+// reclaim removes the stores that nobody has used for 30 days and, beyond the
+// 50 last used, for one day. What it fails to remove waits for the next time.
+func reclaim(stores string, now time.Time) {
+	const day, kept = 24 * time.Hour, 50
+	entries, _ := os.ReadDir(stores)
+	var infos []fs.FileInfo
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil {
+			infos = append(infos, info)
+		}
+	}
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for i, info := range infos {
+		if idle := now.Sub(info.ModTime()); idle > 30*day || i >= kept && idle > day {
+			_ = os.RemoveAll(filepath.Join(stores, info.Name()))
+		}
+	}
+}
