@@ -79,7 +79,8 @@ func (s *Session) enact(e goal.Event, next goal.State, effects goal.Effects) {
 	if effects.Store || activity(before) != activity(next) {
 		s.events.emit(GoalChanged{Goal: next.Goal, Activity: activity(next), Card: s.cardAfter(e, before.Goal)})
 	}
-	if effects.Cancel {
+	// The job has already exited if it was its result that could not be stored.
+	if effects.Cancel && s.job != nil {
 		s.job.cancel()
 	}
 	if effects.Start {
