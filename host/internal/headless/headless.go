@@ -144,7 +144,7 @@ func (o Options) converse(ctx context.Context, with session.Options, p printer, 
 		case session.Notice:
 			o.remark(e.Text)
 		case session.Waiting:
-			o.remark(fmt.Sprintf("%s; trying again in %s", e.Reason, e.Delay.Round(100*time.Millisecond)))
+			o.remark(fmt.Sprintf("%s; trying again in %s", strings.TrimSuffix(e.Reason, "."), e.Delay.Round(100*time.Millisecond)))
 		case session.Failed:
 			if out.failure != nil {
 				o.remark(out.failure.Error())
