@@ -32,7 +32,7 @@ func BenchmarkHop(b *testing.B) {
 		messages, size int
 	}{{"empty", 0, 0}, {"100KB", 100, 1000}, {"2000messages_1MB", 2000, 500}} {
 		b.Run(c.name, func(b *testing.B) {
-			p := newPool(b, map[string]settings.Provider{"probe": {Env: map[string]string{"GOGC": "400"}}})
+			p := newPool(b, map[string]settings.Provider{"probe": {Env: map[string]string{"GOGC": "200"}}})
 			req := &provider.Request{Model: "pid"}
 			text := strings.Repeat("x", c.size)
 			for range c.messages / 2 {

@@ -33,7 +33,8 @@ func (f folders) command(ctx context.Context, entry settings.Provider) (*exec.Cm
 	if bundled[entry.Plugin] != nil {
 		cmd := exec.CommandContext(ctx, self, "__provider", entry.Plugin)
 		// A plugin keeps almost nothing between calls, so at the default rate it would collect every few requests.
-		cmd.Env = append([]string{"GOGC=400"}, environment(entry)...)
+		// At 400 a long Goal would take over 100 MiB with its host.
+		cmd.Env = append([]string{"GOGC=200"}, environment(entry)...)
 		return cmd, nil
 	}
 	path, err := f.find(entry.Plugin, self)
