@@ -206,22 +206,26 @@ func (m *marathon) work(b *testing.B) {
 	b.ReportMetric(mib[last], "last-MiB")
 }
 
-// resume times from the launch to the arrival of the first request for the worker.
+// resume times from the launch to the worker's first request, and reports the median.
 func (m *marathon) resume(b *testing.B) {
 	b.Helper()
-	var took []time.Duration
+	var took, cpu []time.Duration
 	for len(took) < resumptions {
 		began := time.Now()
 		m.start("--continue", "-p", "/goal resume")
 		m.at(func() {
-			if took = append(took, time.Since(began)); len(took) < resumptions {
+			took = append(took, time.Since(began))
+			_, used := m.cost()
+			if cpu = append(cpu, used); len(took) < resumptions {
 				m.kill()
 			}
 		})
 	}
 	must(b, <-m.exited)
-	slices.Sort(took)
-	b.ReportMetric(took[resumptions/2].Seconds()*1000, "resume-ms")
+	for unit, times := range map[string][]time.Duration{"resume-ms": took, "resume-cpu-ms": cpu} {
+		slices.Sort(times)
+		b.ReportMetric(times[resumptions/2].Seconds()*1000, unit)
+	}
 }
 
 // BenchmarkHugeOutput compares the peak memory after a command that prints 1 KiB with that after one that prints 1 GiB.
