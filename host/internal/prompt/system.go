@@ -84,3 +84,8 @@ func readContext(path string) (string, error) {
 	text, err := io.ReadAll(transform.NewReader(f, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	return strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")), err
 }
+
+// Subagent follows the system prompt in a subagent's conversation.
+//
+//go:embed subagent.md
+var Subagent string

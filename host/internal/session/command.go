@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/llm"
+	"github.com/qed/qed/host/internal/plain"
 )
 
 // A Command is a slash command, without its slash.
@@ -21,6 +24,9 @@ type Command struct {
 func (s *Session) Commands() []Command {
 	return []Command{
 		{"goal", "[options] TEXT", "Work until an objective is verified; see /goal help", s.goalCommand},
+		{"model", "[PROVIDER:]NAME", "Choose or swap the model; --save keeps it", s.modelCommand},
+		{"approval-mode", "[MODE]", "Show or set what runs without asking", s.approvalMode},
+		{"stats", "", "Show this session's model, turns and tokens", s.stats},
 		{"compact", "", "Replace the conversation with a summary", s.compact},
 		{"clear", "", "Forget the conversation; pauses the Goal", s.clear},
 		{"trust", "", "Trust this workspace from now on", s.trust},
@@ -75,33 +81,28 @@ func (s *Session) help(context.Context, string, Input) error {
 	for _, c := range s.Commands() {
 		fmt.Fprintf(&b, "%-24s %s\n", strings.TrimSpace("/"+c.Name+" "+c.Hint), c.Description)
 	}
-	s.print("%s", strings.TrimSpace(b.String()))
+	fmt.Fprintf(&b, "%-24s %s\n%-24s %s", "!CMD", "Run a shell command yourself", "@path", "Attach a file or folder to a message")
+	s.print("%s", b.String())
 	return nil
 }
 
-func (s *Session) trust(context.Context, string, Input) error {
-	return s.reconfigure(func(c *config) error {
-		// Others are reading c.Settings, which Trust would change.
-		stored := *c.Settings
-		if err := stored.Trust(); err != nil {
-			return err
-		}
-		loaded, err := s.options.Reload()
-		if err != nil {
-			return refusal{err}
-		}
-		next, notices, err := newConfig(loaded, s.options.Pool)
-		if err != nil {
-			return err
-		}
-		// What the user chose during the session outranks the files.
-		if c.model != c.Model {
-			next.model = c.model
-		}
-		next.policy.Mode = c.policy.Mode
-		*c = *next
-		s.notify(slices.Concat(loaded.Warnings, notices)...)
-		s.print("Trusted %s and everything in it.", c.Workspace)
-		return nil
-	})
+func (s *Session) stats(context.Context, string, Input) error {
+	info, c := s.Info(), s.config.Load()
+	card := goal.Card{Heading: "Session " + info.ID}
+	card.Add("Model", info.Model)
+	if c.verifier() != c.model {
+		card.Add("Verifier", c.verifier().String())
+	}
+	card.Add("Approval", string(info.Mode))
+	card.Add("Turns", strconv.Itoa(info.Turns))
+	card.Add("Tokens", fmt.Sprintf("%s in (%s cached), %s out", plain.Count(info.Usage.Input), plain.Count(info.Usage.Cached), plain.Count(info.Usage.Output)))
+	s.mu.Lock()
+	size := llm.Size(llm.Call{System: c.system, Messages: s.history.For(c.model.Provider)})
+	s.mu.Unlock()
+	card.Add("Context", fmt.Sprintf("about %s of %s tokens", plain.Count(int64(c.llm.Tokens(c.model, size))), plain.Count(int64(c.llm.Window(c.model)))))
+	if g := s.Goal(); g != nil {
+		card.Add("Goal", string(g.Status)+" · "+g.Usage())
+	}
+	s.showCard(card)
+	return nil
 }

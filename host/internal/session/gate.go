@@ -24,6 +24,7 @@ import (
 const (
 	shellTool = "run_shell_command"
 	jobTool   = "shell_job"
+	askUser   = "ask_user_question"
 )
 
 // A caller is whoever makes tool calls: the working model, or something that works beside it.
@@ -54,8 +55,8 @@ func (c *caller) prepare(call provider.Call) (tool.Call, error) {
 // proofs holds the tools whose results are not external facts. Those of the Goal's own tools and of skills prove nothing.
 var proofs = map[string]journal.Proof{
 	getGoal: "", updateGoal: "", "propose_goal": "", "skill": "",
-	"agent":             journal.DeliveredOutput,
-	"ask_user_question": journal.UserInput,
+	"agent": journal.DeliveredOutput,
+	askUser: journal.UserInput,
 }
 
 // A callKey tells whether a call has been made before.

@@ -57,6 +57,9 @@ func (s *Session) read(ctx context.Context, in Input) error {
 	if name, args, ok := splitCommand(in.Text); ok {
 		return s.command(ctx, name, args, in)
 	}
+	if command, ok := strings.CutPrefix(in.Text, "!"); ok {
+		return s.bang(ctx, in.Text, strings.TrimSpace(command))
+	}
 	if in.Text == "" && strings.TrimSpace(in.Attachment) == "" {
 		return refuse("the message is empty")
 	}
@@ -65,15 +68,9 @@ func (s *Session) read(ctx context.Context, in Input) error {
 	}
 	return s.enqueue(ctx, true, task{in.Text, func(ctx context.Context, j *job) (bool, error) {
 		s.events.emit(Said{Text: in.Text})
-		return true, s.turn(ctx, j, &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: in.Text, Context: attached(in.Attachment)})
+		extra := strings.TrimSpace(s.mentioned(ctx, in.Text) + "\n\n" + attached(in.Attachment))
+		return true, s.turn(ctx, j, &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: in.Text, Context: extra})
 	}})
-}
-
-func attached(text string) string {
-	if strings.TrimSpace(text) == "" {
-		return ""
-	}
-	return "Attached input:\n" + text
 }
 
 // enqueue gives t a job as soon as it is its turn. If wake is set, a restored Goal goes on with it.

@@ -67,7 +67,17 @@ func (s *Session) answerLeftovers(j *job) error {
 
 // toolsFor keeps the tools that come and go last, so that the others stay a prefix of every request.
 func (s *Session) toolsFor(j *job) []tool.Tool {
-	return append(slices.Clip(s.tools), s.getGoalTool(), s.updateGoalTool(j))
+	tools := append(slices.Clip(s.tools), s.agentTool(j), s.getGoalTool(), s.updateGoalTool(j))
+	if s.options.UI.Ask != nil && s.attended(j) {
+		tools = append(tools, s.askTool())
+	}
+	return tools
+}
+
+func (s *Session) yields(j *job, steps int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.state.Yields(j.Job, steps)
 }
 
 func (s *Session) newTurn(j *job) *agent.Turn {
@@ -87,11 +97,7 @@ func (s *Session) newTurn(j *job) *agent.Turn {
 		}
 		return err
 	}
-	t.Yields = func(steps int) bool {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		return s.state.Yields(j.Job, steps)
-	}
+	t.Yields = func(steps int) bool { return s.yields(j, steps) }
 	return t
 }
 

@@ -1,0 +1,89 @@
+package session
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/qed/qed/host/internal/agent"
+	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/prompt"
+	"github.com/qed/qed/host/internal/tool"
+)
+
+// A side conversation is held apart from the main one. Only its tool results and its cost reach the journal.
+type side struct {
+	turn    *agent.Turn
+	history agent.History
+	// cut means that the last say was stopped before the model had finished.
+	cut bool
+}
+
+func (s *Session) newSide(j *job, by, system string, tools []tool.Tool, maxSteps int) *side {
+	c := &side{}
+	save := func(r *journal.Record) (err error) {
+		switch {
+		case r.Kind == journal.Result:
+			r.Side = true
+			err = s.save(j, r)
+			r.Side = false
+		case r.Bill != nil:
+			r.Bill.Side = true
+			err = s.save(j, &journal.Record{Kind: journal.Usage, Bill: r.Bill})
+		}
+		c.history.Apply(r)
+		return err
+	}
+	c.turn = s.turnFor(&caller{job: j, by: by, tools: tools, save: save})
+	c.turn.System, c.turn.History, c.turn.Save = system, &c.history, save
+	// Its steps are bounded instead.
+	c.turn.MaxCalls = 0
+	c.turn.Yields = func(steps int) bool {
+		c.cut = steps >= maxSteps || s.yields(j, steps)
+		return c.cut
+	}
+	return c
+}
+
+// say gives the model a turn, and returns its last text.
+func (c *side) say(ctx context.Context, text string) (string, error) {
+	c.cut, c.turn.Task = false, func() string { return text }
+	c.history.Apply(&journal.Record{Kind: journal.Prompt, Text: text})
+	return c.turn.Run(ctx)
+}
+
+//go:embed agent.md
+var agentDescription string
+
+const (
+	subagentSteps = 100
+	agentSchema   = `{"type":"object","properties":{"description":{"type":"string","description":"A few words"},"prompt":{"type":"string"}},"required":["description","prompt"]}`
+)
+
+func (s *Session) agentTool(j *job) tool.Tool {
+	type args struct {
+		Description string `json:"description"`
+		Prompt      string `json:"prompt"`
+	}
+	return hostTool("agent", agentDescription, agentSchema,
+		func(a args) (string, error) {
+			if strings.TrimSpace(a.Prompt) == "" {
+				return "", errors.New("prompt is required")
+			}
+			return a.Description, nil
+		},
+		func(ctx context.Context, a args) (string, error) {
+			subagent := s.newSide(j, BySubagent, s.config.Load().system+"\n"+prompt.Subagent, s.tools, subagentSteps)
+			report, err := subagent.say(ctx, a.Prompt)
+			if err != nil {
+				return "", fmt.Errorf("the subagent failed: %w", err)
+			}
+			if subagent.cut {
+				report += "\n[The subagent was stopped before it had finished: it ran out of steps, or the turn had to end.]"
+			}
+			return plain.Cut(strings.TrimSpace(report), s.maxOutput()), nil
+		})
+}
