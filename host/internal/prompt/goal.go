@@ -14,6 +14,14 @@ var goalText string
 
 var goalTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("goal").Parse(goalText)) })
 
+// GoalEnded tells the model that the Goal is complete or, if g is nil, cleared.
+func GoalEnded(g *goal.Goal) string {
+	if g == nil {
+		return "(The user has cleared the Goal. Do not work on it any more.)"
+	}
+	return "(The Goal has been verified complete.)"
+}
+
 // Goal is what the model is told of g in the given job: the whole prompt of an automatic turn, or a
 // postscript to the user's message. It comes from stored state alone, so no summary can blur it.
 func Goal(g *goal.Goal, job goal.Job) string {

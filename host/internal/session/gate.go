@@ -87,6 +87,10 @@ func (s *Session) call(ctx context.Context, who *caller, call provider.Call) (*j
 		began := time.Now()
 		end.Result = prepared.Run(ctx)
 		end.Took, command = time.Since(began), cmp.Or(end.Command, prepared.Action.Command)
+		// A file is left as it is, or the model would write the mask back into it.
+		if prepared.Action.Kind != permit.Read {
+			end.Output = s.journal.Mask(end.Output)
+		}
 	}
 	// The host's words about a call that went wrong are neither the user's nor a subagent's.
 	if special && end.IsError {
@@ -182,7 +186,7 @@ func (s *Session) runOwn(ctx context.Context, j *job, by, command string, timeou
 
 	began := time.Now()
 	end.Result = s.shell.Run(ctx, command, timeout)
-	end.Took = time.Since(began)
+	end.Took, end.Output = time.Since(began), s.journal.Mask(end.Output)
 	r := result(call, command, end.Result, journal.ExternalFact)
 	r.Side, r.Outcome.Pinned = true, by == ByCheck
 	return r, cmp.Or(s.conclude(who, end, r), ctx.Err())

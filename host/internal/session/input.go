@@ -68,8 +68,8 @@ func (s *Session) read(ctx context.Context, in Input) error {
 	}
 	return s.enqueue(ctx, true, task{in.Text, func(ctx context.Context, j *job) (bool, error) {
 		s.events.emit(Said{Text: in.Text})
-		extra := strings.TrimSpace(s.mentioned(ctx, in.Text) + "\n\n" + attached(in.Attachment))
-		return true, s.turn(ctx, j, &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: in.Text, Context: extra})
+		text := strings.TrimSpace(in.Text + "\n\n" + attached(in.Attachment))
+		return true, s.turn(ctx, j, &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: text, Context: s.mentioned(ctx, in.Text)})
 	}})
 }
 

@@ -77,11 +77,11 @@ func (s *Session) run(ctx context.Context, j *job, work task) goal.Event {
 func (s *Session) finish(j *job, result goal.Event) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.job == j {
-		s.job = nil
-	}
 	if err := s.step(result); !errors.Is(err, goal.ErrStale) {
 		s.fail(err)
+	}
+	if s.job == j {
+		s.job = nil
 	}
 	if j.Goal == "" {
 		s.fail(s.journal.Sync())

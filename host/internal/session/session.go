@@ -64,6 +64,8 @@ type Session struct {
 	job *job
 	// attachment is piped input for the next automatic turn.
 	attachment string
+	// goalInHistory means that the model may think a Goal unfinished, having heard nothing of its end.
+	goalInHistory bool
 	// made holds the calls of the Goal's earlier turns.
 	made   map[callKey]bool
 	usage  provider.Usage

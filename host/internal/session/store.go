@@ -38,6 +38,12 @@ func (s *Session) append(r *journal.Record) error {
 func (s *Session) apply(r *journal.Record) {
 	s.history.Apply(r)
 	s.evidence.Apply(r)
+	switch {
+	case r.Kind == journal.GoalState:
+		s.goalInHistory = true
+	case r.Kind == journal.User && r.Evidence == 0:
+		s.goalInHistory = false
+	}
 }
 
 // step is the only way that the Goal changes: decide, store, tell the front end, then act.

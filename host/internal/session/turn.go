@@ -20,7 +20,11 @@ import (
 func (s *Session) autoTurn(ctx context.Context, j *job) (bool, error) {
 	opening := &journal.Record{Kind: journal.Prompt, Text: s.goalPrompt(j)}
 	s.mu.Lock()
-	opening.Context, s.attachment = s.attachment, ""
+	// Piped input may be what the objective refers to, so the verifier must see it too.
+	if s.attachment != "" {
+		opening = &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: s.attachment, Context: opening.Text}
+		s.attachment = ""
+	}
 	s.mu.Unlock()
 	return true, s.turn(ctx, j, opening)
 }
@@ -30,6 +34,9 @@ func (s *Session) goalPrompt(j *job) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	g := j.goal
+	if g.Unfinished() != nil && s.goalInHistory {
+		return prompt.GoalEnded(g)
+	}
 	if s.state.Job == j.Job {
 		g = s.state.At(now())
 	}
