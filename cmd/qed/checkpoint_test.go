@@ -22,16 +22,16 @@ const (
 // cramped is a machine whose verifier has a small context, so that the window fills long before the conversation.
 type cramped struct{ *machine }
 
-func newCramped(t *testing.T, checkpointSeconds int) cramped {
+func newCramped(t *testing.T) cramped {
 	t.Helper()
 	t.Parallel()
 	m := newMachine(t)
 	must(t, os.MkdirAll(m.qedHome, 0o700))
 	must(t, os.WriteFile(filepath.Join(m.qedHome, "settings.json"), fmt.Appendf(nil, `{
-		"model": {"maxRetrySeconds": 0, "goalCheckpointTimeoutSeconds": %d},
+		"model": {"maxRetrySeconds": 0},
 		"goals": {"verifierModel": "small:judge"},
 		"providers": {"small": {"plugin": "openai", "baseUrl": %q, "contextWindow": 8000}}
-	}`, checkpointSeconds, m.model.Origin+"/v1"), 0o600))
+	}`, m.model.Origin+"/v1"), 0o600))
 	must(t, os.WriteFile(filepath.Join(m.workspace, "page"), []byte(strings.Repeat("x", 1950)), 0o600))
 	return cramped{m}
 }
@@ -61,11 +61,11 @@ func (m cramped) work(code int, line string) output {
 	return objects[len(objects)-1]
 }
 
-// pause runs a /goal line, and has it pause once the queued turns are over.
-func (m cramped) pause(line string) output {
+// pause runs a new Goal, which pauses once the queued turns are over.
+func (m cramped) pause() output {
 	m.t.Helper()
 	m.model.Script("worker status 401")
-	return m.work(5, line)
+	return m.work(5, "read the page")
 }
 
 // succeed resumes the Goal and completes it, citing ref.
@@ -120,11 +120,11 @@ func listed(each ...string) string { return `{"claims":[` + strings.Join(each, "
 func many(n int, one string) string { return listed(slices.Repeat([]string{one}, n)...) }
 
 func TestK1K2ClaimsAreMadeKeptAndCited(t *testing.T) {
-	m := newCramped(t, 180)
+	m := newCramped(t)
 	m.turn(roomy)
 	m.turn(due - roomy)
 	m.fold("```json\n" + listed(claim("The page is all x.", "e1", "e2"), claim("It was read again.", "e3")) + "\n```")
-	m.want(m.pause("read the page").field("goal"), `"sideTokensUsed":101`, `"turnCount":2`, "!(?i)checkpoint")
+	m.want(m.pause().field("goal"), `"sideTokensUsed":101`, `"turnCount":2`, "!(?i)checkpoint")
 	m.want(m.sent(mock.Checkpointer, 1), `^model: judge`, `^tools: $`, `^goal: {"objective":"read the page","revision":1}`,
 		`^system: .*32 different ids`, `^system: .*32 claims`, `^system: .*2,000 characters`, `^system: .*16,000 bytes`)
 
@@ -137,14 +137,14 @@ func TestK1K2ClaimsAreMadeKeptAndCited(t *testing.T) {
 }
 
 func TestK1G1AnOverflowIsFoldedOldestFirstAndStaysCitable(t *testing.T) {
-	m := newCramped(t, 180)
+	m := newCramped(t)
 	m.turn(35)
 	m.fold(listed(claim("The first batch.", "e1")))
 	m.fold("I would rather not.")
 	m.turn(0)
 	m.fold(listed(claim("Two batches.", "c1")))
 	m.fold(listed(claim("More batches.", "c1")), "always")
-	m.want(m.pause("read the page").field("goal"), "!(?i)checkpoint")
+	m.want(m.pause().field("goal"), "!(?i)checkpoint")
 
 	first, failed, halved := m.batch(1), m.batch(2), m.batch(3)
 	if next := fmt.Sprint("e", len(first)+1); first[0] != "e1" || failed[0] != next || halved[0] != next || len(halved) > (len(failed)+1)/2 {
@@ -165,13 +165,13 @@ func TestK3OneCorrectiveCallNamesTheFault(t *testing.T) {
 		"a changed kind":   {strings.Replace(listed(claim("Read.", "e1")), "external_fact", "user_input", 1), "user_input.*external_fact"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m := newCramped(t, 180)
+			m := newCramped(t)
 			// The same fault again earns no third call; after the next turn, a correction is taken.
 			m.turn(due)
 			m.fold(c.reply, "times", "3")
 			m.turn(0)
 			m.fold(listed(claim(strings.Repeat("é", 2000), "e1")))
-			m.want(m.pause("read the page").field("goal"), "!(?i)checkpoint")
+			m.want(m.pause().field("goal"), "!(?i)checkpoint")
 			m.want(m.sent(mock.Checkpointer, 2), "^assistant: ", "^user: .*"+c.fault)
 			m.want(m.sent(mock.Checkpointer, 3), "!^assistant: ")
 		})
@@ -202,11 +202,11 @@ func TestK4AMalformedReplyGetsNoCorrectiveCall(t *testing.T) {
 		"beside a correctable fault": listed(claim("Read.", "e999"), claim("", "e1")),
 	} {
 		t.Run(name, func(t *testing.T) {
-			m := newCramped(t, 180)
+			m := newCramped(t)
 			m.turn(due)
 			m.fold(reply)
 			m.model.Script("worker call get_goal '{}'")
-			m.want(m.pause("read the page").field("goal"), `"lastCheckpointFailure":"unusable reply`, "!checkpointStalls")
+			m.want(m.pause().field("goal"), `"lastCheckpointFailure":"unusable reply`, "!checkpointStalls")
 			m.want(m.sent(mock.Worker, 4), `^tool: .*"claims":\[\]`)
 		})
 	}

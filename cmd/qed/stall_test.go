@@ -32,7 +32,7 @@ func (m cramped) during(n int, look func()) (stdout string) {
 }
 
 func TestK6K10AFailureWithRoomShowsOnlyWhileActive(t *testing.T) {
-	m := newCramped(t, 180)
+	m := newCramped(t)
 	m.turn(due)
 	m.fold("No.")
 	m.model.Script("worker status 401 after look")
@@ -41,7 +41,7 @@ func TestK6K10AFailureWithRoomShowsOnlyWhileActive(t *testing.T) {
 }
 
 func TestK6K10AStreakShowsUntilTheGoalIsComplete(t *testing.T) {
-	m := newCramped(t, 180)
+	m := newCramped(t)
 	m.turn(overflowed)
 	m.turn(0)
 	m.fold("No.", "times", "2")
@@ -56,10 +56,10 @@ func TestK6K10AStreakShowsUntilTheGoalIsComplete(t *testing.T) {
 }
 
 func TestK10ThePillShowsTheStreak(t *testing.T) {
-	m := newCramped(t, 180)
+	m := newCramped(t)
 	m.turn(overflowed)
 	m.fold("No.")
-	m.pause("read the page")
+	m.pause()
 
 	m.model.Script("worker hang always")
 	repl := m.command("--trust", "-y", "-c")
@@ -99,7 +99,7 @@ func TestK7K8ThreeStallsStopTheGoalAndResumeStartsAfresh(t *testing.T) {
 		}, "no answer.*error in the check.*bad field"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m := newCramped(t, 180)
+			m := newCramped(t)
 			m.turn(c.pages)
 			m.turn(0)
 			m.turn(0)
@@ -122,7 +122,7 @@ func TestK7K8ThreeStallsStopTheGoalAndResumeStartsAfresh(t *testing.T) {
 }
 
 func TestK7K8ARequestTooLargeStopsTheGoalAtOnce(t *testing.T) {
-	m := newCramped(t, 180)
+	m := newCramped(t)
 	m.turn(due)
 	m.fold("prompt is too long", "status", "400", "always")
 	m.want(m.work(4, "read the page").field("goal"), `"limitKind":"checkpoint_request"`, `"lastCheckpointFailure":".*one record`, "!checkpointStalls")
@@ -132,7 +132,7 @@ func TestK7K8ARequestTooLargeStopsTheGoalAtOnce(t *testing.T) {
 }
 
 func TestK7UnreadableEvidenceClearsTheFailureAndKeepsTheStreak(t *testing.T) {
-	m := newCramped(t, 180)
+	m := newCramped(t)
 	m.turn(overflowed)
 	m.fold("No.")
 	m.model.Script("worker say On. after look")
@@ -147,10 +147,10 @@ func TestK7UnreadableEvidenceClearsTheFailureAndKeepsTheStreak(t *testing.T) {
 }
 
 func TestK9TheFailureIsOneShortLine(t *testing.T) {
-	m := newCramped(t, 180)
+	m := newCramped(t)
 	m.turn(due)
 	m.fold("first\nsecond\x1b[2J\a"+strings.Repeat("é", 900), "status", "400")
-	failure := m.pause("read the page").field("goal.lastCheckpointFailure")
+	failure := m.pause().field("goal.lastCheckpointFailure")
 	if !strings.Contains(failure, "first second") || utf8.RuneCountInString(failure) > 500 || strings.ContainsFunc(failure, unicode.IsControl) {
 		t.Errorf("the failure is %q", failure)
 	}
