@@ -1,0 +1,172 @@
+package goal
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// TestScenarios plays each story in testdata, whose README gives the words.
+func TestScenarios(t *testing.T) {
+	files, _ := filepath.Glob("testdata/*.txt")
+	if len(files) == 0 {
+		t.Fatal("no scenarios")
+	}
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			text, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			s := story{now: time.Unix(0, 0), settings: Limits{30_000_000, -1, -1}}
+			for i, line := range strings.Split(string(text), "\n") {
+				if problem := s.play(strings.TrimSpace(line)); problem != "" {
+					t.Fatalf("%s:%d: %s", file, i+1, problem)
+				}
+			}
+		})
+	}
+}
+
+type story struct {
+	State
+	now              time.Time
+	settings         Limits
+	disk             *Goal
+	cancelled        Job
+	effects          Effects
+	refused          error
+	goals, stepCount int
+}
+
+func (s *story) play(line string) (problem string) {
+	action, outcome, _ := strings.Cut(line, "=>")
+	if action = strings.TrimSpace(action); strings.HasPrefix(action, "#") {
+		return ""
+	}
+	times := 1
+	if n, rest, ok := strings.Cut(action, " times: "); ok {
+		times, action = int(integer(n)), rest
+	}
+	for i := 0; i < times && action != "" && (i == 0 || s.refused == nil); i++ {
+		s.refused = nil
+		s.act(action)
+	}
+	if s.refused != nil && action != "" && !strings.Contains(outcome, "refused") {
+		return "refused: " + s.refused.Error()
+	}
+	for want := range strings.FieldsFuncSeq(outcome, func(r rune) bool { return r == ';' }) {
+		key, value := cutWord(strings.TrimSpace(want))
+		part, partial := strings.CutPrefix(value, "~")
+		got, known := s.view()[key]
+		if got := cmp.Or(fmt.Sprint(got), "-"); !known || got != value && (!partial || !strings.Contains(got, part)) {
+			return fmt.Sprintf("%s is %q, want %q", key, got, value)
+		}
+	}
+	return ""
+}
+
+func (s *story) act(action string) {
+	job := s.Job
+	if rest, late := strings.CutPrefix(action, "late "); late {
+		job, action = s.cancelled, rest
+	}
+	switch verb, rest := cutWord(action); verb {
+	case "settings":
+		words := strings.Fields(rest)
+		s.settings = Limits{integer(words[0]), integer(words[2]), integer(words[4])}
+	case "wait":
+		s.now = s.now.Add(must(time.ParseDuration(rest)))
+	case "crash":
+		s.State = Restored(s.disk)
+	case "step":
+		s.stepCount++
+	default:
+		e, before := s.event(verb, rest, job), s.Job
+		s.State, s.effects, s.refused = Step(s.State, e, s.now)
+		if bill, ok := e.(Billed); ok {
+			s.disk = s.disk.Charged(bill)
+		}
+		if s.effects.Store {
+			s.disk = s.Goal
+		}
+		if s.effects.Cancel {
+			s.cancelled = before
+		}
+		if s.effects.Start {
+			s.stepCount = 0
+		}
+	}
+}
+
+func (s *story) event(verb, rest string, job Job) Event {
+	has := func(word string) bool { return slices.Contains(strings.Fields(rest), word) }
+	first, detail := cutWord(rest)
+	switch verb {
+	case "/goal":
+		return s.command(must(Parse(rest)))
+	case "type":
+		return Input{Wake: true}
+	case "wake":
+		return Wake{}
+	case "interrupt":
+		return Pause{Interrupted, "Interrupted."}
+	case "bill":
+		return Billed{job.Goal, integer(first), has("side")}
+	case "propose":
+		return Proposed{job, Proposal{Status: Status(first)}}
+	case "end":
+		return TurnEnded{Job: job, Aside: has("aside"), Progress: has("working") || has("repeating"), Repeated: has("repeating"),
+			Changed: has("editing"), CheckpointDue: has("full")}
+	case "fail":
+		return TurnEnded{Job: job, Failure: &Pause{PauseKind(first), detail}}
+	case "verdict":
+		return Judged{job, Decision(first), detail}
+	case "folded":
+		return Checkpointed{Job: job}
+	case "stall", "stumble":
+		fault, detail, _ := strings.Cut(rest, ": ")
+		return Checkpointed{job, Fault(fault), must(strconv.Unquote(`"` + detail + `"`)), verb == "stall"}
+	}
+	panic("unknown word " + verb)
+}
+
+func (s *story) command(l Line) Event {
+	if l.Verb == VerbSet {
+		s.goals++
+		return Set{ID: fmt.Sprint("g", s.goals), Objective: l.Objective, Checks: l.Checks, Options: l.Limits, Settings: s.settings}
+	}
+	return map[Verb]Event{
+		VerbEdit: Edit{Objective: l.Objective, Checks: l.Checks}, VerbPause: Pause{ByUser, "You paused it."},
+		VerbResume: Resume{l.Limits, s.settings, 99}, VerbClear: Clear{},
+	}[l.Verb]
+}
+
+func (s *story) view() map[string]any {
+	g := cmp.Or(s.At(s.now), &Goal{})
+	return map[string]any{
+		"runs": s.Job.Kind, "for": s.Job.Goal, "queued": s.Queued, "yields": s.Yields(s.Job, s.stepCount),
+		"cancels": s.effects.Cancel, "stores": s.effects.Store, "refused": cmp.Or[any](s.refused, ""),
+		"goal": g.ID, "revision": g.Revision, "objective": g.Objective, "checks": g.Checks, "reworded": g.Reworded,
+		"status": strings.TrimSpace(fmt.Sprint(g.Status, " ", g.PauseKind, g.LimitKind)), "reason": g.Reason,
+		"proposal": cmp.Or(g.Proposal, &Proposal{}).Status, "rejection": g.Rejection,
+		"tokens": g.Spend(), "turns": g.Turns.format(number), "time": g.Time.format(span), "windows": g.Windows(),
+		"stalls": g.Stalls, "failure": g.CheckpointFailure, "failure-length": len([]rune(g.CheckpointFailure)),
+		"window-after": g.WindowAfter, "pill": g.Pill(), "card": strings.Join(strings.Fields(g.Card().String()), " "), "line": g.CheckpointLine(),
+	}
+}
+
+func integer(text string) int64 { return must(strconv.ParseInt(text, 10, 64)) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
