@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/gofrs/flock"
 )
@@ -26,19 +25,13 @@ type Journal struct {
 	path string
 	file *os.File
 	lock *flock.Flock
-	// size is where the last whole record ends. torn means that the file goes on past it.
+	// size is where the last whole record ends. torn means that the file goes on past it,
+	// and unended that the record lacks its line feed.
 	size     int64
 	torn     bool
+	unended  bool
 	readOnly bool
 	secrets  [][]byte
-}
-
-// Hide keeps secret out of the file from now on. A short or plain one is a placeholder for a server that wants
-// no key, and hiding it would garble ordinary words.
-func (j *Journal) Hide(secret string) {
-	if len(secret) >= 8 && strings.ContainsAny(secret, "-0123456789") && strings.ContainsFunc(secret, unicode.IsLetter) {
-		j.secrets = append(j.secrets, []byte(secret))
-	}
 }
 
 // New returns an empty journal. Its file is made with its first record, so that a glance leaves no session behind.
@@ -148,22 +141,30 @@ func (j *Journal) write(v any, secrets [][]byte) (Place, error) {
 	if err := encoder.Encode(v); err != nil {
 		return Place{}, err
 	}
-	line := encoded.Bytes()
-	for _, secret := range secrets {
-		line = bytes.ReplaceAll(line, secret, []byte("[key]"))
+	line, at := hide(encoded.Bytes(), secrets), j.size
+	place := Place{at, len(line)}
+	if j.unended {
+		line = append([]byte{'\n'}, line...)
+		place.offset++
 	}
-	if j.torn {
-		if err := j.file.Truncate(j.size); err != nil {
-			return Place{}, err
-		}
-	}
-	_, err := j.file.WriteAt(line, j.size)
-	if j.torn = err != nil; j.torn {
+	if err := j.trim(); err != nil {
 		return Place{}, err
 	}
-	place := Place{j.size, len(line)}
-	j.size += int64(len(line))
+	if _, err := j.file.WriteAt(line, at); err != nil {
+		j.torn = true
+		_ = j.trim() // The next write tries again.
+		return Place{}, err
+	}
+	j.size, j.unended = at+int64(len(line)), false
 	return place, nil
+}
+
+func (j *Journal) trim() (err error) {
+	if j.torn {
+		err = j.file.Truncate(j.size)
+		j.torn = err != nil
+	}
+	return err
 }
 
 // Sync waits until what was appended is on disk.

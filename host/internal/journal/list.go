@@ -52,7 +52,7 @@ func List(home string) ([]Listing, error) {
 }
 
 func (l *Listing) fill(home string) {
-	l.Workspace = workspaceOf(home, l.ID)
+	l.Workspace, _ = workspaceOf(home, l.ID)
 	j, err := Open(home, l.ID, true, func(r *Record) {
 		l.Goal = r.After(l.Goal)
 		if l.Title == "" && r.Kind == User {
@@ -69,32 +69,33 @@ func (l *Listing) fill(home string) {
 	}
 }
 
-// workspaceOf returns "" for a file whose header cannot be read.
-func workspaceOf(home, id string) string {
+// workspaceOf returns "" for a file whose header cannot be read. It is damaged if it had been written in full.
+func workspaceOf(home, id string) (workspace string, damaged bool) {
 	f, err := os.Open(filepath.Join(folder(home), id+extension))
 	if err != nil {
-		return ""
+		return "", false
 	}
 	defer func() { _ = f.Close() }()
-	line, err := bufio.NewReader(f).ReadBytes('\n')
-	if err != nil {
-		return ""
+	line, torn, err := nextLine(bufio.NewReader(f))
+	if torn || err != nil {
+		return "", false
 	}
 	h, _ := parseHeader(line) // Open reports what is wrong with it.
-	return h.Workspace
+	return h.Workspace, h.Workspace == ""
 }
 
 // ErrNotFound means that no one session answers to what was asked.
 var ErrNotFound = errors.New("no session")
 
-// Latest returns the id of the workspace's newest session.
+// Latest returns the id of the workspace's newest session. One with a damaged header may be that, so it is
+// returned for Open to report: passing over it could set an older Goal to work.
 func Latest(home, workspace string) (string, error) {
 	all, err := stored(home)
 	if err != nil {
 		return "", err
 	}
 	for _, l := range all {
-		if workspaceOf(home, l.ID) == workspace {
+		if its, damaged := workspaceOf(home, l.ID); its == workspace || damaged {
 			return l.ID, nil
 		}
 	}
