@@ -3,11 +3,8 @@ package llm
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/plugins/provider"
@@ -42,39 +39,5 @@ func (c *Client) Ask(ctx context.Context, call Call, input any, read func(text s
 		call.Messages = append(call.Messages,
 			provider.Message{Role: provider.RoleAssistant, Text: cmp.Or(strings.TrimSpace(text), "(nothing)")},
 			provider.Message{Role: provider.RoleUser, Text: "That reply cannot be used: " + fault.Problem + ". Send the whole JSON object again, corrected, and nothing else."})
-	}
-}
-
-// A tag counts only at the edge of a line, where it cannot be inside a JSON string.
-var reasoningTags = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?ism)^\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|\z)|\A.*</think(?:ing)?>\s*$`)
-})
-
-// withoutReasoning drops what a provider has left in the text between think tags.
-func withoutReasoning(text string) string { return reasoningTags().ReplaceAllString(text, "") }
-
-// LastObject returns the last JSON object in text that is not inside another, or nil. It also returns nil if an
-// object is begun after that one and never closed, since the reply's real answer was then cut off.
-func LastObject(text string) json.RawMessage {
-	var last json.RawMessage
-	for {
-		i := strings.IndexByte(text, '{')
-		if i < 0 {
-			return last
-		}
-		var object json.RawMessage
-		err := json.NewDecoder(strings.NewReader(text[i:])).Decode(&object)
-		var syntax *json.SyntaxError
-		switch {
-		case err == nil:
-			last, text = object, text[i+len(object):]
-		case !errors.As(err, &syntax):
-			return nil
-		default:
-			if strings.HasPrefix(strings.TrimSpace(text[i+1:]), `"`) {
-				last = nil
-			}
-			text = text[i+max(int(syntax.Offset)-1, 1):]
-		}
 	}
 }

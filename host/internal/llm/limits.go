@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/qed/qed/plugins/provider"
 	"github.com/qed/qed/settings"
@@ -36,6 +37,21 @@ func Size(call Call) int {
 		n += len(m.Text) + len(m.Reasoning) + messageOverhead
 		for _, c := range m.Calls {
 			n += len(c.Name) + len(c.Arguments) + messageOverhead
+		}
+	}
+	return n
+}
+
+// denseSize is Size without what may rightly cost next to no tokens: reasoning, which most providers do not send
+// back, and runs of one blank or punctuation mark.
+func denseSize(call Call) int {
+	n := Size(call)
+	for _, m := range call.Messages {
+		n -= len(m.Reasoning)
+		for i := 1; i < len(m.Text); i++ {
+			if b := m.Text[i]; b == m.Text[i-1] && strings.IndexByte(" \t\n-=_*#.", b) >= 0 {
+				n--
+			}
 		}
 	}
 	return n
@@ -89,7 +105,7 @@ func (c *Client) learnFromAnswer(call Call, sent int, counted int64) error {
 		return nil
 	}
 	ratio := float64(sent) / float64(counted)
-	if ratio < impossibleBytesPerToken {
+	if ratio < impossibleBytesPerToken || int64(denseSize(call)) < counted*impossibleBytesPerToken {
 		c.learn(call.Model, limits{bytesPerToken: min(max(ratio, 1), usualBytesPerToken)})
 		return nil
 	}
