@@ -31,7 +31,12 @@ func (t *Turn) Compact(ctx context.Context) error {
 	size := t.LLM.Room(model) / 2
 	for shrinks := 0; ; shrinks++ {
 		input := map[string]any{"conversation": digest(t.History.messages, size)}
-		err := t.LLM.Ask(ctx, call, input, func(text string) error { summary = text; return nil })
+		err := t.LLM.Ask(ctx, call, input, func(text string) error {
+			if summary = strings.TrimSpace(text); summary == "" {
+				return &llm.Fault{Problem: "it holds no notes"}
+			}
+			return nil
+		})
 		if err == nil {
 			break
 		}
@@ -42,13 +47,16 @@ func (t *Turn) Compact(ctx context.Context) error {
 	}
 
 	room := t.LLM.Room(model)
-	text := "The conversation so far was replaced by these notes on it:\n\n" + plain.Cut(strings.TrimSpace(summary), room/8)
+	text := "The conversation so far was replaced by these notes on it:\n\n" + plain.Cut(summary, room/8)
 	if task := t.Task(); task != "" {
 		text += "\n\nCarry on with this:\n\n" + plain.Cut(task, room/2)
 	}
+	if err := t.Save(&journal.Record{Kind: journal.Reset, Text: text}); err != nil {
+		return err
+	}
 	t.notice(fmt.Sprintf("Compacted the conversation from about %s tokens to %s.",
 		plain.Count(int64(t.LLM.Tokens(model, before))), plain.Count(int64(t.LLM.Tokens(model, len(text))))))
-	return t.Save(&journal.Record{Kind: journal.Reset, Text: text})
+	return nil
 }
 
 type part struct {

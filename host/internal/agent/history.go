@@ -44,17 +44,24 @@ func (h *History) Apply(r *journal.Record) {
 		h.add(m, r.Answer.Provider)
 		h.unanswered = m.Calls
 	case journal.Result:
-		if len(h.unanswered) > 0 && h.unanswered[0].ID == r.Outcome.CallID {
+		if i := slices.IndexFunc(h.unanswered, func(c provider.Call) bool { return c.ID == r.Outcome.CallID }); i >= 0 {
+			h.giveUp(i)
 			h.unanswered = h.unanswered[1:]
 			h.add(provider.Message{Role: provider.RoleTool, CallID: r.Outcome.CallID, Text: Content(r), IsError: r.Outcome.IsError}, "")
 		}
 	}
 }
 
+// giveUp answers the first n open calls. Only a journal that was mended by hand goes on without their results.
+func (h *History) giveUp(n int) {
+	for _, c := range h.unanswered[:n] {
+		h.Apply(Unrun(c, Interrupted))
+	}
+}
+
 func (h *History) add(m provider.Message, maker string) {
-	// Only a journal that was mended by hand leaves a call unanswered this long.
-	for len(h.unanswered) > 0 && m.Role != provider.RoleTool {
-		h.Apply(Unrun(h.unanswered[0], Interrupted))
+	if m.Role != provider.RoleTool {
+		h.giveUp(len(h.unanswered))
 	}
 	h.messages, h.makers = append(h.messages, m), append(h.makers, maker)
 }

@@ -62,15 +62,25 @@ const (
 	maxCompactions = 2
 	// The rest of the window is for the answer.
 	compactAtPercent = 80
+	leastGainPercent = 25
 )
+
+// crowded reports whether the window is nearly full of what compaction would remove. The instructions, the tools
+// and one opening message always remain, and in a small window they alone may fill it.
+func (t *Turn) crowded(call llm.Call, tokens int) bool {
+	window := t.LLM.Window(call.Model)
+	if tokens <= window*compactAtPercent/100 || len(call.Messages) < 2 {
+		return false
+	}
+	return t.LLM.Tokens(call.Model, llm.Size(llm.Call{Messages: call.Messages[1:]})) > window*leastGainPercent/100
+}
 
 func (t *Turn) step(ctx context.Context) (llm.Reply, error) {
 	for compactions := 0; ; compactions++ {
 		model := t.Model()
 		call := llm.Call{Model: model, System: t.System, Tools: t.Tools, Messages: t.History.For(model.Provider), Watcher: t.Watcher}
 		tokens := t.LLM.Tokens(model, llm.Size(call))
-		crowded := tokens > t.LLM.Window(model)*compactAtPercent/100 && t.History.Len() > 1
-		if !crowded || compactions > 0 {
+		if compactions > 0 || !t.crowded(call, tokens) {
 			if t.MaxRequestTokens > 0 && tokens > t.MaxRequestTokens {
 				return llm.Reply{}, fmt.Errorf("the next request, of about %d tokens, is over %w (%d); run /compact or raise it", tokens, ErrRequestLimit, t.MaxRequestTokens)
 			}
