@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/qed/qed/host/internal/evidence"
@@ -71,14 +72,19 @@ func readClaims(text string, sources map[string]journal.Claim) ([]journal.Claim,
 	return claims, nil
 }
 
+// unfenced returns what stands between the first Markdown fence and the last, or the end if there is only one.
 func unfenced(text string) string {
 	const fence = "```"
 	text = strings.TrimSpace(text)
-	open, end := strings.Index(text, fence), strings.LastIndex(text, fence)
-	if strings.HasPrefix(text, "{") || open == end {
+	_, body, fenced := strings.Cut(text, fence)
+	if !fenced || strings.HasPrefix(text, "{") {
 		return text
 	}
-	return strings.TrimLeftFunc(text[open:end], func(r rune) bool { return r == '`' || r|0x20 >= 'a' && r|0x20 <= 'z' })
+	body = strings.TrimLeftFunc(body, func(r rune) bool { return r == '`' || r == ' ' || unicode.IsLetter(r) })
+	if end := strings.LastIndex(body, fence); end >= 0 {
+		body = body[:end]
+	}
+	return strings.TrimRight(body, "`")
 }
 
 // parse reads keys itself, because encoding/json would match them in any letter case.
