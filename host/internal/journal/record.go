@@ -74,6 +74,8 @@ type Record struct {
 	Goal      *goal.Goal `json:"goal,omitempty"`
 	Judgement *Judgement `json:"judgement,omitempty"`
 	Fold      *Fold      `json:"fold,omitempty"`
+	// Baseline comes with the GoalState record of a set or an edit, so that a Goal is never stored without it.
+	Baseline json.RawMessage `json:"baseline,omitempty"`
 
 	// Place is where the record lies in the file.
 	Place Place `json:"-"`

@@ -39,9 +39,9 @@ func (s *Session) goalCommand(ctx context.Context, args string, in Input) error 
 	case goal.VerbStop:
 		return refuse("pause or clear? /goal pause stops the Goal and keeps it; /goal clear removes it. Nothing has changed")
 	case goal.VerbPause:
-		return s.changeGoal(ctx, goal.Pause{Kind: goal.ByUser, Reason: "You paused it."}, "")
+		return s.changeGoal(ctx, goal.Pause{Kind: goal.ByUser, Reason: "You paused it."}, nil, "")
 	case goal.VerbClear:
-		if err = s.changeGoal(ctx, goal.Clear{}, ""); err == nil {
+		if err = s.changeGoal(ctx, goal.Clear{}, nil, ""); err == nil {
 			s.print("The Goal is cleared.")
 		}
 		return err
@@ -50,7 +50,7 @@ func (s *Session) goalCommand(ctx context.Context, args string, in Input) error 
 		if err := c.needTrust(); err != nil {
 			return err
 		}
-		return s.changeGoal(ctx, goal.Resume{Options: line.Limits, Settings: c.limits(), Evidence: index.Last()}, in.Attachment)
+		return s.changeGoal(ctx, goal.Resume{Options: line.Limits, Settings: c.limits(), Evidence: index.Last()}, nil, in.Attachment)
 	case goal.VerbSet, goal.VerbEdit:
 		return s.setGoal(ctx, line, in.Attachment)
 	}
@@ -58,7 +58,7 @@ func (s *Session) goalCommand(ctx context.Context, args string, in Input) error 
 }
 
 // changeGoal applies a command unless it has been interrupted. The attachment goes with the Goal's next automatic turn.
-func (s *Session) changeGoal(ctx context.Context, e goal.Event, attachment string) error {
+func (s *Session) changeGoal(ctx context.Context, e goal.Event, b *baseline, attachment string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := ctx.Err(); err != nil {
@@ -67,7 +67,7 @@ func (s *Session) changeGoal(ctx context.Context, e goal.Event, attachment strin
 	if _, pausing := e.(goal.Pause); pausing && s.state.Running() {
 		s.withdraw()
 	}
-	err := s.step(e)
+	err := s.stepWith(e, b)
 	if err == nil {
 		s.attachment = attached(attachment)
 	}
@@ -81,12 +81,16 @@ func (s *Session) setGoal(ctx context.Context, line goal.Line, attachment string
 	}
 	s.notify(line.Warnings...)
 	if line.Verb == goal.VerbEdit {
-		return s.changeGoal(ctx, goal.Edit{Objective: line.Objective, Checks: line.Checks, Protect: line.Protect}, attachment)
+		return s.changeGoal(ctx, goal.Edit{Objective: line.Objective, Checks: line.Checks, Protect: line.Protect}, nil, attachment)
+	}
+	b, err := s.takeBaseline(ctx)
+	if err != nil {
+		return err
 	}
 	return s.changeGoal(ctx, goal.Set{
 		ID: strings.ToLower(rand.Text()[:12]), Objective: line.Objective, Checks: line.Checks, Protect: line.Protect,
 		Options: line.Limits, Settings: c.limits(),
-	}, attachment)
+	}, b, attachment)
 }
 
 // admitGoal refuses a line that sets or edits a Goal, if it must be refused.

@@ -18,6 +18,7 @@ type job struct {
 	// goal is the Goal as it was when the job began, or nil, and witnessed is its id.
 	goal      *goal.Goal
 	witnessed string
+	baseline  *baseline
 	cancel    context.CancelFunc
 	exited    chan struct{}
 
@@ -37,7 +38,7 @@ type task struct {
 // start needs s.mu.
 func (s *Session) start(ticket goal.Job) {
 	ctx, cancel := context.WithCancel(context.Background())
-	j := &job{Job: ticket, goal: s.state.Goal, cancel: cancel, exited: make(chan struct{})}
+	j := &job{Job: ticket, goal: s.state.Goal, baseline: s.baseline, cancel: cancel, exited: make(chan struct{})}
 	if j.goal != nil {
 		j.witnessed = j.goal.ID
 	}
@@ -71,7 +72,7 @@ func (s *Session) run(ctx context.Context, j *job, work task) goal.Event {
 	} else if work.text != "" {
 		s.events.emit(Returned{[]string{work.text}})
 	}
-	return s.turnEnded(j, turned, err)
+	return s.turnEnded(ctx, j, turned, err)
 }
 
 func (s *Session) finish(j *job, result goal.Event) {

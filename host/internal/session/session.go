@@ -66,6 +66,9 @@ type Session struct {
 	attachment string
 	// goalInHistory means that the model may think a Goal unfinished, having heard nothing of its end.
 	goalInHistory bool
+	// baseline is the latest Goal's, or nil. fingerprint is the workspace at the last look, and like history belongs to the running job.
+	baseline    *baseline
+	fingerprint string
 	// made holds the calls of the Goal's earlier turns.
 	made   map[callKey]bool
 	usage  provider.Usage
@@ -115,6 +118,9 @@ func (s *Session) restore() (err error) {
 	s.journal, err = journal.Open(home, id, o.ReadOnly, func(r *journal.Record) {
 		g = r.After(g)
 		s.apply(r)
+		if r.Baseline != nil {
+			s.baseline = s.readBaseline(r)
+		}
 	})
 	if err != nil {
 		return err

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 )
@@ -47,13 +49,20 @@ func (s *Session) apply(r *journal.Record) {
 }
 
 // step is the only way that the Goal changes: decide, store, tell the front end, then act.
-func (s *Session) step(e goal.Event) error {
+func (s *Session) step(e goal.Event) error { return s.stepWith(e, nil) }
+
+// stepWith also gives the Goal a new baseline, if b is not nil.
+func (s *Session) stepWith(e goal.Event, b *baseline) error {
 	next, effects, err := goal.Step(s.state, e, now())
 	if err != nil {
 		return refusal{err}
 	}
 	if effects.Store {
-		if err = s.append(&journal.Record{Kind: journal.GoalState, Goal: next.Goal}); err == nil {
+		r := &journal.Record{Kind: journal.GoalState, Goal: next.Goal}
+		if b != nil {
+			r.Baseline = b.record()
+		}
+		if err = s.append(r); err == nil {
 			err = s.journal.Sync()
 		}
 		if err != nil {
@@ -61,6 +70,7 @@ func (s *Session) step(e goal.Event) error {
 			return err
 		}
 	}
+	s.baseline = cmp.Or(b, s.baseline)
 	s.enact(e, next, effects)
 	return nil
 }

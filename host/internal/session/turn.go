@@ -132,8 +132,11 @@ func (s *Session) turnFor(who *caller) *agent.Turn {
 	return t
 }
 
-func (s *Session) turnEnded(j *job, turned bool, err error) goal.TurnEnded {
-	e := goal.TurnEnded{Job: j.Job, Aside: !turned, Progress: len(j.calls) > 0, Changed: j.edited}
+func (s *Session) turnEnded(ctx context.Context, j *job, turned bool, err error) goal.TurnEnded {
+	e := goal.TurnEnded{Job: j.Job, Aside: !turned, Progress: len(j.calls) > 0}
+	if j.Goal != "" && turned && err == nil {
+		_, e.Changed = s.look(ctx, j)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if turned {
