@@ -30,22 +30,24 @@ func newRig(t *testing.T, records int, script ...llmtest.Answer) *rig {
 	r := &rig{model: llmtest.Model{Answers: script}, journal: journal.New(t.TempDir(), "/project")}
 	t.Cleanup(func() { _ = r.journal.Close() })
 	r.index.Read = r.journal.Read
-	save := func(record *journal.Record) error {
+	save := func(record *journal.Record) {
 		if err := r.journal.Append(record); err != nil {
 			t.Fatal(err)
 		}
 		r.index.Apply(record)
-		return nil
 	}
 	r.Check = Check{
 		LLM:     llm.New(&r.model, &settings.Settings{ContextWindow: 10_000, MaxRetry: time.Hour}),
 		Timeout: 180 * time.Second, Size: 30_000, Goal: &goal.Goal{ID: "g", Revision: 1, Objective: "fix it", Status: goal.Active},
 		Evidence: func() evidence.Index { return r.index },
-		Save:     func(f *journal.Fold) error { return save(&journal.Record{Kind: journal.Checkpoint, Fold: f}) },
+		Save: func(f *journal.Fold) error {
+			save(&journal.Record{Kind: journal.Checkpoint, Fold: f})
+			return nil
+		},
 	}
-	_ = save(&journal.Record{Kind: journal.GoalState, Goal: r.Goal})
+	save(&journal.Record{Kind: journal.GoalState, Goal: r.Goal})
 	for n := 1; n <= records; n++ {
-		_ = save(&journal.Record{Kind: journal.Result, At: time.Unix(int64(n), 0), Evidence: n, Proof: journal.ExternalFact,
+		save(&journal.Record{Kind: journal.Result, At: time.Unix(int64(n), 0), Evidence: n, Proof: journal.ExternalFact,
 			Text: strings.Repeat("x", 1000), Outcome: &journal.Outcome{Tool: "run_shell_command", Command: "make"}})
 	}
 	return r
