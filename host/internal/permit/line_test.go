@@ -86,12 +86,14 @@ func TestDenyRulesSeeThroughWrappers(t *testing.T) {
 	}
 	expectLines(t, denying(Yolo, "Bash(rm *)"), Allow,
 		"echo rm x", "git rm x", "rmdir x", "command -v rm", "timeout $T git rm x", "xargs -0 grep rm", `xargs -r grep "$A"`, "xargs -n 1 ls",
-		"find . -name rm", "bash build.sh rm", "bash --version", "cat <<E\nrm x\nE", "$HOME/bin/tool", "[ -f x ]", "env", "sh -c 'ls $A'")
+		"find . -name rm", "bash build.sh rm", "bash --version", "cat <<E\nrm x\nE", "$HOME/bin/tool", "[ -f x ]", "env", "sh -c 'ls $A'",
+		"sudo -u $U ls", "nice -n $N make", "timeout -s KILL $T make", "xargs -P $N ls")
 }
 
 func TestUnreadableLinesDoNotSlipPastRules(t *testing.T) {
 	lines := []string{"ls (", "$A x", "r$A x", "/bin/r? x", "{rm,x}", `$'\x72m' x`, `eval "$A"`, `bash -c "ls $A"`, "cat a | sh",
-		"source <(cat a)", "sudo $A", "ls @($(ls))", strings.Repeat("env -i ", 200) + "ls"}
+		"source <(cat a)", "sudo $A", "sudo -n $A x", "env -i $A x", "sudo -u root -E $A", "timeout --foreground 5 $A x",
+		"ls | xargs -p $A", "command -p $A", "ls @($(ls))", strings.Repeat("env -i ", 200) + "ls"}
 	expectLines(t, denying(Yolo, "Bash(rm *)"), Deny, lines...)
 	expectLines(t, denying(Sandbox, "Bash(rm *)"), Ask, lines...)
 	expectLines(t, denying(Yolo, "mcp__db"), Allow, lines...)

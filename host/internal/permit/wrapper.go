@@ -58,8 +58,10 @@ func (l *line) run(words []word, input []string) {
 func isShell(name string) bool { return oneOf(name, "sh", "bash", "dash", "ash", "zsh", "ksh", "fish") }
 
 // unwrap finds the command that follows a wrapper's options and its own operands.
-// Which options take a value is not known, so a word after an option is read both ways.
+// Not every option that takes a value is known, so a word after an option is read both ways.
 func (l *line) unwrap(wrapper string, args []word, operands int, input []string) {
+	// unsure means that a word was passed as an option's value, and may not have been one.
+	unsure := false
 	for i, w := range args {
 		previous := ""
 		if i > 0 {
@@ -72,13 +74,15 @@ func (l *line) unwrap(wrapper string, args []word, operands int, input []string)
 			return
 		case w.option() || strings.Contains(w.known(), "="):
 		case mayTakeValue(wrapper, previous):
-			if w.literal() {
+			sure := takesValue(wrapper, previous)
+			unsure = unsure || !sure
+			if w.literal() || !sure {
 				l.wrapped(wrapper, args[i:], input)
 			}
 		case operands > 0:
 			operands--
 			// The operand may have gone by already, taken for an option's value.
-			if i > 0 && w.literal() {
+			if i > 0 && w.literal() || unsure {
 				l.wrapped(wrapper, args[i:], input)
 			}
 		default:
@@ -89,6 +93,23 @@ func (l *line) unwrap(wrapper string, args []word, operands int, input []string)
 			return
 		}
 	}
+}
+
+// takesValue knows the options that are often given a variable, which is then not mistaken for the command.
+func takesValue(wrapper, option string) bool {
+	switch wrapper {
+	case "sudo", "doas":
+		return oneOf(option, "-u", "-g", "--user", "--group")
+	case "env":
+		return oneOf(option, "-u", "-C", "--unset", "--chdir")
+	case "nice", "ionice", "watch":
+		return option == "-n"
+	case "timeout", "gtimeout":
+		return oneOf(option, "-s", "-k", "--signal", "--kill-after")
+	case "xargs":
+		return oneOf(option, "-n", "-P", "-I", "-L", "-d", "-a")
+	}
+	return wrapper == "parallel" && option == "-j"
 }
 
 func mayTakeValue(wrapper, option string) bool {
