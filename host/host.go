@@ -11,12 +11,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/qed/qed/host/internal/headless"
+	"github.com/qed/qed/host/internal/sandbox"
 	"github.com/qed/qed/plugins"
 )
 
 // children are what qed does when it runs itself as a subprocess. They skip the rest of start-up.
 var children = map[string]func(args []string) error{
-	"__provider": func(args []string) error { return plugins.ServeBundled(strings.Join(args, " ")) },
+	sandbox.Child: sandbox.Exec,
+	"__provider":  func(args []string) error { return plugins.ServeBundled(strings.Join(args, " ")) },
 }
 
 // Main runs qed with the process's arguments and returns its exit code.

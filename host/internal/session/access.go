@@ -33,8 +33,7 @@ func (s *Session) SetMode(mode permit.Mode) error {
 		if mode != c.policy.Mode && c.Locked("tools.approvalMode") {
 			return refuse("the system settings fix tools.approvalMode at %s", c.policy.Mode)
 		}
-		c.policy.Mode = mode
-		return nil
+		return c.enter(mode)
 	})
 }
 
@@ -57,7 +56,7 @@ func (s *Session) trust(context.Context, string, Input) error {
 		if c.model != c.Model {
 			next.model = c.model
 		}
-		next.policy.Mode = c.policy.Mode
+		next.policy.Mode, next.box = c.policy.Mode, c.box
 		*c = *next
 		s.notify(slices.Concat(loaded.Warnings, notices)...)
 		s.print("Trusted %s and everything in it.", c.Workspace)

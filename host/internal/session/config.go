@@ -10,6 +10,7 @@ import (
 	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/prompt"
+	"github.com/qed/qed/host/internal/sandbox"
 	"github.com/qed/qed/host/internal/tool"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
@@ -21,6 +22,7 @@ type config struct {
 	llm    *llm.Client
 	model  settings.Model
 	policy permit.Policy
+	box    sandbox.Box
 	system string
 }
 

@@ -86,6 +86,7 @@ func (s *Session) call(ctx context.Context, who *caller, call provider.Call) (*j
 	} else {
 		began := time.Now()
 		end.Result = prepared.Run(ctx)
+		s.explainSandbox(&end.Result)
 		end.Took, command = time.Since(began), cmp.Or(end.Command, prepared.Action.Command)
 		// A file is left as it is, or the model would write the mask back into it.
 		if prepared.Action.Kind != permit.Read {
@@ -185,7 +186,12 @@ func (s *Session) runOwn(ctx context.Context, j *job, by, command string, timeou
 	s.events.emit(end.ToolStarted)
 
 	began := time.Now()
-	end.Result = s.shell.Run(ctx, command, timeout)
+	if by == ByUser {
+		end.Result = s.userShell.Run(ctx, command, timeout)
+	} else {
+		end.Result = s.shell.Run(ctx, command, timeout)
+		s.explainSandbox(&end.Result)
+	}
 	end.Took, end.Output = time.Since(began), s.journal.Mask(end.Output)
 	r := result(call, command, end.Result, journal.ExternalFact)
 	r.Side, r.Outcome.Pinned = true, by == ByCheck

@@ -41,6 +41,8 @@ type Session struct {
 	options Options
 	config  atomic.Pointer[config]
 	shell   *tool.Shell
+	// userShell runs !CMD, which no sandbox confines.
+	userShell *tool.Shell
 	// tools are those that need nothing of the job that calls them.
 	tools  []tool.Tool
 	events *stream
@@ -80,6 +82,9 @@ type Session struct {
 func Open(o Options) (*Session, error) {
 	s := &Session{options: o, made: map[callKey]bool{}}
 	c, notices, err := newConfig(o.Settings, o.Pool)
+	if err == nil && !o.ReadOnly {
+		err = c.enter(c.policy.Mode)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +96,8 @@ func Open(o Options) (*Session, error) {
 	for _, p := range c.Providers {
 		s.journal.Hide(os.Getenv(p.APIKeyEnv))
 	}
-	s.shell = &tool.Shell{Workspace: c.Workspace, MaxOutput: s.maxOutput, Timeout: s.pinnedTimeout}
+	s.shell = &tool.Shell{Workspace: c.Workspace, MaxOutput: s.maxOutput, Timeout: s.pinnedTimeout, Wrap: s.confine}
+	s.userShell = &tool.Shell{Workspace: c.Workspace, MaxOutput: s.maxOutput}
 	s.tools = append(tool.Files(tool.FileOptions{Workspace: c.Workspace, MaxOutput: s.maxOutput, Hidden: s.hidden}), s.shell.Tools()...)
 	s.events = newStream()
 	s.notify(notices...)
@@ -194,6 +200,7 @@ func (s *Session) Close() {
 
 	s.workers.Wait()
 	s.shell.Close()
+	s.userShell.Close()
 	if err := errors.Join(s.journal.Sync(), s.journal.Close()); err != nil {
 		s.events.emit(Failed{Err: err})
 	}

@@ -1,0 +1,124 @@
+// Package sandbox confines a command with Landlock, so that it can write only to chosen folders.
+// It knows nothing of modes, rules or who asked for the command.
+//
+// Landlock only grants: a folder is writable with all that lies in it. So what must stay safe
+// has to lie outside every writable folder, and [New] sees to that.
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Child is the first argument with which the program must call [Exec].
+const Child = "__sandbox"
+
+// self is the running program even after a command has replaced its file, which may be in the workspace.
+const self = "/proc/self/exe"
+
+// Options say what commands may do. The paths are absolute, and need not exist.
+type Options struct {
+	Workspace, Temp string
+	Writable        []string
+	Network         bool
+	// Home holds the settings and the sessions. A command that could write there could grant itself anything.
+	Home string
+	// Resolve follows the links in a path that need not exist.
+	Resolve func(path string) string
+}
+
+// A Box confines commands. The zero value lets them write to no folder at all.
+type Box struct {
+	// temp becomes TMPDIR. It is a private folder if the system's holds Home.
+	temp string
+	// shared is the system's temp folder, if it needs a rule of its own. Other programs keep their sockets there.
+	shared  string
+	folders []string
+	network bool
+}
+
+// New fails where the kernel cannot enforce o, or where o would expose its Home.
+func New(o Options) (Box, error) {
+	if err := enforceable(kernelABI(), o.Network); err != nil {
+		return Box{}, err
+	}
+	if _, err := os.Stat(self); err != nil {
+		return Box{}, fmt.Errorf("sandbox mode needs /proc to be mounted: %w", err)
+	}
+	return o.box()
+}
+
+func (o Options) box() (Box, error) {
+	b := Box{temp: o.Temp, network: o.Network}
+	if o.exposes(o.Resolve(o.Temp)) {
+		b.temp = filepath.Join(o.Home, "tmp")
+	}
+	b.folders = o.roots(append([]string{o.Workspace, b.temp}, o.Writable...))
+	if i := slices.IndexFunc(b.folders, o.exposes); i >= 0 {
+		way := "take that folder out of tools.sandbox.writable"
+		if b.folders[i] == o.Workspace {
+			way = "start qed in a project's own folder"
+		}
+		return Box{}, fmt.Errorf("sandbox mode would let commands change qed's own settings or sessions (%s), through %s: %s, or set QED_HOME to a folder elsewhere",
+			o.Home, b.folders[i], way)
+	}
+	if i := slices.Index(b.folders, o.Resolve(o.Temp)); i >= 0 {
+		b.shared, b.folders = b.folders[i], slices.Delete(b.folders, i, i+1)
+	}
+	return b, nil
+}
+
+// roots resolves the folders, and leaves out each that is reached through another.
+// A command could replace such a one with a link, and the next command would be granted the link's target.
+func (o Options) roots(named []string) (roots []string) {
+	inner := func(path string) bool {
+		return slices.ContainsFunc(roots, func(root string) bool { return o.controls(root, filepath.Dir(path)) })
+	}
+	slices.SortStableFunc(named, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	for _, path := range named {
+		if !inner(path) {
+			roots = append(roots, o.Resolve(path))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(roots), func(path string) bool {
+		return slices.ContainsFunc(roots, func(root string) bool { return path != root && within(root, path) })
+	})
+}
+
+// exposes looks at the settings file, because that is often a link into a repository of dotfiles.
+func (o Options) exposes(root string) bool {
+	return o.controls(root, filepath.Join(o.Home, "settings.json"))
+}
+
+// controls reports whether writing in root can change path, or where path leads.
+func (o Options) controls(root, path string) bool {
+	for ; !within(root, o.Resolve(path)); path = filepath.Dir(path) {
+		if path == filepath.Dir(path) {
+			return false
+		}
+	}
+	return true
+}
+
+func within(root, path string) bool {
+	return path == root || strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/")
+}
+
+// Wrap returns the arguments that run argv confined. argv[0] must be an absolute path.
+func (b Box) Wrap(argv []string) []string {
+	return slices.Concat([]string{self, Child, strconv.FormatBool(b.network), b.temp, b.shared}, b.folders, []string{"--"}, argv)
+}
+
+// unwrap is the reverse of Wrap, for the arguments after Child.
+func unwrap(args []string) (b Box, argv []string, err error) {
+	end := slices.Index(args, "--")
+	if end < 3 || end == len(args)-1 {
+		return Box{}, nil, fmt.Errorf("%s is for qed's own use", Child)
+	}
+	return Box{network: args[0] == "true", temp: args[1], shared: args[2], folders: args[3:end]}, args[end+1:], nil
+}
