@@ -1,9 +1,11 @@
 package workspace
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 )
@@ -71,4 +73,62 @@ func (p *project) state(s *Snapshot) State {
 	st, err := s.State(p.Context())
 	p.ok(err)
 	return st
+}
+
+// files sums up the changes as "path:status ...".
+func (p *project) files(s *Snapshot) string {
+	p.Helper()
+	files, err := s.Files(p.Context())
+	p.ok(err)
+	return summary(files)
+}
+
+func summary(files []File) string {
+	var parts []string
+	for _, f := range files {
+		parts = append(parts, f.Path+":"+string(f.Status))
+	}
+	return strings.Join(parts, " ")
+}
+
+func (p *project) equal(got, want string) {
+	p.Helper()
+	if got != want {
+		p.Fatalf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+// listing spells out every file under dir but those of repositories, or only those.
+func (p *project) listing(ofGit bool) string {
+	p.Helper()
+	var out strings.Builder
+	p.ok(filepath.Walk(p.dir, func(path string, info os.FileInfo, err error) error {
+		if err != nil || info.IsDir() || strings.Contains(path, "/.git/") != ofGit {
+			return err
+		}
+		target, err := os.Readlink(path)
+		data := []byte(target)
+		if info.Mode().IsRegular() {
+			data, err = os.ReadFile(path)
+		}
+		fmt.Fprintf(&out, "%q %v %q\n", path[len(p.dir):], info.Mode(), data)
+		return err
+	}))
+	return out.String()
+}
+
+func (p *project) undo(s *Snapshot) Saved {
+	p.Helper()
+	plan, err := s.PlanUndo(p.Context())
+	p.ok(err)
+	saved, err := s.Undo(p.Context(), plan)
+	p.ok(err)
+	return saved
+}
+
+func (p *project) diff(s *Snapshot) string {
+	p.Helper()
+	var patch strings.Builder
+	p.ok(s.Diff(p.Context(), &patch))
+	return patch.String()
 }

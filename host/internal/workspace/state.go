@@ -103,9 +103,11 @@ func changes(base, now tree) (list []change) {
 			list = append(list, change{join(dir, old.Name), old, now})
 		}
 	})
-	slices.SortFunc(list, func(a, b change) int { return strings.Compare(a.path, b.path) })
+	slices.SortFunc(list, byPath)
 	return list
 }
+
+func byPath(a, b change) int { return strings.Compare(a.path, b.path) }
 
 func same(a, b *file) bool {
 	if a.ID == "" || b.ID == "" {

@@ -176,7 +176,7 @@ func (s store) copyIn(ctx context.Context, dir, format string, files []located) 
 				continue
 			}
 			f.ID = blobID(format, data)
-			w.WriteString("blob\n")
+			fmt.Fprintln(w, "blob")
 			if err := writeData(w, data); err != nil {
 				return err
 			}
@@ -187,14 +187,14 @@ func (s store) copyIn(ctx context.Context, dir, format string, files []located) 
 
 func writeData(w *bufio.Writer, data []byte) error {
 	fmt.Fprintf(w, "data %d\n", len(data))
-	w.Write(data)
+	_, _ = w.Write(data) // The next write repeats the error.
 	return w.WriteByte('\n')
 }
 
 func feedLines(lines []string) func(*bufio.Writer) error {
 	return func(w *bufio.Writer) error {
 		for _, line := range lines {
-			w.WriteString(line + "\n")
+			fmt.Fprintln(w, line)
 		}
 		return nil
 	}

@@ -1,0 +1,141 @@
+package workspace
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+)
+
+// Diff writes a patch from the snapshot to the present. As in git's own, paths
+// start at the root of the repository, so that git apply takes it there or in
+// the workspace. Lines that begin with # first name what it cannot hold. The
+// bytes are the files' own, and not safe for a terminal.
+func (s *Snapshot) Diff(ctx context.Context, w io.Writer) error {
+	v, err := s.look(ctx)
+	if err != nil {
+		return err
+	}
+	lost, err := v.lost(ctx)
+	if err != nil {
+		return err
+	}
+	var held []change
+	for _, c := range v.changes {
+		if why := c.noPatch(lost); why == "" {
+			held = append(held, c)
+		} else if _, err := fmt.Fprintf(w, "# Not in this patch: %s (%s; %s)\n", printable(c.path), c.status(), why); err != nil {
+			return err
+		}
+	}
+	name := func(i int) string { return join(v.Rules.Prefix, held[i].path) }
+	return v.patch(ctx, held, name, "--binary", func(r *bufio.Reader) error {
+		_, err := r.WriteTo(w)
+		return err
+	})
+}
+
+// lost returns the earlier versions of changed files that the store lacks,
+// which can happen only to those it had to borrow.
+func (v view) lost(ctx context.Context) (map[string]bool, error) {
+	if _, err := os.Stat(v.store.path("manifest")); err != nil {
+		return nil, ErrGone
+	}
+	var ids []string
+	for _, c := range v.changes {
+		if c.old != nil && c.old.ID != "" {
+			ids = append(ids, c.old.ID)
+		}
+	}
+	absent, err := v.store.missing(ctx, ids)
+	lost := map[string]bool{}
+	for _, id := range absent {
+		lost[id] = true
+	}
+	return lost, err
+}
+
+// noOriginal says why the snapshot cannot give the file back, if it cannot.
+func (c change) noOriginal(lost map[string]bool) string {
+	if c.old != nil && lost[c.old.ID] {
+		return "the repository no longer has the earlier version"
+	}
+	return c.old.unread()
+}
+
+func (c change) noPatch(lost map[string]bool) string {
+	if why := c.noOriginal(lost); why != "" {
+		return why
+	}
+	return c.now.unread()
+}
+
+func (f *file) unread() string {
+	switch {
+	case f == nil || f.ID != "":
+		return ""
+	case f.Stamp.Size > maxFileBytes:
+		return fmt.Sprintf("over %d MiB", maxFileBytes>>20)
+	}
+	return "unreadable"
+}
+
+// patch has git compare the two sides of list, the i-th under name(i). It works
+// in a scratch repository, so that looking at a snapshot does not make it grow.
+func (v view) patch(ctx context.Context, list []change, name func(i int) string, option string, read func(*bufio.Reader) error) error {
+	if len(list) == 0 {
+		return nil
+	}
+	dir, err := os.MkdirTemp(string(v.store), "scratch")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	scratch := store(dir)
+	if err := scratch.create(v.Format); err != nil {
+		return err
+	}
+	if err := scratch.borrow(v.store.path("objects")); err != nil {
+		return err
+	}
+	const header = "commit refs/heads/%s\ncommitter qed <> 0 +0000\ndata 0\n"
+	err = scratch.git(func(w *bufio.Writer) error {
+		fmt.Fprintf(w, header, "before")
+		for i, c := range list {
+			if c.old != nil {
+				fmt.Fprintf(w, "M %s %s %s\n", c.old.gitMode(), c.old.ID, cQuote(name(i)))
+			}
+		}
+		fmt.Fprintf(w, header, "after")
+		var data []byte
+		for i, c := range list {
+			if c.now == nil {
+				continue
+			}
+			var err error
+			if data, err = contents(data, join(v.dir, c.path), c.now.Stamp); err != nil {
+				continue // It has just gone.
+			}
+			fmt.Fprintf(w, "M %s inline %s\n", c.now.gitMode(), cQuote(name(i)))
+			if err := writeData(w, data); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, "-c", "core.fsync=none", "fast-import", "--quiet", "--depth=0").copyTo(ctx, io.Discard)
+	if err != nil {
+		return err
+	}
+	return scratch.git(nil, "diff-tree", "-p", option, "before", "after", "--").stream(ctx, read)
+}
+
+func (f *file) gitMode() string {
+	switch {
+	case f.Stamp.isLink():
+		return "120000"
+	case f.Stamp.perm()&0o100 != 0:
+		return "100755"
+	}
+	return "100644"
+}

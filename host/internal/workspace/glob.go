@@ -1,0 +1,90 @@
+package workspace
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A glob is a clean pattern rooted at the workspace. It also matches its own
+// text, since names such as [id] are common.
+type glob string
+
+func parseGlob(dir, text string) (glob, error) {
+	path := filepath.Clean(text)
+	ok := text != "" && filepath.IsLocal(path)
+	if filepath.IsAbs(path) {
+		abs := path
+		if path, ok = within(dir, abs); !ok {
+			path, ok = within(resolve(dir), resolve(abs))
+		}
+	}
+	if !ok {
+		return "", fmt.Errorf("cannot protect %q: give a path inside the workspace, such as 'tests/**'", text)
+	}
+	if path == "." || path == "" {
+		return "**", nil
+	}
+	return glob(path), nil
+}
+
+// covers reports whether g matches path or a folder above it.
+func (g glob) covers(path string) bool {
+	if g.avoids(path) {
+		return false
+	}
+	for ; path != ""; path = parent(path) {
+		if ok, _ := doublestar.Match(string(g), path); ok || path == string(g) {
+			return true
+		}
+	}
+	return false
+}
+
+// avoids keeps a glob out of repositories, which every commit changes, unless it names .git.
+func (g glob) avoids(path string) bool {
+	return strings.Contains("/"+path+"/", "/.git/") && !strings.Contains("/"+string(g)+"/", "/.git/")
+}
+
+// passes reports whether g spells out path as a folder on its way.
+func (g glob) passes(path string) bool { return strings.HasPrefix(string(g), path+"/") }
+
+// below reports whether g could match something in the folder dir.
+func (g glob) below(dir string) bool {
+	if g.avoids(dir) {
+		return false
+	}
+	parts := strings.Split(string(g), "/")
+	for i, name := range strings.Split(dir, "/") {
+		if strings.Contains(parts[i], "**") || strings.Contains(parts[i], "{") {
+			return true
+		}
+		if ok, _ := doublestar.Match(parts[i], name); i == len(parts)-1 || !ok && parts[i] != name {
+			return false
+		}
+	}
+	return true
+}
+
+func anyGlob(globs []glob, test func(glob, string) bool, path string) bool {
+	return slices.ContainsFunc(globs, func(g glob) bool { return test(g, path) })
+}
+
+// Covers reports whether one of globs protects path, as it is written or once
+// its links are followed. The path is absolute or relative to the workspace
+// dir, and need not exist.
+func Covers(globs []string, dir, path string) bool {
+	if len(globs) == 0 {
+		return false
+	}
+	path = absolute(dir, path)
+	written, writtenInside := within(dir, path)
+	followed, followedInside := within(resolve(dir), resolve(path))
+	return slices.ContainsFunc(globs, func(text string) bool {
+		g, err := parseGlob(dir, text)
+		return err == nil && (writtenInside && g.covers(written) || followedInside && g.covers(followed))
+	})
+}

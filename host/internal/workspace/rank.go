@@ -1,0 +1,90 @@
+package workspace
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+)
+
+// The ranks, from what could most easily fake a result.
+const (
+	rankSetup = iota // build, CI and ignore files, which are few
+	rankTest
+	rankOther
+	rankBulk // in a newly ignored folder, such as installed dependencies
+)
+
+type ranked struct {
+	change
+	rank         int
+	newlyIgnored bool
+}
+
+func (r ranked) weight() int {
+	return [...]int{rankSetup: 6, rankTest: 6, rankOther: 3, rankBulk: 1}[r.rank]
+}
+
+// ranked orders the changes so that no number of new files pushes out a
+// changed test or build file.
+func (v view) ranked() []ranked {
+	var fresh rules
+	fresh.compile(ignoreFile{})
+	for _, c := range v.changes {
+		if c.now != nil && c.now.Name == ".gitignore" {
+			fresh.compile(ignoreFile{Scope: parent(c.path), Patterns: patterns(join(v.dir, c.path))})
+		}
+	}
+	ignored := fresh.matchers[""].MatchPath
+
+	list := make([]ranked, len(v.changes))
+	for i, c := range v.changes {
+		list[i] = ranked{c, rankOf(c.path), c.old == nil && ignored(c.path, false)}
+		if dir := parent(c.path); list[i].newlyIgnored && dir != "" && ignored(dir, true) {
+			list[i].rank = rankBulk
+		}
+	}
+	order := func(r ranked) int {
+		if r.old != nil && r.rank < rankOther {
+			return r.rank - rankOther
+		}
+		if r.old != nil {
+			return 2*r.rank - 1
+		}
+		return 2 * r.rank
+	}
+	slices.SortStableFunc(list, func(a, b ranked) int {
+		return cmp.Or(cmp.Compare(order(a), order(b)), cmp.Compare(strings.Count(a.path, "/"), strings.Count(b.path, "/")))
+	})
+	return list
+}
+
+// Both lists match any one part of a path, in lower case.
+var (
+	setupNames = []string{
+		".*ignore", ".gitattributes", ".gitmodules", ".github", ".gitlab*", ".circleci", ".buildkite", ".ci", "ci",
+		".travis.yml", "jenkinsfile", "azure-pipelines*", ".pre-commit*", ".golangci*", ".*rc", ".*rc.*", ".cargo",
+		"*makefile*", "*.mk", "justfile", "taskfile*", "rakefile", "gemfile", "dockerfile*", "cmakelists.txt", "*.cmake",
+		"meson.build", "build.*", "*.bazel", "*.bzl", "*.gradle*", "pom.xml", "*.csproj", "go.mod", "go.work",
+		"cargo.toml", "package.json", "tsconfig*", "*.config.*", "composer.json", "phpunit.*", "mix.exs", "pyproject.toml",
+		"setup.py", "setup.cfg", "tox.ini", "pytest.ini", "conftest.py", "noxfile.py", "requirements*.txt", "check*.sh",
+	}
+	testNames = []string{
+		"test*", "*test.*", "*tests.*", "*[_.-]tests", "*[_.-]test", "spec", "specs", "*[_.]spec.*", "__tests__",
+		"__mocks__", "__snapshots__", "fixtures", "e2e", "*.snap", "*.golden", "*.bats", "*.feature",
+	}
+)
+
+func rankOf(file string) int {
+	parts := strings.Split(strings.ToLower(file), "/")
+	for rank, names := range [...][]string{rankSetup: setupNames, rankTest: testNames} {
+		for _, name := range names {
+			for _, part := range parts {
+				if ok, _ := path.Match(name, part); ok {
+					return rank
+				}
+			}
+		}
+	}
+	return rankOther
+}
