@@ -211,3 +211,12 @@ func TestK4AMalformedReplyGetsNoCorrectiveCall(t *testing.T) {
 		})
 	}
 }
+
+func TestK3K5TheWholeCheckSharesOneCeiling(t *testing.T) {
+	m := newCramped(t)
+	must(t, os.WriteFile(filepath.Join(m.workspace, "..", "system.json"), []byte(`{"model": {"goalCheckpointTimeoutSeconds": 1}}`), 0o600))
+	m.turn(due)
+	m.fold(listed(claim("Read.", "e999")))
+	m.fold(`{"claims":[`, "hang")
+	m.want(m.pause().field("goal"), `"lastCheckpointFailure":"timeout after 1s`, `"pauseKind":"turn_failed"`)
+}
