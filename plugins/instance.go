@@ -147,11 +147,7 @@ func disconnected(err error) bool {
 
 // explain turns a failure of gRPC itself into the error that a Pool promises.
 func (in *instance) explain(ctx context.Context, err error) error {
-	// gRPC can notice a deadline a moment before the context does.
-	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
-		<-ctx.Done()
-	}
-	if ctx.Err() != nil {
+	if ended(ctx) {
 		return ctx.Err()
 	}
 	if !disconnected(err) && in.life.Err() == nil {
@@ -160,6 +156,14 @@ func (in *instance) explain(ctx context.Context, err error) error {
 	in.stop()
 	<-in.process.exited
 	return in.failure(provider.Transient, fmt.Sprintf("died (%v)", in.process.cmd.ProcessState))
+}
+
+// ended allows for gRPC and the plugin noticing a deadline a moment before the context does.
+func ended(ctx context.Context) bool {
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		<-ctx.Done()
+	}
+	return ctx.Err() != nil
 }
 
 func (in *instance) failure(kind provider.ErrorKind, cause string) error {

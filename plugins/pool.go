@@ -61,7 +61,7 @@ func (p *Pool) Stream(ctx context.Context, providerName string, req *provider.Re
 	for {
 		piece, err := stream.Recv()
 		switch {
-		case ctx.Err() != nil:
+		case ended(ctx):
 			return ctx.Err()
 		case errors.Is(err, io.EOF):
 			return nil
