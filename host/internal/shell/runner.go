@@ -47,7 +47,10 @@ func (r *Runner) Start(c Command) (*Process, error) {
 	}
 	cmd := r.command(c)
 	cmd.Stdout, cmd.Stderr = write, write
-	err = cmd.Start()
+	release, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
 	_ = write.Close()
 	if err != nil {
 		_ = read.Close()
@@ -67,6 +70,7 @@ func (r *Runner) Start(c Command) (*Process, error) {
 		r.reaper = nil
 		_ = r.prepare()
 	}
+	_, _ = release.Write([]byte{'\n'}) // If the shell is gone already, its exit says why.
 	r.wg.Go(func() { p.supervise(cmd, func() { r.forget(p) }) })
 	return p, nil
 }
@@ -96,12 +100,16 @@ func (r *Runner) prepare() error {
 	return nil
 }
 
+// holdBack keeps a command waiting until the reaper has heard of it. Otherwise a host that was killed just after the fork
+// would leave the command's children behind. With -p, this first shell reads no start-up file.
+const holdBack = `read -r _ && exec "$@" </dev/null`
+
 func (r *Runner) command(c Command) *exec.Cmd {
 	argv := []string{r.bash, "-o", "pipefail", "-c", c.Line}
 	if c.Wrap != nil {
 		argv = c.Wrap(argv)
 	}
-	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd := exec.Command(r.bash, append([]string{"--norc", "-p", "-c", holdBack, "qed"}, argv...)...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = c.Dir, c.Env, ownSession()
 	cmd.Env = append(cmd.Environ(), "PWD="+c.Dir, "TERM=dumb", "GIT_TERMINAL_PROMPT=0",
 		"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Pdeathsig covers the moment between the fork and the reaper's hearing of it.
+// Pdeathsig takes the shell along even if the reaper has been killed too.
 func ownSession() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
 }
