@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -18,9 +19,11 @@ func BenchmarkLargeTree(b *testing.B) {
 	}
 	p.sh(commit)
 	take := func(b *testing.B) {
+		start := cpuTime()
 		for b.Loop() {
 			p.take()
 		}
+		b.ReportMetric((cpuTime()-start).Seconds()/float64(b.N), "cpu-s/op")
 	}
 	b.Run("Take/loose", take)
 	p.sh("git repack -adq --window=0; git status")
@@ -45,4 +48,14 @@ func BenchmarkLargeTree(b *testing.B) {
 	againstGit("State", func() { p.state(s) })
 	againstGit("State/reopened", func() { p.state(p.reopen(s)) })
 	againstGit("Changes", func() { p.changes(s, 50_000) })
+}
+
+// cpuTime includes git's, and says more than wall time on a busy machine.
+func cpuTime() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var u syscall.Rusage
+		_ = syscall.Getrusage(who, &u)
+		total += time.Duration(u.Utime.Nano() + u.Stime.Nano())
+	}
+	return total
 }

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -128,13 +129,15 @@ func tooMuchToCopy(lim limits) error {
 }
 
 // link hard-links the packs and the wanted loose objects of a repository. That
-// takes no space, and they outlive whatever happens to the repository.
+// takes no space, and they outlive whatever happens to the repository. It takes
+// the loose ones off wanted, since asking git about each is slow.
 func (s store) link(ctx context.Context, objects string, wanted map[string][]located) error {
 	folders, err := os.ReadDir(objects)
 	if err != nil {
 		return err
 	}
-	return each(ctx, folders, func(d fs.DirEntry) error {
+	var linked sync.Map
+	err = each(ctx, folders, func(d fs.DirEntry) error {
 		from, to := filepath.Join(objects, d.Name()), s.path("objects/"+d.Name())
 		entries, _ := os.ReadDir(from) // What is not linked gets copied.
 		if err := os.MkdirAll(to, 0o700); err != nil {
@@ -146,12 +149,18 @@ func (s store) link(ctx context.Context, objects string, wanted map[string][]loc
 			if !isPack && wanted[d.Name()+name] == nil {
 				continue
 			}
-			if err := os.Link(from+"/"+name, to+"/"+name); err != nil && !os.IsExist(err) && !os.IsNotExist(err) {
+			if err := os.Link(from+"/"+name, to+"/"+name); err == nil {
+				linked.Store(d.Name()+name, nil)
+			} else if !os.IsExist(err) && !os.IsNotExist(err) {
 				return err
 			}
 		}
 		return nil
 	})
+	for id := range linked.Range {
+		delete(wanted, id.(string))
+	}
+	return err
 }
 
 func (s store) borrow(objects ...string) error {
