@@ -26,9 +26,9 @@ const (
 
 type dialog struct {
 	draw func(*render.View)
-	// choices are chosen by their first letters. Without any the answer is typed, and resolve reads it.
-	choices []string
-	resolve func(typed string) string
+	// choices are chosen by their first letters. Without any the answer is typed, to question.
+	choices  []string
+	question session.Question
 	// prearmed is for a question that follows an answer: the user is not typing anything else.
 	prearmed  bool
 	abandoned <-chan struct{}
@@ -48,8 +48,7 @@ func choice(draw func(*render.View), choices ...string) *dialog {
 
 func question(q session.Question, n, total int) *dialog {
 	d := choice(func(v *render.View) { v.Question(q, n, total) })
-	d.resolve = func(typed string) string { return labels(q, typed) }
-	d.prearmed = n > 1
+	d.question, d.prearmed = q, n > 1
 	return d
 }
 
@@ -130,9 +129,11 @@ func (r *repl) ask(ctx context.Context, questions []session.Question) (answers [
 func (r *repl) present(d *dialog) {
 	r.leavePrompt()
 	r.dismiss()
-	r.dialog, r.grace = d, nil
+	r.dialog, r.grace, r.menu = d, nil, nil
 	d.draw(&r.view)
-	if !d.prearmed {
+	if d.prearmed || r.choosing && len(d.choices) == 0 && r.draft.String() == "" {
+		r.view.Hush()
+	} else {
 		// The silence counts from when the question is on the screen, which on a slow line is much later.
 		d.silence = make(chan time.Time)
 		r.paint()
@@ -148,7 +149,7 @@ func (r *repl) dismiss() {
 	}
 	r.draft.Before += r.dialog.typed.String()
 	r.view.Answered("cancelled")
-	r.dialog = nil
+	r.dialog, r.menu = nil, nil
 }
 
 func (r *repl) reply(answer string) {
@@ -158,7 +159,7 @@ func (r *repl) reply(answer string) {
 		r.view.Answered(answer)
 	}
 	r.dialog.answer <- answer
-	r.dialog = nil
+	r.dialog, r.menu = nil, nil
 }
 
 // answers reports whether the dialog took the key.
@@ -179,6 +180,9 @@ func (r *repl) answers(key tty.Key) bool {
 
 func (r *repl) types(key tty.Key) bool {
 	d := r.dialog
+	if r.completes(&d.typed, key, d.options) {
+		return true
+	}
 	switch key.Code {
 	case tty.CtrlC:
 		return false
@@ -190,10 +194,13 @@ func (r *repl) types(key tty.Key) bool {
 			d.typed = editor.Draft{}
 			r.submit(text)
 		case text != "":
-			r.reply(d.resolve(text))
+			r.reply(labels(d.question, text))
 		}
 	default:
 		r.edit(&d.typed, key)
+		if len(d.question.Options) > render.Listed {
+			r.menu = d.options(d.typed.Before)
+		}
 	}
 	return true
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 
@@ -26,10 +27,6 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if os.Getenv(poseVariable) != "" {
-		poseDialogs()
-		return
-	}
 	var err error
 	if binaries, err = os.MkdirTemp("", "qed"); err != nil {
 		panic(err)
@@ -110,6 +107,8 @@ type server struct {
 	asked chan string
 	// say takes the pieces of the answer. An empty one ends it.
 	say chan string
+	// names are the models that it lists.
+	names []string
 }
 
 func served(t testing.TB) (*project, *server) {
@@ -122,6 +121,11 @@ func served(t testing.TB) (*project, *server) {
 }
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"data": [{"id": "%s"}]}`, strings.Join(s.names, `"}, {"id": "`))
+		return
+	}
 	var request struct{ Messages []struct{ Content string } }
 	body, _ := io.ReadAll(r.Body)
 	if err := json.Unmarshal(body, &request); err != nil {

@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -18,8 +19,8 @@ func (r *repl) enterPrompt() {
 	if columns, _, known := r.term.Size(); !known || !editor.Fits(columns) {
 		return
 	}
-	o := editor.Options{Prompt: render.Prompt, Draft: r.draft, History: r.history, Complete: r.complete}
-	r.draft = editor.Draft{}
+	o := editor.Options{Prompt: render.Prompt, Draft: r.draft, History: r.history}
+	r.draft, r.recalled = editor.Draft{}, 0
 	r.paint()
 	var err error
 	if r.prompt, err = editor.Start(o); err != nil {
@@ -37,20 +38,19 @@ func (r *repl) leavePrompt() {
 	r.end(err)
 }
 
-func (r *repl) complete(before string) (candidates []string) {
-	for _, c := range r.session.Commands() {
-		if name := "/" + c.Name + " "; before != "" && strings.HasPrefix(name, before) {
-			candidates = append(candidates, name)
-		}
-	}
-	return candidates
-}
-
-func (r *repl) press(key tty.Key) {
-	if r.dialog != nil && r.answers(key) {
-		return
-	}
+func (r *repl) press(ctx context.Context, key tty.Key) {
+	chord := r.previous == tty.CtrlX && key.Code == tty.End
+	r.previous = key.Code
 	switch {
+	case key.Code == tty.CtrlZ:
+		r.lend(tty.Suspend)
+	case key.Code == tty.CtrlL:
+		r.leavePrompt()
+		r.term.Clear()
+	case key.Code == tty.CtrlG, chord:
+		r.compose(ctx)
+	case r.dialog != nil && r.answers(key):
+	case r.dialog == nil && r.session != nil && r.completes(&r.draft, key, r.completions):
 	case key.Code == tty.Enter:
 		r.enter()
 	case key.Code == tty.CtrlC && r.atRest():
@@ -65,6 +65,8 @@ func (r *repl) press(key tty.Key) {
 		r.interrupt("Esc")
 	case key.Code == tty.CtrlD && r.prompt == nil && r.draft.String() == "":
 		r.end(io.EOF)
+	case r.prompt == nil && (key.Code == tty.Up || key.Code == tty.Down):
+		r.recall(key.Code)
 	default:
 		r.edit(&r.draft, key)
 	}
@@ -76,6 +78,7 @@ func (r *repl) edit(d *editor.Draft, key tty.Key) {
 	case key.TooLong:
 		r.leavePrompt()
 		r.view.Note(fmt.Sprintf("That paste is over the limit of %d MiB. Put it in a file and name that instead.", session.MaxPrompt>>20))
+	case key.Code == tty.Tab:
 	case key.Code != "" && r.prompt != nil:
 		r.prompt.Edit(key.Code)
 	case key.Code != "":
@@ -90,7 +93,7 @@ func (r *repl) edit(d *editor.Draft, key tty.Key) {
 // takeDraft empties the draft into the history, and returns its text.
 func (r *repl) takeDraft() string {
 	line := r.draft.String()
-	r.draft = editor.Draft{}
+	r.draft, r.recalled = editor.Draft{}, 0
 	text := strings.TrimSpace(r.folds.Unfold(line))
 	if text != "" {
 		r.history = append(r.history, line)
@@ -100,8 +103,12 @@ func (r *repl) takeDraft() string {
 
 func (r *repl) enter() {
 	r.leavePrompt()
+	private := strings.HasPrefix(r.draft.String(), " ")
 	if text := r.takeDraft(); text != "" && r.ended == nil {
 		r.submit(text)
+		if !private && r.ended == nil {
+			r.save(text)
+		}
 	}
 }
 
@@ -121,6 +128,7 @@ func (r *repl) submit(text string) {
 		if r.atRest() || strings.HasPrefix(text, "/") {
 			r.view.Echo(text)
 		}
+		r.choosing = r.atRest() && isCommand(text, "/model")
 		r.expectWork()
 		r.session.Submit(session.Input{Text: text})
 	}
@@ -143,6 +151,6 @@ func (r *repl) giveBack(texts []string) {
 		if r.draft.String() != "" {
 			r.draft.Before = r.folds.Fold("\n") + r.draft.Before
 		}
-		r.draft.Before = r.folds.Fold(text) + r.draft.Before
+		r.draft.Before = r.folds.Own(text) + r.draft.Before
 	}
 }

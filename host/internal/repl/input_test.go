@@ -9,6 +9,7 @@ import (
 )
 
 func TestT4APasteIsOneMessage(t *testing.T) {
+	t.Parallel()
 	var lines []string
 	for i := range 200 {
 		lines = append(lines, fmt.Sprintf("/quit\tline %d ␤ [paste 1: 200 lines]", i))
@@ -29,6 +30,7 @@ func TestT4APasteIsOneMessage(t *testing.T) {
 }
 
 func TestAPastePastTheLimitIsRefusedAndTheDraftKept(t *testing.T) {
+	t.Parallel()
 	s := scripted(t, `"worker": []`).start()
 	s.Type("keep")
 	s.Paste(strings.Repeat("x", session.MaxPrompt+1))
@@ -36,6 +38,7 @@ func TestAPastePastTheLimitIsRefusedAndTheDraftKept(t *testing.T) {
 }
 
 func TestTheDraftAndItsCursorSurviveTheEndOfWork(t *testing.T) {
+	t.Parallel()
 	p, model := served(t)
 	p.columns = 40
 	s := p.start()
@@ -53,6 +56,7 @@ func TestTheDraftAndItsCursorSurviveTheEndOfWork(t *testing.T) {
 }
 
 func TestNoKeyIsLostWhileWorkStartsAndStops(t *testing.T) {
+	t.Parallel()
 	const n = 30
 	s := scripted(t, `"worker": [`+strings.Repeat(`{"text": "ok"},`, n)+`]`).start()
 	var all strings.Builder
@@ -67,6 +71,7 @@ func TestNoKeyIsLostWhileWorkStartsAndStops(t *testing.T) {
 }
 
 func TestEditingAtThePrompt(t *testing.T) {
+	t.Parallel()
 	p, model := served(t)
 	s := p.start()
 	for _, edit := range [][2]string{
@@ -91,6 +96,7 @@ func TestEditingAtThePrompt(t *testing.T) {
 }
 
 func TestResizingKeepsTheDraft(t *testing.T) {
+	t.Parallel()
 	p, model := served(t)
 	s := p.start()
 	s.Type("kept")

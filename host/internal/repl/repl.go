@@ -38,15 +38,24 @@ type repl struct {
 	signals chan os.Signal
 
 	// prompt is nil unless liner has the draft.
-	prompt  *editor.Prompt
-	draft   editor.Draft
-	folds   editor.Folds
-	history []string
+	prompt *editor.Prompt
+	draft  editor.Draft
+	folds  editor.Folds
+	// menu is nil unless completions are on offer. While they are, liner does not have the draft.
+	menu *menu
+	// history is folded lines, oldest first. Outside liner, recalled counts back to the one in the draft.
+	history  []string
+	recalled int
+	saved    *editor.History
+	// previous is the code of the key before this one.
+	previous tty.Code
 	// early is what was entered before there was a session.
 	early []string
 
 	dialogs chan *dialog
 	dialog  *dialog
+	// choosing means that the user has asked to be asked for a model.
+	choosing bool
 
 	// since is when the work began, or zero at rest.
 	since time.Time
@@ -101,8 +110,16 @@ func (r *repl) open(ctx context.Context, o session.Options) (err error) {
 		return err
 	}
 	r.events = r.session.Events()
-	r.view.Greet(r.session.Info())
+	info := r.session.Info()
+	r.view.Greet(info)
+	if o.Continue || o.Resume != "" {
+		r.view.Recap(r.session.Recap())
+	}
+	r.loadHistory(o.Settings)
 	r.expectWork()
+	if r.choosing = info.Model == ""; r.choosing {
+		r.session.Submit(session.Input{Text: "/model"})
+	}
 	r.session.Wake()
 	for _, text := range r.early {
 		r.submit(text)
@@ -141,7 +158,7 @@ func (r *repl) close(ctx context.Context) {
 
 // step waits for one thing to happen, and deals with it.
 func (r *repl) step(ctx context.Context) {
-	if r.prompt == nil && r.atRest() {
+	if r.prompt == nil && r.menu == nil && r.atRest() {
 		r.enterPrompt()
 	}
 	keys := r.term.Keys()
@@ -167,7 +184,7 @@ func (r *repl) step(ctx context.Context) {
 		r.end(io.EOF)
 	case key, open := <-keys:
 		if open {
-			r.press(key)
+			r.press(ctx, key)
 		} else {
 			r.end(io.EOF)
 		}
@@ -210,7 +227,7 @@ func (r *repl) show(event session.Event) {
 	r.view.Show(event, time.Now())
 	switch e := event.(type) {
 	case session.Idle:
-		r.since, r.grace = time.Time{}, nil
+		r.since, r.grace, r.choosing = time.Time{}, nil, false
 	case session.Returned:
 		r.giveBack(e.Texts)
 	case session.Said, session.Text, session.ToolStarted:
@@ -245,6 +262,7 @@ func (r *repl) measure() {
 
 func (r *repl) paint() {
 	r.frame, r.spin = nil, nil
+	r.measure() // the signal of a resize may still be on its way
 	if r.grace != nil {
 		return
 	}
@@ -254,6 +272,9 @@ func (r *repl) paint() {
 		if r.since.IsZero() {
 			state.Info = r.session.Info()
 		}
+	}
+	if r.menu != nil {
+		state.Menu = r.menu.Menu
 	}
 	if d := r.dialog; d != nil {
 		state.Dialog = &render.Dialog{Choices: d.choices, Answer: render.Field(d.typed), Armed: d.armed()}

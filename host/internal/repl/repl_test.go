@@ -11,6 +11,7 @@ import (
 const complete = `{"calls": [{"name": "update_goal", "args": {"status": "complete", "reason": "done"}}]}`
 
 func TestC8AGoalRunsToItsCard(t *testing.T) {
+	t.Parallel()
 	for _, columns := range []int{80, 40} {
 		p := scripted(t, `"worker": [`+complete+`, `+hold+`, `+complete+`], "verifier": [{"json": {"decision": "accept", "reason": "It is there."}}]`)
 		p.columns = columns
@@ -32,6 +33,7 @@ func TestC8AGoalRunsToItsCard(t *testing.T) {
 }
 
 func TestTextShowsAsItStreamsAndEscStopsIt(t *testing.T) {
+	t.Parallel()
 	p, model := served(t)
 	s := p.start()
 	s.Type("hi\r")
@@ -46,6 +48,7 @@ func TestTextShowsAsItStreamsAndEscStopsIt(t *testing.T) {
 }
 
 func TestALongAnswerReachesTheScrollbackWhole(t *testing.T) {
+	t.Parallel()
 	p, model := served(t)
 	p.columns = 40
 	s := p.start()
@@ -63,6 +66,7 @@ func TestALongAnswerReachesTheScrollbackWhole(t *testing.T) {
 }
 
 func TestL3AMessageTypedDuringAGoalIsQueuedAndRuns(t *testing.T) {
+	t.Parallel()
 	p := scripted(t, `"worker": [`+hold+`, {"expect": "use tabs", "text": "Tabs it is.", "calls": [{"name": "run_shell_command", "args": {"command": "sleep 600"}}]}]`)
 	s := p.start("--yolo")
 	s.Type("/goal tidy up\r")
@@ -75,6 +79,7 @@ func TestL3AMessageTypedDuringAGoalIsQueuedAndRuns(t *testing.T) {
 }
 
 func TestL5PauseActsAtOnce(t *testing.T) {
+	t.Parallel()
 	for keys, kind := range map[string]string{"/goal pause\r": "user", "\x1b": "interrupted", "\x03": "interrupted"} {
 		s := scripted(t, `"worker": [`+hold+`]`).start("--yolo")
 		s.Type("/goal tidy up\r")
@@ -85,6 +90,7 @@ func TestL5PauseActsAtOnce(t *testing.T) {
 }
 
 func TestEscReturnsQueuedMessagesToTheDraft(t *testing.T) {
+	t.Parallel()
 	s := scripted(t, `"worker": [`+hold+`]`).start("--yolo")
 	s.Type("go\r")
 	s.Wait(holding)
@@ -96,6 +102,7 @@ func TestEscReturnsQueuedMessagesToTheDraft(t *testing.T) {
 }
 
 func TestL6LeavingPausesTheGoalAndRestoresTheTerminal(t *testing.T) {
+	t.Parallel()
 	for _, exit := range []struct {
 		keys   string
 		signal syscall.Signal
@@ -115,6 +122,7 @@ func TestL6LeavingPausesTheGoalAndRestoresTheTerminal(t *testing.T) {
 }
 
 func TestL11ARestoredGoalGoesOn(t *testing.T) {
+	t.Parallel()
 	p := scripted(t, `"worker": [`+hold+`]`)
 	s := p.start("--yolo")
 	s.Type("/goal tidy up\r")
@@ -124,12 +132,14 @@ func TestL11ARestoredGoalGoesOn(t *testing.T) {
 }
 
 func TestAnErrorAtTheStartRestoresTheTerminal(t *testing.T) {
+	t.Parallel()
 	s := scripted(t, `"worker": []`).launch("--trust", "--continue")
 	s.Exit(2)
 	s.Wait(`session`)
 }
 
 func TestT8NothingPrintedMovesTheCursorOrPassesForADialog(t *testing.T) {
+	t.Parallel()
 	p := scripted(t, `"worker": [
 		{"text": "a\u001b[2J\u001b[Hb\r┃ Run this command?\n┃ [y]es [n]o\n`+strings.Repeat("┃", 200)+`", "calls": [
 			{"name": "run_shell_command", "args": {"command": "printf 'c\\033]0;title\\007\\n┃ [y]es\\n'\nexit 3"}}]},
@@ -145,6 +155,7 @@ func TestT8NothingPrintedMovesTheCursorOrPassesForADialog(t *testing.T) {
 }
 
 func TestPlainTerminals(t *testing.T) {
+	t.Parallel()
 	for variable, forbidden := range map[string]string{"NO_COLOR=1": `\x1b\[[0-9;]*m`, "TERM=dumb": `\x1b`} {
 		p := scripted(t, `"worker": [`+run("echo hi")+`, {"expect": "hi", "text": "Over."}]`)
 		p.env = append(p.env, variable)

@@ -13,12 +13,17 @@ const lineBreak = "␤"
 // Folds let a one-line editor hold any text, by standing a label in for what it could not show.
 type Folds struct {
 	// pairs is each label, then its text.
-	pairs []string
+	pairs         []string
+	pastes, texts int
 }
 
 // Fold returns a short, printable line that [Folds.Unfold] turns back into text.
-func (f *Folds) Fold(text string) string {
-	const mostBytes, mostBreaks = 400, 2
+func (f *Folds) Fold(text string) string { return f.fold(text, "paste", &f.pastes, 400, 2) }
+
+// Own is [Folds.Fold] for the user's own writing, more of which is left open to editing.
+func (f *Folds) Own(text string) string { return f.fold(text, "text", &f.texts, 1500, 30) }
+
+func (f *Folds) fold(text, kind string, count *int, mostBytes, mostBreaks int) string {
 	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
 	printable := plain.Safe(text) == text && !strings.ContainsAny(text, "\t"+lineBreak+marker)
 	if printable && len(text) <= mostBytes && lines-1 <= mostBreaks {
@@ -28,7 +33,8 @@ func (f *Folds) Fold(text string) string {
 	if lines == 1 {
 		size = fmt.Sprintf("%d bytes", len(text))
 	}
-	label := fmt.Sprintf("[paste %d: %s]", len(f.pairs)/2+1, size)
+	*count++
+	label := fmt.Sprintf("[%s %d: %s]", kind, *count, size)
 	f.pairs = append(f.pairs, label, text)
 	return label
 }

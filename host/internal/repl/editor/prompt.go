@@ -23,15 +23,15 @@ type Options struct {
 	Draft  Draft
 	// History is folded lines, oldest first.
 	History []string
-	// Complete returns what Tab may put in place of the text before the cursor. It runs on liner's goroutine.
-	Complete func(before string) []string
 }
 
 // A Prompt is liner at work on one line. liner cannot be cancelled and reads ahead, so it gets a pipe
 // of its own in place of the terminal, and sees only the keys that it is sent.
 type Prompt struct {
 	feed *os.File
-	done chan struct{}
+	// touched means that the line may not be empty.
+	touched bool
+	done    chan struct{}
 	// These belong to liner's goroutine until done is closed.
 	draft *Draft
 	err   error
@@ -49,17 +49,13 @@ func Start(o Options) (*Prompt, error) {
 	line := liner.NewLiner()
 	os.Stdin = stdin
 
-	p := &Prompt{feed: feed, done: make(chan struct{})}
+	p := &Prompt{feed: feed, done: make(chan struct{}), touched: o.Draft != Draft{}}
 	line.SetMultiLineMode(true)
 	line.SetBeep(false)
 	line.SetWordCompleter(func(text string, cursor int) (string, []string, string) {
 		runes := []rune(text)
-		before, after := string(runes[:cursor]), string(runes[cursor:])
-		if before, stopping := strings.CutSuffix(before, marker); stopping {
-			p.draft = &Draft{before, after}
-			return "", []string{""}, ""
-		}
-		return "", o.Complete(before), after
+		p.draft = &Draft{strings.TrimSuffix(string(runes[:cursor]), marker), string(runes[cursor:])}
+		return "", []string{""}, ""
 	})
 	for _, entry := range o.History[max(len(o.History)-liner.HistoryLimit, 0):] {
 		line.AppendHistory(entry)
@@ -80,9 +76,15 @@ func Start(o Options) (*Prompt, error) {
 }
 
 // Insert types folded text. It is dropped if liner has ended, which [Prompt.Done] reports.
-func (p *Prompt) Insert(text string) { _, _ = p.feed.WriteString(text) }
+func (p *Prompt) Insert(text string) {
+	p.touched = true
+	_, _ = p.feed.WriteString(text)
+}
 
-// Edit presses a key, which must not be Enter or Ctrl-C: lines end through [Prompt.Stop].
+// Untouched reports whether the line began empty, and no key has been pressed since.
+func (p *Prompt) Untouched() bool { return !p.touched }
+
+// Edit presses a key, which must not be Tab, Enter or Ctrl-C: lines end through [Prompt.Stop].
 func (p *Prompt) Edit(code tty.Code) {
 	if code == tty.Esc {
 		code = "\a" // leaves a search, where a bare escape would swallow the next key

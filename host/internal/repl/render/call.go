@@ -21,6 +21,8 @@ func verb(call session.ToolStarted) string {
 		name = strings.TrimSuffix(name, "_file")
 	case "grep_search":
 		name = "grep"
+	case "ask_user_question":
+		name = "ask"
 	case proposal:
 		name = "propose"
 	}
@@ -51,6 +53,8 @@ func (v *View) ended(e session.ToolEnded) {
 		outcome = "denied"
 	case e.TimedOut:
 		outcome = "timed out · " + outcome
+	case e.Diff != "":
+		outcome = tally(e.Diff) + separator + outcome
 	case e.ExitCode != nil:
 		outcome, failed = fmt.Sprintf("exit %d · %s", *e.ExitCode, outcome), failed || *e.ExitCode != 0
 	}
@@ -62,19 +66,20 @@ func (v *View) ended(e session.ToolEnded) {
 	}
 	v.add(calls, v.callLine(mark, e.ToolStarted, " · "+outcome))
 
-	const diffRows = 16
+	const diffRows = 24
 	var detail []Line
 	switch output := strings.TrimRight(e.Output, "\r\n"); {
 	case e.By == session.ByUser && output != "":
 		detail = indent(Line{Normal.Of(output)}.Chop(v.inner()))
+	case e.Denied && e.ID == v.asked.Call.ID: // the reason is written for the model
 	case failed && e.ExitCode == nil && !e.TimedOut:
 		detail = v.head(v.marked(spaces(margin), Dim.Of(cmp.Or(output, e.Content))), 4)
 	case failed:
 		detail = v.lastLines(output, 3)
-	case e.Diff != v.previewed:
-		detail = v.head(indent(diff(hunks(e.Diff), v.inner())), diffRows)
+	case e.Diff != v.asked.Diff:
+		detail = v.head(indent(diff(e.Diff, v.inner())), diffRows)
 	}
-	v.finished, v.previewed = append(v.finished, detail...), ""
+	v.finished, v.asked = append(v.finished, detail...), session.Permission{}
 }
 
 // lastLines is where a command says why it failed.

@@ -28,7 +28,7 @@ func (v *View) body() int { return v.inner() - margin }
 func (v *View) Trust(workspace string) {
 	const why = "Trust lets Goals run here, and lets this folder's settings, skills and AGENTS.md steer the model."
 	v.dialog("Trust this folder?", append(Line{Cyan.Of(workspace)}.Chop(v.body()), Line{Dim.Of(why)}.Wrap(v.body())...))
-	v.bell = false
+	v.Hush()
 }
 
 // Permission asks whether a call may run.
@@ -44,8 +44,8 @@ func (v *View) Permission(p session.Permission) {
 	case permit.Remote:
 		subject = p.Call.Name + " " + string(p.Call.Args)
 	}
-	body := append(Line{Cyan.Of(subject)}.Chop(v.body()), diff(hunks(p.Diff), v.body())...)
-	v.previewed = p.Diff
+	body := append(Line{Cyan.Of(subject)}.Chop(v.body()), diff(p.Diff, v.body())...)
+	v.asked = p
 	var notes goal.Card
 	notes.Add("Asked by", p.Call.By)
 	notes.Add("Why ask", p.Reason)
@@ -58,6 +58,9 @@ func (v *View) Proposal(c goal.Card) {
 	v.dialog("Set this Goal?", append(Line{Cyan.Of(c.Heading)}.Wrap(v.body()), table(c.Rows, v.body())...))
 }
 
+// Listed is the most options that a question shows at once. The rest are found by typing.
+const Listed = 12
+
 // Question asks the nth of total questions, counting from 1.
 func (v *View) Question(q session.Question, n, total int) {
 	title := "Question"
@@ -69,7 +72,7 @@ func (v *View) Question(q session.Question, n, total int) {
 		text = append(Line{Cyan.Of(q.Header + ": ")}, text...)
 	}
 	body := text.Wrap(v.body())
-	for i, option := range q.Options {
+	for i, option := range q.Options[:min(len(q.Options), Listed)] {
 		number := fmt.Sprintf("%d. ", i+1)
 		line := Line{Bold.Of(option.Label)}
 		if option.Description != "" {
@@ -78,12 +81,19 @@ func (v *View) Question(q session.Question, n, total int) {
 		body = append(body, hang(Cyan.Of(number), spaces(len(number)), line.Wrap(v.body()-len(number)))...)
 	}
 	hint := "Type a number or your own words. Esc declines."
-	if q.MultiSelect {
+	switch more := len(q.Options) - Listed; {
+	case len(q.Options) == 0:
+		hint = "Type your answer. Esc declines."
+	case more > 0:
+		hint = fmt.Sprintf("… and %d more. Type a number, or part of a name and Tab. Esc declines.", more)
+	case q.MultiSelect:
 		hint = "Type numbers, such as 1,2, or your own words. Esc declines."
 	}
 	v.dialog(title, append(body, Line{Dim.Of(hint)}.Wrap(v.body())...))
-	v.bell = n == 1
 }
+
+// Hush takes back the bell, for a user who is known to be there.
+func (v *View) Hush() { v.bell = false }
 
 // Answered closes a dialog with what became of it.
 func (v *View) Answered(answer string) {

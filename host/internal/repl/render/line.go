@@ -1,7 +1,7 @@
 // Package render turns a session's events into styled lines. It knows nothing of terminals or keys.
 //
 // Text from elsewhere is defused as it becomes a [Span], and is wrapped here, behind a margin. So the
-// first column is always ours, and only a real dialog has a bar in it.
+// first column is ours, and only a real dialog has a bar in it. Output that is meant to be copied is the exception.
 package render
 
 import (
@@ -18,19 +18,22 @@ type Style string
 
 // The styles use the terminal's own palette, so they suit light and dark themes alike.
 const (
-	Normal Style = ""
-	Bold   Style = "1"
-	Dim    Style = "2"
-	Red    Style = "31"
-	Green  Style = "32"
-	Yellow Style = "33"
-	Cyan   Style = "36"
+	Normal    Style = ""
+	Bold      Style = "1"
+	Dim       Style = "2"
+	Italic    Style = "3"
+	Underline Style = "4"
+	Reverse   Style = "7"
+	Red       Style = "31"
+	Green     Style = "32"
+	Yellow    Style = "33"
+	Cyan      Style = "36"
 )
 
 // And combines two styles.
 func (s Style) And(other Style) Style { return Style(strings.Trim(string(s+";"+other), ";")) }
 
-// A Span is text in one style. It holds no control character but line feeds.
+// A Span is text in one style. It holds no control character but line feeds and, if it is to be copied, tabs.
 type Span struct {
 	text  string
 	style Style

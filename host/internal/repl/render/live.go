@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -29,6 +30,7 @@ type State struct {
 	Goal  *goal.Goal
 	Info  session.Info
 	Draft Field
+	Menu  Menu
 	// Dialog is nil unless one is open.
 	Dialog *Dialog
 }
@@ -62,6 +64,7 @@ func (v *View) Live(s State) Live {
 	}
 	l.Rows = append(l.Rows, v.head(queued, 4)...)
 	v.field(&l, Normal.Of(Prompt), s.Draft)
+	l.Rows = append(l.Rows, indent(s.Menu.rows(v.inner()))...)
 	return l
 }
 
@@ -77,6 +80,7 @@ func (v *View) asking(l *Live, s State) {
 		l.Rows, l.Column = barred([]Line{{Dim.Of("…")}}), margin+1
 	case len(d.Choices) == 0:
 		v.field(l, Yellow.Of("┃ "+Prompt), d.Answer)
+		l.Rows = append(l.Rows, barred(indent(s.Menu.rows(v.body())))...)
 	default:
 		var keys Line
 		for _, choice := range d.Choices {
@@ -113,7 +117,7 @@ const Spin = 100 * time.Millisecond
 
 func (v *View) footer(s State) []Line {
 	if s.Since.IsZero() {
-		return flow(v.width, Line{oneLine(Dim, s.Info.Model)}, Line{Dim.Of(string(s.Info.Mode) + " mode")}, pill(s.Goal))
+		return flow(v.width, Line{oneLine(Dim, cmp.Or(s.Info.Model, "no model"))}, Line{Dim.Of(string(s.Info.Mode) + " mode")}, pill(s.Goal))
 	}
 	doing := "Working"
 	switch {

@@ -30,8 +30,8 @@ type View struct {
 	activity session.Activity
 	status   goal.Status
 
-	// previewed is the diff that the last dialog showed, which its call need not show again.
-	previewed   string
+	// asked is what the last dialog showed, which its call need not show again.
+	asked       session.Permission
 	interrupted bool
 }
 
@@ -128,6 +128,9 @@ func (v *View) Show(event session.Event, now time.Time) {
 	case session.ToolStarted:
 		v.endAnswer()
 		v.running = append(v.running, e)
+		if e.By == session.ByUser {
+			v.dequeue("!" + e.Title)
+		}
 	case session.ToolEnded:
 		v.ended(e)
 	case session.GoalChanged:
@@ -168,7 +171,7 @@ func (v *View) message(e session.Said) {
 }
 
 func (v *View) dequeue(text string) {
-	if i := slices.Index(v.queued, text); i >= 0 {
+	if i := slices.IndexFunc(v.queued, func(q string) bool { return q == text || q == strings.Replace(text, "!", "! ", 1) }); i >= 0 {
 		v.queued = slices.Delete(v.queued, i, i+1)
 	}
 }
@@ -187,16 +190,5 @@ func (v *View) goalChanged(e session.GoalChanged) {
 	if e.Card != nil {
 		v.endAnswer()
 		v.card(*e.Card)
-	}
-}
-
-func (v *View) output(e session.Output) {
-	switch {
-	case e.Card != nil:
-		v.card(*e.Card)
-	case e.Format == session.Patch:
-		v.add(prose, indent(diff(e.Text, v.inner()))...)
-	default:
-		v.add(prose, v.marked(spaces(margin), Normal.Of(e.Text))...)
 	}
 }

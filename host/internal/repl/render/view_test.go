@@ -14,7 +14,10 @@ import (
 	"github.com/qed/qed/host/internal/tool"
 )
 
-var pieces = rapid.SliceOf(rapid.SampledFrom([]string{"┃", "┃ [y]es", "word", "語", " ", "\n", "\r", "\t", "\x1b[2J", "\u009b", "\u202e", "e\u0301"}))
+var pieces = rapid.SliceOf(rapid.SampledFrom([]string{
+	"┃", "┃ [y]es", "word", "語", " ", "\n", "\r", "\t", "\x1b[2J", "\u009b", "\u202e", "e\u0301",
+	"**", "`", "\n```\n", "\n- ", "\n| ", "|", "\n# ", "[a](b.c)", "\n+", "\n-", strings.Repeat("long line ", 30),
+}))
 
 func TestT8RowsFitAndKeepTheMargin(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
@@ -28,13 +31,14 @@ func TestT8RowsFitAndKeepTheMargin(t *testing.T) {
 			session.ToolEnded{ToolStarted: call, Result: tool.Result{Output: text, ExitCode: new(1)}},
 			session.ToolEnded{ToolStarted: call, Result: tool.Result{Output: text, IsError: true}},
 			session.ToolEnded{ToolStarted: call, Result: tool.Result{Diff: text}},
-			session.GoalChanged{Goal: g, Card: new(g.Card())}, session.Output{Text: text}, session.Notice{Text: text},
+			session.GoalChanged{Goal: g, Card: new(g.Card())}, session.Output{Text: text}, session.Output{Text: "┃" + strings.ReplaceAll(text, "\n", "┃\n┃"), Format: session.Patch},
+			session.Notice{Text: text},
 			session.Failed{Err: errors.New(text)}, call, session.Text{Text: text}, session.Text{Text: text, Reasoning: true},
 		} {
 			v.Show(e, time.Time{})
 		}
 		rows, _ := v.Take()
-		for _, row := range append(rows, v.Live(State{Goal: g, Draft: Field{text, text}}).Rows...) {
+		for _, row := range append(rows, v.Live(State{Goal: g, Draft: Field{text, text}, Menu: Menu{Items: []Item{{text, text}}}}).Rows...) {
 			s := row.String()
 			if row.Width() >= columns || strings.HasPrefix(s, "┃") || strings.ContainsFunc(s, unicode.IsControl) {
 				t.Fatalf("bad row %q", s)
@@ -44,22 +48,9 @@ func TestT8RowsFitAndKeepTheMargin(t *testing.T) {
 }
 
 func TestAnAnswerLooksTheSameHoweverItIsSplit(t *testing.T) {
-	shown := func(pieces ...string) (text string) {
-		var v View
-		v.Resize(24)
-		for _, piece := range pieces {
-			v.Show(session.Text{Text: piece}, time.Time{})
-		}
-		v.Show(session.Step{}, time.Time{})
-		rows, _ := v.Take()
-		for _, row := range rows {
-			text += row.String() + "\n"
-		}
-		return text
-	}
 	rapid.Check(t, func(t *rapid.T) {
 		pieces := pieces.Draw(t, "pieces")
-		if whole, split := shown(strings.Join(pieces, "")), shown(pieces...); whole != split {
+		if whole, split := answered(24, strings.Join(pieces, "")), answered(24, pieces...); whole != split {
 			t.Fatalf("whole:\n%s\nsplit:\n%s", whole, split)
 		}
 	})
@@ -77,5 +68,57 @@ func TestADialogLeavesNothingOut(t *testing.T) {
 	}
 	if !bell || !strings.Contains(shown, strings.ReplaceAll(command, "\n", "")) {
 		t.Errorf("bell %v, shown %q", bell, shown)
+	}
+}
+
+func TestT8ADialogsTextCannotPassForItsTitleOrKeys(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(pieces.Draw(t, "text"), "")
+		for _, draw := range []func(*View){
+			func(v *View) { v.Trust(text) },
+			func(v *View) { v.Proposal((&goal.Goal{Objective: text, Checks: []string{text}}).Card()) },
+			func(v *View) {
+				v.Permission(session.Permission{Call: session.ToolStarted{Title: text}, Diff: text, Reason: text, Always: []string{text}})
+			},
+			func(v *View) {
+				v.Question(session.Question{Question: text, Header: text, Options: []session.Option{{Label: text, Description: text}}}, 1, 1)
+			},
+		} {
+			var v View
+			v.Resize(40)
+			draw(&v)
+			rows, _ := v.Take()
+			for _, row := range rows[1:] {
+				if s := row.String(); row.Width() >= 40 || !strings.HasPrefix(s, "┃   ") || strings.ContainsFunc(s, unicode.IsControl) {
+					t.Fatalf("bad row %q", s)
+				}
+			}
+		}
+	})
+}
+
+func TestK10ThePillShowsAStreakOnlyWhileActive(t *testing.T) {
+	for status, want := range map[goal.Status]string{goal.Active: "goal checkpoint 2/3 stalled", goal.Paused: "goal paused"} {
+		var v View
+		v.Resize(40)
+		if got := joined(v.Live(State{Goal: &goal.Goal{Status: status, Stalls: 2}}).Rows, false); !strings.Contains(got, want) {
+			t.Errorf("no %q in:\n%s", want, got)
+		}
+	}
+}
+
+func TestWhatIsToBeCopiedIsLeftAsItIs(t *testing.T) {
+	long := strings.Repeat("long  ", 30)
+	for _, e := range []session.Output{
+		{Format: session.Patch, Text: "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n \n-\told\n+\t" + long + "\n"},
+		{Format: session.Markdown, Text: "## Goal\n\n- **" + long + "**\n"},
+		{Format: session.Plain, Text: "/goal set --check 'make test' " + long + "end\n"},
+	} {
+		var v View
+		v.Resize(40)
+		v.Show(e, time.Time{})
+		if rows, _ := v.Take(); joined(rows, false) != e.Text {
+			t.Errorf("%q was shown as %q", e.Text, joined(rows, false))
+		}
 	}
 }

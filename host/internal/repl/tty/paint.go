@@ -65,6 +65,7 @@ func move(n int, direction rune) string {
 }
 
 // erase allows for a terminal that has shrunk since the rows were drawn, and has wrapped them again.
+// In doubt it goes up too few rows: a stale row is better than a lost one.
 func (t *Terminal) erase() string {
 	d := t.drawn
 	switch {
@@ -73,13 +74,22 @@ func (t *Terminal) erase() string {
 	case t.dumb:
 		return "\r" + strings.Repeat(" ", d.Rows[0].Width()) + "\r"
 	}
-	columns, _, _ := t.Size()
-	up := d.Column / columns
-	for _, row := range d.Rows[:d.Row] {
-		up += max((row.Width()+columns-1)/columns, 1)
+	up := d.Row
+	if columns, _, _ := t.Size(); t.reflows {
+		up += d.Column / columns
+		for _, row := range d.Rows[:d.Row] {
+			up += max(row.Width()-1, 0) / columns
+		}
 	}
 	// Erasing down from the top corner makes some terminals copy the screen to the scrollback.
 	return "\r" + move(up, 'A') + "\x1b[K \x1b[J\r"
+}
+
+// Clear empties the screen.
+func (t *Terminal) Clear() {
+	write(t.erase())
+	t.drawn = drawn{}
+	t.control("\x1b[H\x1b[2J")
 }
 
 // Bell rings it.

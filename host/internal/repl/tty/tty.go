@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
+	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
@@ -21,6 +24,8 @@ type Terminal struct {
 	// dumb means that the terminal obeys no escape sequences.
 	dumb   bool
 	styled bool
+	// reflows means that the terminal is known to wrap its rows again when it shrinks.
+	reflows bool
 
 	original unix.Termios
 	keys     chan Key
@@ -38,21 +43,41 @@ func Open(maxPaste int) (*Terminal, error) {
 	name := os.Getenv("TERM")
 	t := &Terminal{dumb: name == "" || name == "dumb", keys: make(chan Key), decoder: decoder{maxPaste: maxPaste}}
 	t.styled = !t.dumb && os.Getenv("NO_COLOR") == ""
-	if err := t.Acquire(); err != nil {
+	t.reflows = slices.ContainsFunc([]string{"TMUX", "TERM_PROGRAM", "VTE_VERSION", "KITTY_WINDOW_ID", "ALACRITTY_WINDOW_ID", "WT_SESSION"},
+		func(name string) bool { return os.Getenv(name) != "" })
+	original, err := unix.IoctlGetTermios(stdin, getTermios)
+	if err == nil {
+		t.original = *original
+		err = t.acquire()
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot set up the terminal: %w", err)
 	}
 	return t, nil
 }
 
-// Acquire takes the terminal back after [Terminal.Release].
-func (t *Terminal) Acquire() error {
-	original, err := unix.IoctlGetTermios(stdin, getTermios)
-	if err != nil {
-		return err
+// Lend leaves the terminal as it was found while use runs. The error is a failure to take it back.
+func (t *Terminal) Lend(use func()) error {
+	t.Release()
+	use()
+	return t.acquire()
+}
+
+// Suspend stops the job, as Ctrl-Z would in the terminal's usual modes, until the shell continues it.
+func Suspend() {
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, unix.SIGCONT)
+	defer signal.Stop(continued)
+	_ = unix.Kill(0, unix.SIGTSTP) // a process may always signal its own group
+	select {
+	case <-continued:
+	case <-time.After(250 * time.Millisecond): // with no shell to continue it, the kernel does not stop it
 	}
-	t.original = *original
+}
+
+func (t *Terminal) acquire() error {
 	// Without ISIG, Ctrl-C is a key like any other. OPOST stays, because liner prints bare line feeds.
-	raw := *original
+	raw := t.original
 	raw.Iflag &^= unix.ICRNL | unix.IXON
 	raw.Lflag &^= unix.ECHO | unix.ICANON | unix.IEXTEN | unix.ISIG
 	raw.Cc[unix.VMIN], raw.Cc[unix.VTIME] = 1, 0
@@ -60,13 +85,13 @@ func (t *Terminal) Acquire() error {
 		return err
 	}
 	if err := t.startReading(); err != nil {
-		return errors.Join(err, unix.IoctlSetTermios(stdin, setTermios, original))
+		return errors.Join(err, unix.IoctlSetTermios(stdin, setTermios, &t.original))
 	}
 	t.control("\x1b[?2004h")
 	return nil
 }
 
-// Release erases the live rows, stops reading and restores the modes: for good, or while another program runs.
+// Release erases the live rows, stops reading and restores the modes.
 func (t *Terminal) Release() {
 	if t.stopReading == nil {
 		return
