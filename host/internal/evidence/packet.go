@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/workspace"
 )
 
 // RequestBytes is the most that a side call may send to a model whose context holds room bytes.
@@ -25,9 +27,27 @@ type Packet struct {
 	Goal     Subject       `json:"goal"`
 	Proposal goal.Proposal `json:"proposal"`
 	Claims   []Claim       `json:"claims"`
-	Changes  struct{}      `json:"changes"`
+	Changes  Changes       `json:"changes"`
 	Omitted  int           `json:"omitted"`
 	Evidence []*Item       `json:"evidence"`
+}
+
+// Changes are what has become of the workspace since the Goal was set.
+type Changes struct {
+	workspace.Changes
+	// Unknown says why they cannot be told.
+	Unknown     string `json:"unknown,omitempty"`
+	RunningJobs int    `json:"runningJobs,omitempty"`
+}
+
+// Findings are what the host has seen for itself since the proposal.
+type Findings struct {
+	// Checks are the ids of the pinned checks that have just run.
+	Checks []string
+	// LastChange is when a file last changed, or zero.
+	LastChange time.Time
+	// Changes describes the workspace in about size bytes.
+	Changes func(size int) Changes
 }
 
 // A Claim is a checkpoint's claim as a model reads it.
@@ -39,18 +59,24 @@ type Claim struct {
 }
 
 // Packet chooses at most size bytes for the verdict on g's proposal, what is hardest to fake first.
-// pinned are the ids of the checks that have just run. However much evidence there is, it fits.
-func (x *Index) Packet(g *goal.Goal, pinned []string, size int) (*Packet, error) {
+// However much evidence there is, it fits.
+func (x *Index) Packet(g *goal.Goal, found Findings, size int) (*Packet, error) {
 	p := &Packet{
 		Goal:     Subject{g.Objective, g.Revision},
 		Proposal: goal.Proposal{Status: g.Proposal.Status, Reason: plain.Cut(g.Proposal.Reason, min(maxRecordBytes, size/10))},
 		Claims:   []Claim{}, Evidence: []*Item{}, Omitted: len(x.entries),
 	}
-	c := chooser{Index: x, packet: p, room: size - len(plain.JSON(p)), taken: map[int]bool{}, largest: size / 8}
+	c := chooser{Index: x, packet: p, room: size - len(plain.JSON(p)), taken: map[int]bool{}, largest: size / 8, changed: found.LastChange}
 	cited := x.positions(g.Proposal.Refs)
 
-	c.take(x.positions(pinned), c.room)
-	c.take(x.newest(func(e entry) bool { return e.proof == journal.UserInput }), c.room)
+	c.take(x.positions(found.Checks), c.room)
+	// The checks ran as one, so what a later one wrote does not outdate an earlier one.
+	for _, check := range p.Evidence {
+		check.Stale = p.Evidence[len(p.Evidence)-1].Stale
+	}
+	c.take(x.newest(func(e entry) bool { return e.proof == journal.UserInput }), c.room-size/4)
+	p.Changes = found.Changes(max(min(size/4, c.room)-changesOverhead, changesOverhead))
+	c.room -= len(plain.JSON(p.Changes))
 	c.take(x.newestRuns(func(command string) bool { return names(g.Objective, command) }), size*2/5)
 	c.take(x.newestRuns(x.citedCommands(cited, g.Proposal.Reason)), size/5)
 	c.take(cited, size*2/5)
@@ -68,9 +94,14 @@ type chooser struct {
 	room   int
 	// largest bounds one record's content, so that a small context still holds several.
 	largest int
+	changed time.Time
 	taken   map[int]bool
 	err     error
 }
+
+const changesOverhead = 100
+
+func (c *chooser) stale(ran time.Time) bool { return !ran.IsZero() && c.changed.After(ran) }
 
 // take adds the entries at the given positions until one does not fit in share bytes.
 func (c *chooser) take(positions []int, share int) {
@@ -83,7 +114,7 @@ func (c *chooser) take(positions []int, share int) {
 			c.err = err
 			return
 		}
-		item.Content = plain.Cut(item.Content, c.largest)
+		item.Content, item.Stale = plain.Cut(item.Content, c.largest), c.stale(item.Ran)
 		size := len(plain.JSON(item)) + 1
 		if size > min(share, c.room) {
 			return
@@ -95,7 +126,7 @@ func (c *chooser) take(positions []int, share int) {
 
 func (c *chooser) takeClaims() {
 	for _, stored := range c.fold.Claims {
-		claim := Claim{ID: stored.ID, Proof: stored.Proof, Claim: stored.Claim}
+		claim := Claim{ID: stored.ID, Proof: stored.Proof, Claim: stored.Claim, Stale: c.stale(stored.Ran)}
 		if size := len(plain.JSON(claim)) + 1; size <= c.room {
 			c.room -= size
 			c.packet.Claims = append(c.packet.Claims, claim)

@@ -72,6 +72,8 @@ type Goal struct {
 
 	Proposal  *Proposal `json:"proposal,omitempty"`
 	Rejection string    `json:"rejection,omitempty"`
+	// Obstacle is the working model's account of why the Goal is Blocked.
+	Obstacle string `json:"obstacle,omitempty"`
 	// Reworded means that no turn has finished since the objective was edited.
 	Reworded bool    `json:"reworded,omitempty"`
 	Streaks  Streaks `json:"streaks,omitzero"`

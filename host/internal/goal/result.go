@@ -88,6 +88,9 @@ func (e Judged) apply(s *State) error {
 	case Accept:
 		// This is the only way to Complete.
 		g.enter(g.Proposal.Status, e.Reason)
+		if g.Status == Blocked {
+			g.Obstacle = g.Proposal.Reason
+		}
 		g.Proposal, g.Rejection = nil, ""
 	case Reject:
 		g.Proposal, g.Rejection = nil, e.Reason

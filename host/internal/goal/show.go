@@ -119,6 +119,7 @@ func (g *Goal) Card() Card {
 	c.Add("Objective", g.Objective)
 	c.Add("Check", g.Checks...)
 	c.Add("Protect", g.Protect...)
+	c.Add("Obstacle", g.Obstacle)
 	c.Add("Reason", g.Reason)
 	c.Add("Rejected", g.Rejection)
 	if g.Proposal != nil {
@@ -181,6 +182,7 @@ type Summary struct {
 	TurnBudget            int64     `json:"turnBudget,omitempty"`
 	ActiveTimeBudgetMs    int64     `json:"activeTimeBudgetMs,omitempty"`
 	LastReason            string    `json:"lastReason,omitempty"`
+	Obstacle              string    `json:"obstacle,omitempty"`
 	LimitKind             LimitKind `json:"limitKind,omitempty"`
 	PauseKind             PauseKind `json:"pauseKind,omitempty"`
 	CheckpointStalls      int       `json:"checkpointStalls,omitempty"`
@@ -198,7 +200,7 @@ func (g *Goal) Summary() *Summary {
 		ID: g.ID, Revision: g.Revision, Objective: g.Objective, Status: g.Status,
 		TurnCount: g.Turns.Used, TokensUsed: g.Tokens.Used, ActiveTimeMs: g.Time.Used, SideTokensUsed: g.Side.Used,
 		TokenBudget: g.Tokens.Limit, TurnBudget: g.Turns.Limit, ActiveTimeBudgetMs: g.Time.Limit,
-		LastReason: cmp.Or(g.Reason, g.Rejection), LimitKind: g.LimitKind, PauseKind: g.PauseKind,
+		LastReason: cmp.Or(g.Reason, g.Rejection), Obstacle: g.Obstacle, LimitKind: g.LimitKind, PauseKind: g.PauseKind,
 		CheckpointStalls: g.Stalls, LastCheckpointFailure: g.CheckpointFailure, Checks: g.Checks, Protect: g.Protect,
 	}
 }

@@ -103,7 +103,7 @@ func (s *State) finish(ticket Job, rightKind bool) error {
 }
 
 func (g *Goal) enter(status Status, reason string) {
-	g.Status, g.Reason, g.PauseKind, g.LimitKind = status, reason, "", ""
+	g.Status, g.Reason, g.PauseKind, g.LimitKind, g.Obstacle = status, reason, "", "", ""
 }
 
 func (g *Goal) pause(kind PauseKind, reason string) {

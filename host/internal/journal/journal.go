@@ -167,6 +167,15 @@ func (j *Journal) trim() (err error) {
 	return err
 }
 
+// Stamp is the time that the file system gave the last write, or zero.
+func (j *Journal) Stamp() time.Time {
+	info, err := j.file.Stat()
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
 // Sync waits until what was appended is on disk.
 func (j *Journal) Sync() error {
 	if j.file == nil || j.readOnly {

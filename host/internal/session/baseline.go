@@ -3,6 +3,8 @@ package session
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"time"
 
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/plain"
@@ -12,14 +14,35 @@ import (
 // A baseline is the workspace as it was when a Goal was set. It is replaced whole, never changed.
 type baseline struct {
 	// Snapshot is nil if none could be taken, and Missing then says why.
-	Snapshot *workspace.Baseline `json:"snapshot,omitempty"`
-	Missing  string              `json:"missing,omitempty"`
+	Snapshot  *workspace.Baseline `json:"snapshot,omitempty"`
+	Missing   string              `json:"missing,omitempty"`
+	Protected workspace.Protected `json:"protected,omitzero"`
 
 	snapshot *workspace.Snapshot
 }
 
-// takeBaseline fails only if it is cancelled: a Goal can do without a snapshot.
-func (s *Session) takeBaseline(ctx context.Context) (*baseline, error) {
+func (s *Session) baselineNow() *baseline {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.baseline
+}
+
+func (b *baseline) open() (*workspace.Snapshot, error) {
+	switch {
+	case b == nil:
+		return nil, refuse("no Goal has been set in this session, so there is no snapshot; --continue opens the last session")
+	case b.snapshot == nil:
+		return nil, errors.New("the Goal has no snapshot: " + b.Missing)
+	}
+	return b.snapshot, nil
+}
+
+// takeBaseline does not fail for want of a snapshot, which a Goal can do without.
+func (s *Session) takeBaseline(ctx context.Context, protect []string) (*baseline, error) {
+	b, err := s.protecting(ctx, baseline{}, protect)
+	if err != nil {
+		return nil, err
+	}
 	c := s.config.Load()
 	snapshot, err := workspace.Take(ctx, c.Home, c.Workspace)
 	if ctx.Err() != nil {
@@ -27,10 +50,12 @@ func (s *Session) takeBaseline(ctx context.Context) (*baseline, error) {
 	}
 	if err != nil {
 		s.notify("The Goal runs without a snapshot, so with no diff, undo or staleness: " + err.Error() + ".")
-		return &baseline{Missing: err.Error()}, nil
+		b.Missing = err.Error()
+		return b, nil
 	}
 	stored := snapshot.Baseline()
-	return &baseline{Snapshot: &stored, snapshot: snapshot}, nil
+	b.Snapshot, b.snapshot = &stored, snapshot
+	return b, nil
 }
 
 func (b *baseline) record() json.RawMessage { return plain.JSON(b) }
@@ -62,4 +87,23 @@ func (s *Session) look(ctx context.Context, j *job) (state workspace.State, chan
 	}
 	changed, s.fingerprint = state.Fingerprint != s.fingerprint, state.Fingerprint
 	return state, changed
+}
+
+// noteStamp needs s.mu. Staleness compares a command's end with file times, which lag behind the clock, so the next
+// call must not write too soon. The journal's own stamps usually show that it no longer can, and save the wait:
+// on recent Linux, looking at one makes the next exact, and no file is then stamped earlier.
+func (s *Session) noteStamp(r *journal.Record) {
+	if r.Evidence != 0 && r.Outcome != nil && r.Outcome.Command != "" {
+		s.unsettled = r.At
+	}
+	if !s.unsettled.IsZero() && s.journal.Stamp().After(s.unsettled) {
+		s.unsettled = time.Time{}
+	}
+}
+
+func (s *Session) awaitStamps() {
+	s.mu.Lock()
+	end := s.unsettled
+	s.mu.Unlock()
+	workspace.Settle(end)
 }

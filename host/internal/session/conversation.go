@@ -30,7 +30,7 @@ func (s *Session) compact(ctx context.Context, _ string, in Input) error {
 func (s *Session) clear(ctx context.Context, _ string, in Input) error {
 	if g := s.Goal(); g != nil && g.Status == goal.Active {
 		// The Goal may have stopped by itself since, which is as good.
-		if err := s.changeGoal(ctx, goal.Pause{Kind: goal.ByUser, Reason: "The conversation was cleared."}, nil, ""); err != nil && !IsUsage(err) {
+		if err := s.changeGoal(ctx, goal.Pause{Kind: goal.ByUser, Reason: "The conversation was cleared."}, change{}); err != nil && !IsUsage(err) {
 			return err
 		}
 	}

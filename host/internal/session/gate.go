@@ -84,6 +84,9 @@ func (s *Session) call(ctx context.Context, who *caller, call provider.Call) (*j
 	if err != nil {
 		end.Result, end.Denied = tool.Result{Output: err.Error(), IsError: true}, errors.As(err, new(denial))
 	} else {
+		if end.Kind != permit.Read && end.Kind != permit.Harmless {
+			s.awaitStamps()
+		}
 		began := time.Now()
 		end.Result = prepared.Run(ctx)
 		s.explainSandbox(&end.Result)
@@ -128,6 +131,9 @@ func (d denial) Error() string { return string(d) }
 
 // admit returns nil if the call may run, asking the user if need be.
 func (s *Session) admit(ctx context.Context, started ToolStarted, call tool.Call) error {
+	if err := s.guardProtected(call.Action); err != nil {
+		return err
+	}
 	policy := s.config.Load().policy
 	if call.Action.Kind == permit.Command {
 		policy.Checks = s.pinned()

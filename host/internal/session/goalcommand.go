@@ -36,12 +36,16 @@ func (s *Session) goalCommand(ctx context.Context, args string, in Input) error 
 	case goal.VerbHelp:
 		s.print("%s", strings.TrimSpace(goalHelp))
 		return nil
+	case goal.VerbDiff:
+		return s.showDiff(ctx)
+	case goal.VerbUndo:
+		return s.undoCommand(ctx, in, line.Yes)
 	case goal.VerbStop:
 		return refuse("pause or clear? /goal pause stops the Goal and keeps it; /goal clear removes it. Nothing has changed")
 	case goal.VerbPause:
-		return s.changeGoal(ctx, goal.Pause{Kind: goal.ByUser, Reason: "You paused it."}, nil, "")
+		return s.changeGoal(ctx, goal.Pause{Kind: goal.ByUser, Reason: "You paused it."}, change{})
 	case goal.VerbClear:
-		if err = s.changeGoal(ctx, goal.Clear{}, nil, ""); err == nil {
+		if err = s.changeGoal(ctx, goal.Clear{}, change{}); err == nil {
 			s.print("The Goal is cleared.")
 		}
 		return err
@@ -50,51 +54,68 @@ func (s *Session) goalCommand(ctx context.Context, args string, in Input) error 
 		if err := c.needTrust(); err != nil {
 			return err
 		}
-		return s.changeGoal(ctx, goal.Resume{Options: line.Limits, Settings: c.limits(), Evidence: index.Last()}, nil, in.Attachment)
+		return s.changeGoal(ctx, goal.Resume{Options: line.Limits, Settings: c.limits(), Evidence: index.Last()}, change{attachment: in.Attachment})
 	case goal.VerbSet, goal.VerbEdit:
-		return s.setGoal(ctx, line, in.Attachment)
+		return s.setGoal(ctx, change{attachment: in.Attachment}, line)
 	}
 	return refuse("/goal %s is not available", line.Verb)
 }
 
-// changeGoal applies a command unless it has been interrupted. The attachment goes with the Goal's next automatic turn.
-func (s *Session) changeGoal(ctx context.Context, e goal.Event, b *baseline, attachment string) error {
+// A change is what goes with a command to the Goal.
+type change struct {
+	baseline *baseline
+	// attachment goes with the next automatic turn.
+	attachment string
+	// onlyAfter, if not nil, is what s.goalChanges must still be.
+	onlyAfter *int
+}
+
+// changeGoal applies a command unless it has been interrupted.
+func (s *Session) changeGoal(ctx context.Context, e goal.Event, with change) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if with.onlyAfter != nil && *with.onlyAfter != s.goalChanges {
+		return errors.New("the Goal has changed in the meantime")
+	}
 	if _, pausing := e.(goal.Pause); pausing && s.state.Running() {
 		s.withdraw()
 	}
-	err := s.stepWith(e, b)
+	err := s.stepWith(e, with.baseline)
 	if err == nil {
-		s.attachment = attached(attachment)
+		s.attachment = attached(with.attachment)
 	}
 	return err
 }
 
-func (s *Session) setGoal(ctx context.Context, line goal.Line, attachment string) error {
-	c, present := s.config.Load(), s.Goal()
-	if err := c.admitGoal(line, present); err != nil {
+func (s *Session) setGoal(ctx context.Context, with change, line goal.Line) (err error) {
+	c := s.config.Load()
+	if err := s.admitGoal(line, s.Goal()); err != nil {
 		return err
 	}
 	s.notify(line.Warnings...)
 	if line.Verb == goal.VerbEdit {
-		return s.changeGoal(ctx, goal.Edit{Objective: line.Objective, Checks: line.Checks, Protect: line.Protect}, nil, attachment)
+		if line.Protect != nil {
+			if with.baseline, err = s.protecting(ctx, *cmp.Or(s.baselineNow(), &baseline{}), line.Protect); err != nil {
+				return err
+			}
+		}
+		return s.changeGoal(ctx, goal.Edit{Objective: line.Objective, Checks: line.Checks, Protect: line.Protect}, with)
 	}
-	b, err := s.takeBaseline(ctx)
-	if err != nil {
+	if with.baseline, err = s.takeBaseline(ctx, line.Protect); err != nil {
 		return err
 	}
 	return s.changeGoal(ctx, goal.Set{
 		ID: strings.ToLower(rand.Text()[:12]), Objective: line.Objective, Checks: line.Checks, Protect: line.Protect,
 		Options: line.Limits, Settings: c.limits(),
-	}, b, attachment)
+	}, with)
 }
 
 // admitGoal refuses a line that sets or edits a Goal, if it must be refused.
-func (c *config) admitGoal(line goal.Line, present *goal.Goal) error {
+func (s *Session) admitGoal(line goal.Line, present *goal.Goal) error {
+	c := s.config.Load()
 	if line.Keyword != "" && present.Unfinished() == nil {
 		return refuse("this line can be read in two ways, so nothing has changed. Type the one you mean:\n  /goal %s\n  /goal set %s",
 			line.Keyword, plain.Line(line.Objective, longObjectiveChars))
@@ -109,10 +130,10 @@ func (c *config) admitGoal(line goal.Line, present *goal.Goal) error {
 	if size := len(line.Objective) + len(strings.Join(line.Checks, "")); size >= most {
 		return refuse("the objective is %d bytes and must be under %d, a quarter of a request; put the detail in a file and name that", size, most)
 	}
-	if len(line.Protect) > 0 {
-		return refusal{errors.New("--protect is not available")}
-	}
 	for _, command := range line.Checks {
+		if s.journal.Mask(command) != command {
+			return refuse("a check holds a provider's key, which a session never stores; name its variable instead")
+		}
 		if err := c.admitCheck(command); err != nil {
 			return err
 		}

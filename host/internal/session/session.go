@@ -71,6 +71,10 @@ type Session struct {
 	// baseline is the latest Goal's, or nil. fingerprint is the workspace at the last look, and like history belongs to the running job.
 	baseline    *baseline
 	fingerprint string
+	// goalChanges counts the stored changes of the Goal.
+	goalChanges int
+	// unsettled is the end of the last command, until files are sure to be stamped later than that.
+	unsettled time.Time
 	// made holds the calls of the Goal's earlier turns.
 	made   map[callKey]bool
 	usage  provider.Usage

@@ -33,6 +33,7 @@ func (s *Session) append(r *journal.Record) error {
 		return err
 	}
 	s.apply(r)
+	s.noteStamp(r)
 	return nil
 }
 
@@ -43,6 +44,7 @@ func (s *Session) apply(r *journal.Record) {
 	switch {
 	case r.Kind == journal.GoalState:
 		s.goalInHistory = true
+		s.goalChanges++
 	case r.Kind == journal.User && r.Evidence == 0:
 		s.goalInHistory = false
 	}

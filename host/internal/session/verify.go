@@ -16,9 +16,11 @@ import (
 func (s *Session) verify(ctx context.Context, j *job) goal.Judged {
 	c := s.config.Load()
 	judge := verify.Judge{
-		LLM:      c.llm,
-		Call:     llm.Call{Model: c.verifier(), Silence: c.VerifierTimeout, Watcher: s.watcher(j, true)},
-		Evidence: s.evidenceNow,
+		LLM:       c.llm,
+		Call:      llm.Call{Model: c.verifier(), Silence: c.VerifierTimeout, Watcher: s.watcher(j, true)},
+		Evidence:  s.evidenceNow,
+		Hooks:     func(context.Context) (string, error) { return "", nil },
+		Workspace: &inspection{s: s, job: j},
 		Check: func(ctx context.Context, command string) (*journal.Record, error) {
 			// The rules may have changed since the Goal was set.
 			if err := errors.Join(ctx.Err(), c.admitCheck(command)); err != nil {

@@ -3,16 +3,19 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/qed/qed/host/internal/evidence"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/workspace"
 )
 
 //go:embed verifier.md
@@ -32,36 +35,104 @@ type Judge struct {
 	Check func(ctx context.Context, command string) (*journal.Record, error)
 	// Evidence returns the evidence as it is now.
 	Evidence func() evidence.Index
+	// Hooks returns a skill's reason to refuse, if any has one.
+	Hooks     func(ctx context.Context) (string, error)
+	Workspace Workspace
+}
+
+// A Workspace is the files, as one verdict sees them.
+type Workspace interface {
+	// Violations names the protected files that differ, or were touched since the last call.
+	Violations(ctx context.Context) ([]string, error)
+	// State is zero if it cannot be told.
+	State(ctx context.Context) workspace.State
+	Changes(ctx context.Context, size int) evidence.Changes
 }
 
 // Judge decides on g's proposal. Whatever goes wrong leaves it undecided, never rejected.
 func (j Judge) Judge(ctx context.Context, g *goal.Goal) *journal.Judgement {
 	v := &journal.Judgement{Goal: g.ID, Revision: g.Revision, Proposal: *g.Proposal}
-	if err := j.decide(ctx, g, v); err != nil {
+	if err := (&hearing{Judge: j, goal: g, verdict: v}).decide(ctx); err != nil {
 		v.Decision, v.Requirements = goal.NoVerdict, nil
 		v.Reason = fmt.Sprintf("The proposal could not be judged: %v. It is kept, and /goal resume judges it again.", strings.TrimSuffix(err.Error(), "."))
 	}
 	return v
 }
 
-func (j Judge) decide(ctx context.Context, g *goal.Goal, v *journal.Judgement) error {
-	if g.Proposal.Status == goal.Complete {
-		if err := j.runChecks(ctx, g, v); err != nil || v.Decision == goal.Reject {
+// A hearing is the judging of one proposal.
+type hearing struct {
+	Judge
+	goal    *goal.Goal
+	verdict *journal.Judgement
+	// seen is the workspace that the checks left, and that the verifier is told of.
+	seen workspace.State
+	// checked is when the checks, those of skills included, had all passed.
+	checked time.Time
+}
+
+// decide goes through the stages until one rejects. Only askVerifier can accept.
+func (h *hearing) decide(ctx context.Context) error {
+	stages := []func(context.Context) error{h.look, h.askVerifier}
+	if h.goal.Proposal.Status == goal.Complete {
+		stages = []func(context.Context) error{h.compare, h.runChecks, h.runHooks, h.compare, h.look, h.askVerifier, h.compare, h.lookAgain}
+	}
+	for _, stage := range stages {
+		if err := cmp.Or(stage(ctx), ctx.Err()); err != nil || h.verdict.Decision == goal.Reject {
 			return err
 		}
 	}
-	return j.askVerifier(ctx, g, v)
+	return nil
 }
 
-func (j Judge) runChecks(ctx context.Context, g *goal.Goal, v *journal.Judgement) error {
+// reject is the host's own decision, which overrules the verifier's.
+func (h *hearing) reject(reason string) {
+	v := h.verdict
+	v.Decision, v.Reason, v.Verifier, v.Requirements = goal.Reject, reason, "", nil
+}
+
+func (h *hearing) compare(ctx context.Context) error {
+	const named = 20
+	violations, err := h.Workspace.Violations(ctx)
+	if n := len(violations); n > named {
+		violations = append(violations[:named], fmt.Sprintf("and %d more", n-named))
+	}
+	if violations != nil {
+		h.reject("Protected paths must be as they were when the Goal was set:\n" + strings.Join(violations, "\n"))
+	}
+	return err
+}
+
+func (h *hearing) runHooks(ctx context.Context) error {
+	reason, err := h.Hooks(ctx)
+	h.checked = time.Now()
+	if reason != "" {
+		h.reject(reason)
+	}
+	return err
+}
+
+func (h *hearing) look(ctx context.Context) error {
+	h.seen = h.Workspace.State(ctx)
+	return nil
+}
+
+// lookAgain makes sure that the files that are called complete are those that passed the checks.
+func (h *hearing) lookAgain(ctx context.Context) error {
+	if len(h.goal.Checks) > 0 && (h.seen.LastChange.After(h.checked) || h.Workspace.State(ctx).Fingerprint != h.seen.Fingerprint) {
+		h.reject("Files changed after the checks had run, so their result is out of date. Stop whatever is still writing to the workspace, and propose again.")
+	}
+	return nil
+}
+
+func (h *hearing) runChecks(ctx context.Context) error {
 	var failures []string
-	for _, command := range g.Checks {
-		r, err := j.Check(ctx, command)
+	for _, command := range h.goal.Checks {
+		r, err := h.Check(ctx, command)
 		if err != nil {
 			return err
 		}
 		id := evidence.ID(r.Evidence)
-		v.Checks = append(v.Checks, id)
+		h.verdict.Checks = append(h.verdict.Checks, id)
 		how := "did not finish"
 		if code := r.Outcome.ExitCode; code != nil && *code == 0 {
 			continue
@@ -72,28 +143,29 @@ func (j Judge) runChecks(ctx context.Context, g *goal.Goal, v *journal.Judgement
 		failures = append(failures, strings.TrimSpace(fmt.Sprintf("The check `%s` %s (%s).\n%s", command, how, id, tail)))
 	}
 	if failures != nil {
-		v.Decision, v.Reason = goal.Reject, strings.Join(failures, "\n")
+		h.reject(strings.Join(failures, "\n"))
 	}
 	return nil
 }
 
 // askVerifier asks again with less evidence each time that the model turns out to hold less.
-func (j Judge) askVerifier(ctx context.Context, g *goal.Goal, v *journal.Judgement) error {
-	call, index := j.Call, j.Evidence()
+func (h *hearing) askVerifier(ctx context.Context) error {
+	call, index, v := h.Call, h.Evidence(), h.verdict
+	found := evidence.Findings{Checks: v.Checks, LastChange: h.seen.LastChange, Changes: func(size int) evidence.Changes { return h.Workspace.Changes(ctx, size) }}
 	call.System, v.Verifier = instructions, call.Model.String()
-	size := evidence.RequestBytes(j.LLM.Room(call.Model))
+	size := evidence.RequestBytes(h.LLM.Room(call.Model))
 	for shrinks := 0; ; shrinks++ {
-		packet, err := index.Packet(g, v.Checks, size-len(instructions))
+		packet, err := index.Packet(h.goal, found, size-len(instructions))
 		if err != nil {
 			return err
 		}
-		err = j.LLM.Ask(ctx, call, packet, func(text string) error { return readVerdict(text, v) })
+		err = h.LLM.Ask(ctx, call, packet, func(text string) error { return readVerdict(text, v) })
 		if err == nil {
 			return nil
 		}
 		if !llm.Overflowed(err) || shrinks == maxShrinks {
 			return fmt.Errorf("the verifier gave no verdict (%w)", err)
 		}
-		size = min(size*3/4, evidence.RequestBytes(j.LLM.Room(call.Model)))
+		size = min(size*3/4, evidence.RequestBytes(h.LLM.Room(call.Model)))
 	}
 }

@@ -1,0 +1,79 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/qed/qed/host/internal/evidence"
+	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/workspace"
+)
+
+// protecting returns b with the given globs protected. What b protects already keeps its hashes.
+func (s *Session) protecting(ctx context.Context, b baseline, globs []string) (*baseline, error) {
+	c, earlier := s.config.Load(), b.Protected
+	b.Protected = workspace.Protected{}
+	if len(globs) > 0 {
+		var err error
+		if b.Protected, err = workspace.Protect(ctx, c.Home, c.Workspace, globs, earlier); err != nil {
+			return nil, refusal{err}
+		}
+	}
+	return &b, nil
+}
+
+// guardProtected holds while the Goal is stopped too, since a change made then would count once it resumed.
+func (s *Session) guardProtected(a permit.Action) error {
+	if a.Kind != permit.Edit {
+		return nil
+	}
+	g, dir := s.Goal(), s.config.Load().Workspace
+	if g.Unfinished() == nil && (workspace.Covers(g.Protect, dir, a.Named) || workspace.Covers(g.Protect, dir, a.Path)) {
+		return denial("Denied: the Goal protects this path (" + strings.Join(g.Protect, ", ") + "). Meet the objective without changing it.")
+	}
+	return nil
+}
+
+// An inspection is the workspace as one verdict sees it.
+type inspection struct {
+	s    *Session
+	job  *job
+	last workspace.Comparison
+}
+
+func (i *inspection) Violations(ctx context.Context) (violations []string, err error) {
+	if len(i.job.goal.Protect) == 0 {
+		return nil, nil
+	}
+	b := i.job.baseline
+	if b == nil || len(b.Protected.Globs) == 0 {
+		return nil, errors.New("the hashes of the protected paths are missing from the session; set the Goal again")
+	}
+	if i.last, err = b.Protected.Compare(ctx, i.s.config.Load().Workspace, i.last); err != nil {
+		return nil, fmt.Errorf("the protected paths could not be compared: %w", err)
+	}
+	for _, v := range i.last.Violations {
+		violations = append(violations, v.String())
+	}
+	return violations, nil
+}
+
+func (i *inspection) State(ctx context.Context) workspace.State {
+	state, _ := i.s.look(ctx, i.job)
+	return state
+}
+
+// Changes says so when they cannot be told, which the verifier must not take for none.
+func (i *inspection) Changes(ctx context.Context, size int) evidence.Changes {
+	c := evidence.Changes{RunningJobs: i.s.shell.Running()}
+	snapshot, err := i.job.baseline.open()
+	if err == nil {
+		c.Changes, err = snapshot.Changes(ctx, size)
+	}
+	if err != nil {
+		c.Unknown = err.Error()
+	}
+	return c
+}
