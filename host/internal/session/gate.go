@@ -191,6 +191,7 @@ func (s *Session) runOwn(ctx context.Context, j *job, by, command string, timeou
 	end.Title, end.Kind = command, permit.Command
 	s.events.emit(end.ToolStarted)
 
+	s.awaitStamps()
 	began := time.Now()
 	if by == ByUser {
 		end.Result = s.userShell.Run(ctx, command, timeout)
