@@ -27,6 +27,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if os.Getenv(poseVariable) != "" {
+		poseApproval()
+		return
+	}
 	var err error
 	if binaries, err = os.MkdirTemp("", "qed"); err != nil {
 		panic(err)

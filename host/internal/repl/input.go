@@ -16,9 +16,11 @@ import (
 
 // enterPrompt hands the draft to liner. In a terminal where liner cannot edit, the painter keeps it.
 func (r *repl) enterPrompt() {
-	if columns, _, known := r.term.Size(); !known || !editor.Fits(columns) {
+	columns, _, known := r.term.Size()
+	if !known || !editor.Fits(columns) {
 		return
 	}
+	r.promptColumns = columns
 	o := editor.Options{Prompt: render.Prompt, Draft: r.draft, History: r.history}
 	r.draft, r.recalled = editor.Draft{}, 0
 	r.paint()
@@ -35,6 +37,7 @@ func (r *repl) leavePrompt() {
 	}
 	draft, err := r.prompt.Stop()
 	r.prompt, r.draft = nil, draft
+	r.term.Rewrapped(render.Line{render.Normal.Of(render.Prompt + draft.Before)}, r.promptColumns)
 	r.end(err)
 }
 

@@ -38,9 +38,10 @@ type repl struct {
 	signals chan os.Signal
 
 	// prompt is nil unless liner has the draft.
-	prompt *editor.Prompt
-	draft  editor.Draft
-	folds  editor.Folds
+	prompt        *editor.Prompt
+	promptColumns int
+	draft         editor.Draft
+	folds         editor.Folds
 	// menu is nil unless completions are on offer. While they are, liner does not have the draft.
 	menu *menu
 	// history is folded lines, oldest first. Outside liner, recalled counts back to the one in the draft.

@@ -85,6 +85,15 @@ func (t *Terminal) erase() string {
 	return "\r" + move(up, 'A') + "\x1b[K \x1b[J\r"
 }
 
+// Rewrapped corrects the cursor after liner has erased a line that it drew at another width. It goes back
+// by the rows that the text before the cursor took then, not by those that it takes now.
+func (t *Terminal) Rewrapped(before render.Line, drawnAt int) {
+	if columns, _, _ := t.Size(); t.reflows {
+		gained := before.Width()/columns - before.Width()/drawnAt
+		write(move(gained, 'A') + move(-gained, 'B'))
+	}
+}
+
 // Clear empties the screen.
 func (t *Terminal) Clear() {
 	write(t.erase())
