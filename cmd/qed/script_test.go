@@ -31,6 +31,7 @@ func TestScript(t *testing.T) {
 				Files:              []string{file},
 				Deadline:           time.Now().Add(2 * mock.Patience),
 				RequireUniqueNames: true,
+				Condition:          condition,
 				Cmds:               s.commands(),
 				Setup: func(env *testscript.Env) error {
 					s.machine = machineAt(t, env.WorkDir)
