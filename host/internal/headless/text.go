@@ -62,6 +62,9 @@ func (p *textPrinter) started(e session.ToolStarted) {
 }
 
 func (p *textPrinter) ended(e session.ToolEnded) {
+	if e.By == session.ByUser && !e.IsError {
+		write(p.out, e.Output)
+	}
 	switch {
 	case e.Denied, e.IsError:
 		p.detail("✗ ", cmp.Or(e.Output, e.Content))

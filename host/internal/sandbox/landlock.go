@@ -78,21 +78,22 @@ func (b Box) restrict() error {
 	if !b.network {
 		config.HandledAccessNet = ll.AccessNetBindTCP | ll.AccessNetConnectTCP | ll.AccessNetBindUDP | ll.AccessNetConnectSendUDP
 	}
-	rules := append(grant(b.shared, 0), landlock.PathAccess(fileRights, devices...).IgnoreIfMissing())
+	rules := []landlock.Rule{landlock.PathAccess(fileRights, devices...).IgnoreIfMissing()}
 	for _, path := range b.folders {
-		rules = append(rules, grant(path, socketRight)...)
+		rules = append(rules, grant(path)...)
 	}
 	return config.BestEffort().Restrict(rules...)
 }
 
 // grant makes a missing folder, since a rule needs one that exists. If the user may not, nor may the command.
-func grant(path string, more landlock.AccessFSSet) []landlock.Rule {
+func grant(path string) []landlock.Rule {
 	_ = os.MkdirAll(path, 0o700)
 	switch info, err := os.Stat(path); {
 	case err != nil:
 		return nil
 	case info.IsDir():
-		return []landlock.Rule{landlock.PathAccess(folderRights|more, path)}
+		// Every folder has the same rights, because Landlock refuses a rename by which a file would gain one.
+		return []landlock.Rule{landlock.PathAccess(folderRights, path)}
 	}
-	return []landlock.Rule{landlock.PathAccess(fileRights|more, path)}
+	return []landlock.Rule{landlock.PathAccess(fileRights|socketRight, path)}
 }

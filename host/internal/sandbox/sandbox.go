@@ -18,9 +18,6 @@ import (
 // Child is the first argument with which the program must call [Exec].
 const Child = "__sandbox"
 
-// self is the running program even after a command has replaced its file, which may be in the workspace.
-const self = "/proc/self/exe"
-
 // Options say what commands may do. The paths are absolute, and need not exist.
 type Options struct {
 	Workspace, Temp string
@@ -32,12 +29,12 @@ type Options struct {
 	Resolve func(path string) string
 }
 
-// A Box confines commands. The zero value lets them write to no folder at all.
+// A Box confines commands. With the zero value none can start.
 type Box struct {
+	// helper is the running program even after a command has replaced its file, which may be in the workspace.
+	helper string
 	// temp becomes TMPDIR. It is a private folder if the system's holds Home.
-	temp string
-	// shared is the system's temp folder, if it needs a rule of its own. Other programs keep their sockets there.
-	shared  string
+	temp    string
 	folders []string
 	network bool
 }
@@ -47,14 +44,12 @@ func New(o Options) (Box, error) {
 	if err := enforceable(kernelABI(), o.Network); err != nil {
 		return Box{}, err
 	}
-	if _, err := os.Stat(self); err != nil {
+	// The helper may be started by way of a shell, to which "self" would mean itself.
+	pid, err := os.Readlink("/proc/self")
+	if err != nil {
 		return Box{}, fmt.Errorf("sandbox mode needs /proc to be mounted: %w", err)
 	}
-	return o.box()
-}
-
-func (o Options) box() (Box, error) {
-	b := Box{temp: o.Temp, network: o.Network}
+	b := Box{helper: "/proc/" + pid + "/exe", temp: o.Temp, network: o.Network}
 	if o.exposes(o.Resolve(o.Temp)) {
 		b.temp = filepath.Join(o.Home, "tmp")
 	}
@@ -66,9 +61,6 @@ func (o Options) box() (Box, error) {
 		}
 		return Box{}, fmt.Errorf("sandbox mode would let commands change qed's own settings or sessions (%s), through %s: %s, or set QED_HOME to a folder elsewhere",
 			o.Home, b.folders[i], way)
-	}
-	if i := slices.Index(b.folders, o.Resolve(o.Temp)); i >= 0 {
-		b.shared, b.folders = b.folders[i], slices.Delete(b.folders, i, i+1)
 	}
 	return b, nil
 }
@@ -111,14 +103,14 @@ func within(root, path string) bool {
 
 // Wrap returns the arguments that run argv confined. argv[0] must be an absolute path.
 func (b Box) Wrap(argv []string) []string {
-	return slices.Concat([]string{self, Child, strconv.FormatBool(b.network), b.temp, b.shared}, b.folders, []string{"--"}, argv)
+	return slices.Concat([]string{b.helper, Child, strconv.FormatBool(b.network), b.temp}, b.folders, []string{"--"}, argv)
 }
 
 // unwrap is the reverse of Wrap, for the arguments after Child.
 func unwrap(args []string) (b Box, argv []string, err error) {
 	end := slices.Index(args, "--")
-	if end < 3 || end == len(args)-1 {
+	if end < 2 || end == len(args)-1 {
 		return Box{}, nil, fmt.Errorf("%s is for qed's own use", Child)
 	}
-	return Box{network: args[0] == "true", temp: args[1], shared: args[2], folders: args[3:end]}, args[end+1:], nil
+	return Box{network: args[0] == "true", temp: args[1], folders: args[2:end]}, args[end+1:], nil
 }

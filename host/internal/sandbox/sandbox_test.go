@@ -94,7 +94,7 @@ func TestWritesStayInside(t *testing.T) {
 	m := newMachine(t)
 	m.Writable = []string{m.at("home/not/yet"), m.at("out/file/impossible")}
 	b := m.open()
-	m.expect(b, allowed, "mkdir -p a/b && echo x > a/b/c && ln a/b/c d && mv a/b/c $TMPDIR && mkfifo p && rm -r a d p",
+	m.expect(b, allowed, "mkdir -p a/b && echo x > a/b/c && ln a/b/c d && mv a/b/c $TMPDIR && ln $TMPDIR/c back && mkfifo p && rm -r a d p",
 		"echo x > ../home/not/yet/file", "cat ../out/file > /dev/null", "echo x > /dev/stderr", "ln -s ../out link")
 	m.expect(b, unwritable, "echo x > ../out/new", "echo x >> ../out/file", "truncate -s 0 ../out/file", "rm ../out/file",
 		"mv ../out/file .", "ln ../out/file hard", "mkdir ../out/dir", "echo x > link/file", "echo x > ../home/.qed/settings.json",
@@ -172,12 +172,12 @@ func TestOtherProcessesAreOutOfReach(t *testing.T) {
 	if kernelABI() < 9 {
 		t.Skip("this kernel's Landlock does not cover sockets")
 	}
-	b, inTemp := m.open(), m.dial("unix", m.at("tmp/s"))
-	m.expect(b, allowed, m.dial("unix", m.at("work/s")), "sleep 60 & kill $!")
-	m.expect(b, unwritable, inTemp, m.dial("unix", m.at("out/s")))
+	b, outside := m.open(), m.dial("unix", m.at("out/s"))
+	m.expect(b, allowed, "sleep 60 & kill $!")
+	m.expect(b, unwritable, outside, m.dial("unix", m.at("tmp/s")))
 	m.expect(b, "signal", "kill -0 $PPID", m.dial("unix", "@"+m.root))
-	m.Writable = []string{m.at("tmp/s"), m.Temp}
-	m.expect(m.open(), allowed, inTemp)
+	m.Writable = []string{m.at("out/s")}
+	m.expect(m.open(), allowed, outside)
 }
 
 func TestOldKernelsAreRefused(t *testing.T) {
