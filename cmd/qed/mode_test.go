@@ -56,10 +56,11 @@ func TestL12OnlyTheUsersOwnTurnMayAsk(t *testing.T) {
 	m := newMachine(t)
 	m.model.Script(`worker call agent '{"description":"look","prompt":"look"}'
 		side say Seen.
-		worker say First.
-		worker complete done
-		verifier accept 'proved beyond doubt'`)
-	m.converse([]string{"--trust", "-y"}, mock.Model, "hello", "First.", "/goal tidy up", "proved beyond doubt", "/quit")
+		worker say First.`)
+	m.converse([]string{"--trust", "-y"}, mock.Model, "hello", "First.", "/quit")
+	m.model.Script("worker complete done\nverifier accept 'proved beyond doubt'")
+	m.model.Fresh()
+	m.converse([]string{"--trust", "-y"}, mock.Model, "/goal tidy up", "proved beyond doubt", "/quit")
 	var offered []bool
 	for _, r := range slices.Concat(m.model.Requests(mock.Worker), m.model.Requests(mock.Side)) {
 		offered = append(offered, slices.Contains(r.ToolNames(), "ask_user_question"))

@@ -35,7 +35,7 @@ func BenchmarkSandboxLaunch(b *testing.B) {
 	m := newMachine(b)
 	bash, err := exec.LookPath("bash")
 	must(b, err)
-	bare, helper := []string{bash, "-c", "true"}, []string{filepath.Join(binDir, "qed"), "__sandbox", "true", m.workspace, ""}
+	bare, helper := []string{bash, "-c", "true"}, []string{filepath.Join(binDir, "qed"), "__sandbox", "true", m.workspace}
 	for range 16 {
 		helper = append(helper, b.TempDir())
 	}
