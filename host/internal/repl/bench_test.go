@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/qed/qed/host/internal/repl/ptytest"
 )
@@ -41,16 +42,32 @@ func BenchmarkEscStopsAStream(b *testing.B) {
 }
 
 func BenchmarkTenThousandTokens(b *testing.B) {
+	b.Run("unpaced", func(b *testing.B) { stream(b, 0) })
+	b.Run("2000 a second", func(b *testing.B) { stream(b, time.Second/2000) })
+}
+
+// stream gives each run a session of its own, since a long conversation would be compacted.
+func stream(b *testing.B, pace time.Duration) {
 	p, model := served(b)
-	s := p.start()
+	var lag time.Duration
 	for b.Loop() {
-		from := len(s.Raw())
+		b.StopTimer()
+		s := p.start()
 		s.Type("hi\r")
 		<-model.asked
+		b.StartTimer()
+		began := time.Now()
 		for i := range 10_000 {
+			time.Sleep(time.Until(began.Add(time.Duration(i) * pace)))
 			model.say <- fmt.Sprint(i%100, " ")
 		}
 		model.answer("finished")
-		written(s, from, "finished")
+		sent := time.Now()
+		written(s, 0, "finished")
+		lag += time.Since(sent)
+		b.StopTimer()
+		s.Kill()
+		b.StartTimer()
 	}
+	b.ReportMetric(float64(lag.Milliseconds())/float64(b.N), "ms-behind")
 }

@@ -2,6 +2,7 @@ package repl
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -36,6 +37,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(binaries)
+	// These tests mostly wait for a dialog to arm, so more of them can run at once than there are cores.
+	_ = flag.Set("test.parallel", "8")
 	m.Run()
 }
 
