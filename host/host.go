@@ -12,13 +12,15 @@ import (
 
 	"github.com/qed/qed/host/internal/headless"
 	"github.com/qed/qed/host/internal/sandbox"
+	"github.com/qed/qed/lua"
 	"github.com/qed/qed/plugins"
 )
 
 // children are what qed does when it runs itself as a subprocess. They skip the rest of start-up.
 var children = map[string]func(args []string) error{
-	sandbox.Child: sandbox.Exec,
-	"__provider":  func(args []string) error { return plugins.ServeBundled(strings.Join(args, " ")) },
+	sandbox.Child:     sandbox.Exec,
+	lua.WorkerCommand: func([]string) error { return lua.ServeWorker() },
+	"__provider":      func(args []string) error { return plugins.ServeBundled(strings.Join(args, " ")) },
 }
 
 // Main runs qed with the process's arguments and returns its exit code.
@@ -69,6 +71,6 @@ your checks pass and a verifier accepts the evidence.`,
 	root.SetVersionTemplate("qed {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
 	f.addForRun(root)
-	root.AddCommand(demoCommand(), trustCommand(), sessionsCommand(), settingsCommand(), versionCommand(), completionCommand())
+	root.AddCommand(demoCommand(), trustCommand(), sessionsCommand(), skillsCommand(), settingsCommand(), versionCommand(), completionCommand())
 	return root
 }

@@ -1,0 +1,116 @@
+package lua
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/qed/qed/lua/internal/wire"
+)
+
+// cacheVersion must rise whenever the same file could be described differently.
+const cacheVersion = 1
+
+// A cache holds what skills said of themselves, by path. Losing it costs only time.
+type cache struct {
+	Version int                    `json:"v"`
+	Skills  map[string]description `json:"skills"`
+}
+
+type description struct {
+	// Sum is of the file's content, since an edit can keep both its size and its time.
+	Sum string `json:"sum"`
+	wire.Meta
+	Fault *wire.Fault `json:"fault,omitempty"`
+}
+
+// describe reads the skills' files and fills in their fields.
+func describe(list []*Skill, home string) {
+	if len(list) == 0 {
+		return
+	}
+	path := filepath.Join(home, "cache", "skills.json")
+	known, changed := loadCache(path), false
+	var d describer
+	defer d.stop()
+	for _, s := range list {
+		if err := s.read(); err != nil {
+			s.broken = s.blame(0, err.Error())
+			continue
+		}
+		digest := sha256.Sum256(s.data)
+		sum, entry := hex.EncodeToString(digest[:16]), known.Skills[s.Path]
+		if entry.Sum != sum {
+			var err error
+			if entry.Meta, entry.Fault, err = d.describe(s); err != nil {
+				// The file is not to blame, so this is not remembered.
+				s.broken = s.blame(0, err.Error())
+				continue
+			}
+			entry.Sum = sum
+			known.Skills[s.Path], changed = entry, true
+		}
+		s.adopt(entry.Meta, entry.Fault)
+	}
+	if changed {
+		known.save(path)
+	}
+}
+
+func loadCache(path string) cache {
+	var c cache
+	data, _ := os.ReadFile(path) // A missing file is as good as a damaged one.
+	if json.Unmarshal(data, &c) != nil || c.Version != cacheVersion || c.Skills == nil {
+		return cache{Version: cacheVersion, Skills: map[string]description{}}
+	}
+	return c
+}
+
+func (c cache) save(path string) {
+	maps.DeleteFunc(c.Skills, func(file string, _ description) bool {
+		_, err := os.Lstat(file)
+		return err != nil
+	})
+	if data, err := json.Marshal(c); err == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = renameio.WriteFile(path, data, 0o600)
+	}
+}
+
+// A describer uses one worker for as many skills as it survives.
+type describer struct{ worker *process }
+
+func (d *describer) describe(s *Skill) (meta wire.Meta, fault *wire.Fault, err error) {
+	source := s.Source()
+	if fault = notText(source); fault != nil {
+		return meta, fault, nil
+	}
+	if s.markdown() {
+		meta, _, fault = parseMarkdown(source)
+		return meta, fault, nil
+	}
+	if d.worker == nil {
+		p, err := start(context.Background())
+		if err != nil {
+			return meta, nil, err
+		}
+		d.worker = p
+	}
+	r, err := d.worker.exchange(wire.Order{Job: &wire.Job{Path: s.Path, Source: source}})
+	if err != nil || r.Last {
+		d.stop()
+	}
+	return r.Meta, r.Fault, err
+}
+
+func (d *describer) stop() {
+	if d.worker != nil {
+		d.worker.stop()
+		d.worker = nil
+	}
+}

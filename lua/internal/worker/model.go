@@ -1,0 +1,115 @@
+package worker
+
+import (
+	_ "embed" // for the prompt
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/qed/qed/lua/internal/wire"
+)
+
+//go:embed schema.md
+var schemaPrompt string
+
+// model is ctx.model. Replies are validated here, under the limits, because a schema can recurse without end.
+func (w *worker) model(l *lua.LState) int {
+	call := wire.Report{Call: "model", Text: text(l), Line: w.line()}
+	opts := l.OptTable(2, l.NewTable())
+	opts.ForEach(func(key, _ lua.LValue) {
+		if key != lua.LString("schema") {
+			l.RaiseError("ctx.model has no option %.80q; its only one is schema", key.String())
+		}
+	})
+	if opts.RawGetString("schema") == lua.LNil {
+		return w.call(l, call)
+	}
+	call.Value = encode(l, opts.RawGetString("schema"), listInSchema)
+	schema, err := resolve(call.Value)
+	if err != nil {
+		l.RaiseError("bad schema: %v", err)
+	}
+	call.Text += "\n\n" + schemaPrompt + string(call.Value)
+	order := w.exchange(call)
+	for order.Check != nil {
+		verdict := wire.Report{Checked: true}
+		if _, err := validated(schema, *order.Check); err != nil {
+			verdict.Text = err.Error()
+		}
+		order = w.exchange(verdict)
+	}
+	if order.Error != nil {
+		return answer(l, order)
+	}
+	object, err := validated(schema, fromHost(l, order.Value).String())
+	if err != nil {
+		return fail(l, err.Error())
+	}
+	l.Push(toLua(l, object))
+	return 1
+}
+
+func resolve(data json.RawMessage) (*jsonschema.Resolved, error) {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(data, &schema); err != nil {
+		return nil, err
+	}
+	if schema.Type != "" && schema.Type != "object" {
+		return nil, fmt.Errorf(`its type must be "object"; put the %s in a property`, schema.Type)
+	}
+	return schema.Resolve(nil)
+}
+
+func validated(schema *jsonschema.Resolved, reply string) (map[string]any, error) {
+	object, err := lastObject(reply)
+	if err != nil {
+		return nil, err
+	}
+	if err := schema.Validate(object); err != nil {
+		return nil, fmt.Errorf("the reply does not fit the schema: %.2000s", err.Error())
+	}
+	return object, nil
+}
+
+// lastObject returns the last JSON object in reply that is not inside another. If that one is broken,
+// an earlier draft does not stand in for it.
+func lastObject(reply string) (object map[string]any, err error) {
+	err = errors.New("the reply holds no JSON object")
+	for {
+		start := strings.IndexByte(reply, '{')
+		if start < 0 {
+			return object, err
+		}
+		reply = reply[start:]
+		used := 1
+		if rest := strings.TrimLeft(reply[1:], " \t\r\n"); rest == "" || rest[0] == '"' || rest[0] == '}' {
+			in := json.NewDecoder(strings.NewReader(reply))
+			object = nil
+			if err = in.Decode(&object); err == nil {
+				used = int(in.InputOffset())
+			} else {
+				used, err = braced(reply), fmt.Errorf("the reply's JSON object is broken: %w", err)
+			}
+		}
+		reply = reply[used:]
+	}
+}
+
+// braced returns the length of text up to the brace that matches its first.
+func braced(text string) int {
+	depth := 0
+	for i, r := range text {
+		if r == '{' {
+			depth++
+		} else if r == '}' {
+			if depth--; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(text)
+}

@@ -1,0 +1,85 @@
+package lua
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/qed/qed/lua/internal/wire"
+)
+
+const markdownFile = "SKILL.md"
+
+func (s *Skill) markdown() bool { return filepath.Base(s.Path) == markdownFile }
+
+// expand returns the prompt of a SKILL.md.
+func (s *Skill) expand(args string) (string, error) {
+	const placeholder, maxPrompt = "$ARGUMENTS", 8 << 20
+	_, body, fault := parseMarkdown(s.Source())
+	if fault != nil {
+		return "", s.blame(fault.Line, fault.Reason)
+	}
+	if args != "" && !strings.Contains(body, placeholder) {
+		body += "\n\nArguments: " + placeholder
+	}
+	if len(body)+strings.Count(body, placeholder)*len(args) > maxPrompt {
+		return "", s.blame(0, "with these arguments the prompt is larger than the limit of 8 MiB")
+	}
+	return fmt.Sprintf("Folder of the %s skill: %s\n\n%s", s.Name, filepath.Dir(s.Path), strings.ReplaceAll(body, placeholder, args)), nil
+}
+
+// parseMarkdown reads the Agent Skills format. Fields that we do not use are other agents' business;
+// allowed-tools is among them, since a skill grants nothing here.
+func parseMarkdown(source string) (meta wire.Meta, body string, fault *wire.Fault) {
+	lines := strings.Split(source, "\n")
+	var fences []int
+	for i, line := range lines {
+		if line = strings.TrimRight(line, " \t"); line == "---" {
+			fences = append(fences, i)
+		} else if len(fences) == 0 && line != "" {
+			break
+		}
+	}
+	if len(fences) < 2 {
+		return meta, "", &wire.Fault{Line: 1, Reason: "the file must begin with front matter between two lines of ---"}
+	}
+	var front struct {
+		Description string
+		Hint        yaml.Node `yaml:"argument-hint"`
+		UserOnly    bool      `yaml:"disable-model-invocation"`
+	}
+	// The opening fence is YAML too, and keeping it keeps the line numbers.
+	if err := yaml.Unmarshal([]byte(strings.Join(lines[:fences[1]], "\n")), &front); err != nil {
+		return meta, "", yamlFault(err)
+	}
+	body = strings.TrimSpace(strings.Join(lines[fences[1]+1:], "\n"))
+	switch {
+	case strings.TrimSpace(front.Description) == "":
+		return meta, "", &wire.Fault{Line: fences[0] + 1, Reason: "the front matter needs a description"}
+	case body == "":
+		return meta, "", &wire.Fault{Line: fences[1] + 1, Reason: "there are no instructions after the front matter"}
+	}
+	hint := front.Hint.Value
+	if front.Hint.Kind == yaml.SequenceNode {
+		// People write [target] with no quotes, and do not mean a list.
+		text, _ := yaml.Marshal(&front.Hint)
+		hint = string(text)
+	}
+	// Descriptions go with every request.
+	return wire.Meta{Description: fmt.Sprintf("%.4096s", front.Description), Hint: hint, Runs: true, UserOnly: front.UserOnly}, body, nil
+}
+
+func yamlFault(err error) *wire.Fault {
+	reason, advice := strings.TrimPrefix(err.Error(), "yaml: "), "; quote a value that holds a colon or brackets"
+	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
+		reason, advice = wrong.Errors[0], ""
+	}
+	line := 1
+	if _, err := fmt.Sscanf(reason, "line %d:", &line); err == nil {
+		_, reason, _ = strings.Cut(reason, ": ")
+	}
+	return &wire.Fault{Line: line, Reason: "bad front matter: " + reason + advice}
+}

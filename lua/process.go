@@ -1,0 +1,93 @@
+package lua
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"github.com/qed/qed/lua/internal/wire"
+	"github.com/qed/qed/lua/internal/worker"
+)
+
+// WorkerCommand is the argument with which this package runs the program again. It must lead to ServeWorker.
+const WorkerCommand = "__lua"
+
+// ServeWorker runs skills for the parent process. The process must exit when it returns.
+func ServeWorker() error { return worker.Serve() }
+
+// A process is a running worker.
+type process struct {
+	cmd     *exec.Cmd
+	orders  io.WriteCloser
+	reports *json.Decoder
+	stderr  head
+}
+
+// start starts a worker, which is killed when ctx ends.
+func start(ctx context.Context) (p *process, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("cannot start the Lua worker: %w", err)
+		}
+	}()
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	p = &process{cmd: exec.CommandContext(ctx, self, WorkerCommand)}
+	p.cmd.Env, p.cmd.Dir, p.cmd.Stderr = []string{}, "/", &p.stderr
+	// The terminal's signals are for the host to interpret.
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if p.orders, err = p.cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	reports, err := p.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	p.reports = json.NewDecoder(reports)
+	return p, p.cmd.Start()
+}
+
+// exchange sends an order and waits for the next report. An error means that the worker died through no known fault of the skill.
+func (p *process) exchange(order wire.Order) (r wire.Report, err error) {
+	data, err := json.Marshal(order)
+	if err != nil {
+		return r, err
+	}
+	// A worker that has quit may have left its last report, so only reading decides.
+	_, _ = p.orders.Write(append(data, '\n'))
+	if p.reports.Decode(&r) == nil {
+		return r, nil
+	}
+	p.stop()
+	said := string(p.stderr)
+	for _, sign := range []string{"out of memory", "cannot allocate memory", "stack exceeds"} {
+		if strings.Contains(said, sign) {
+			return wire.Report{Fault: &wire.Fault{Reason: wire.OutOfMemory}, Last: true}, nil
+		}
+	}
+	said, _, _ = strings.Cut(said, "\n")
+	return r, fmt.Errorf("the Lua worker died: %s", strings.TrimSpace(p.cmd.ProcessState.String()+" "+said))
+}
+
+// stop kills the worker and waits for it. Stopping it again does nothing.
+func (p *process) stop() {
+	if p.cmd.ProcessState == nil {
+		_ = p.cmd.Process.Kill()
+		_ = p.cmd.Wait()
+	}
+}
+
+// A head keeps the start of what is written to it.
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	*h = append(*h, p[:min(len(p), 1024-len(*h))]...)
+	return len(p), nil
+}

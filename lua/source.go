@@ -1,0 +1,63 @@
+package lua
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/qed/qed/lua/internal/wire"
+)
+
+const maxFile = 1 << 20
+
+// read takes in the skill's file. Even after an error it keeps what it got, which may mention on_complete.
+func (s *Skill) read() (err error) {
+	defer func() {
+		if onPath, ok := errors.AsType[*fs.PathError](err); ok {
+			err = onPath.Err
+		}
+	}()
+	// Opening a named pipe would otherwise wait for a writer.
+	f, err := os.OpenFile(s.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return errors.New("not a regular file")
+	}
+	s.data = make([]byte, min(info.Size(), maxFile))
+	if _, err = io.ReadFull(f, s.data); err == nil && info.Size() > maxFile {
+		return errors.New("the file is larger than the limit of 1 MiB")
+	}
+	return err
+}
+
+// Source returns the text of the skill's file, with no byte order mark and with LF line ends.
+func (s *Skill) Source() string {
+	data, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), s.data) // These decoders never fail.
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	return strings.ReplaceAll(string(data), "\r", "\n")
+}
+
+// notText finds the first line of source that is not UTF-8.
+func notText(source string) *wire.Fault {
+	for i, line := range strings.Split(source, "\n") {
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return &wire.Fault{Line: i + 1, Reason: "this is not UTF-8 text; save the file as UTF-8"}
+		}
+	}
+	return nil
+}
