@@ -10,10 +10,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/lua"
 )
-
-var builtInCommands = []string{"goal", "model", "skills", "trust", "approval-mode", "compact", "clear", "stats", "help", "quit"}
 
 func skillsCommand() *cobra.Command {
 	var f flags
@@ -24,7 +23,7 @@ func skillsCommand() *cobra.Command {
 				return err
 			}
 			warn(s)
-			return use(lua.Discover(s, builtInCommands), args)
+			return use(session.Skills(s), args)
 		}
 	}
 	list := &cobra.Command{

@@ -38,6 +38,11 @@ func (c *Client) Ask(ctx context.Context, call Call, input any, read func(text s
 		}
 		call.Messages = append(call.Messages,
 			provider.Message{Role: provider.RoleAssistant, Text: cmp.Or(strings.TrimSpace(text), "(nothing)")},
-			provider.Message{Role: provider.RoleUser, Text: "That reply cannot be used: " + fault.Problem + ". Send the whole JSON object again, corrected, and nothing else."})
+			provider.Message{Role: provider.RoleUser, Text: Correction(fault.Problem)})
 	}
+}
+
+// Correction asks a model to mend its structured reply.
+func Correction(problem string) string {
+	return "That reply cannot be used: " + problem + ". Send the whole JSON object again, corrected, and nothing else."
 }

@@ -89,3 +89,8 @@ func readContext(path string) (string, error) {
 //
 //go:embed subagent.md
 var Subagent string
+
+// Skill follows the system prompt in a skill's conversation.
+//
+//go:embed skill.md
+var Skill string

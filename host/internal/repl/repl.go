@@ -114,7 +114,7 @@ func (r *repl) open(ctx context.Context, o session.Options) (err error) {
 	info := r.session.Info()
 	r.view.Greet(info)
 	if o.Continue || o.Resume != "" {
-		r.view.Recap(r.session.Recap())
+		r.view.Recap(r.session.Recap(4))
 	}
 	r.loadHistory(o.Settings)
 	r.expectWork()

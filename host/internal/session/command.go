@@ -20,8 +20,16 @@ type Command struct {
 	run func(ctx context.Context, args string, in Input) error
 }
 
-// Commands lists the slash commands.
+// Commands lists the slash commands, the skills last.
 func (s *Session) Commands() []Command {
+	commands := s.builtIn()
+	for _, skill := range s.skills().Usable() {
+		commands = append(commands, Command{Name: skill.Name, Hint: skill.Hint, Description: skill.Description})
+	}
+	return commands
+}
+
+func (s *Session) builtIn() []Command {
 	return []Command{
 		{"goal", "[options] TEXT", "Work until an objective is verified; see /goal help", s.goalCommand},
 		{"model", "[PROVIDER:]NAME", "Choose or swap the model; --save keeps it", s.modelCommand},
@@ -29,6 +37,7 @@ func (s *Session) Commands() []Command {
 		{"stats", "", "Show this session's model, turns and tokens", s.stats},
 		{"compact", "", "Replace the conversation with a summary", s.compact},
 		{"clear", "", "Forget the conversation; pauses the Goal", s.clear},
+		{"skills", "", "List the skills, and where each came from", s.listSkills},
 		{"trust", "", "Trust this workspace from now on", s.trust},
 		{"help", "", "List the commands", s.help},
 		// A front end that can be left deals with this itself.
@@ -56,7 +65,7 @@ func ReadsOnly(text string) bool {
 }
 
 func (s *Session) command(ctx context.Context, name, args string, in Input) error {
-	for _, c := range s.Commands() {
+	for _, c := range s.builtIn() {
 		if c.Name != name {
 			continue
 		}
@@ -65,7 +74,7 @@ func (s *Session) command(ctx context.Context, name, args string, in Input) erro
 		}
 		return c.run(ctx, args, in)
 	}
-	return refuse("unknown command /%s; /help lists them", name)
+	return s.skillCommand(ctx, name, args, in)
 }
 
 func (s *Session) print(format string, args ...any) {
@@ -79,7 +88,7 @@ func (s *Session) showCard(c goal.Card) {
 func (s *Session) help(context.Context, string, Input) error {
 	var b strings.Builder
 	for _, c := range s.Commands() {
-		fmt.Fprintf(&b, "%-24s %s\n", strings.TrimSpace("/"+c.Name+" "+c.Hint), c.Description)
+		fmt.Fprintf(&b, "%-24s %s\n", plain.Line("/"+c.Name+" "+c.Hint, 40), plain.Line(c.Description, 120))
 	}
 	fmt.Fprintf(&b, "%-24s %s\n%-24s %s", "!CMD", "Run a shell command yourself", "@path", "Attach a file or folder to a message")
 	s.print("%s", b.String())

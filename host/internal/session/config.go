@@ -24,6 +24,8 @@ type config struct {
 	policy permit.Policy
 	box    sandbox.Box
 	system string
+	// skillMenu stays as it was at the start, like all that precedes the messages in a request.
+	skillMenu string
 }
 
 func newConfig(s *settings.Settings, pool *plugins.Pool) (c *config, notices []string, err error) {
@@ -37,7 +39,9 @@ func newConfig(s *settings.Settings, pool *plugins.Pool) (c *config, notices []s
 		Allow: slices.Clone(s.Allow), Ask: s.Ask, Deny: s.Deny, Resolve: tool.Resolve,
 	}}
 	c.system, notices = prompt.System(s.Home, s.Workspace, s.Trusted)
-	return c, notices, nil
+	catalog := Skills(s)
+	c.skillMenu = skillMenu(catalog)
+	return c, append(notices, catalog.Notices...), nil
 }
 
 // reconfigure replaces the config with a changed copy, unless change fails.

@@ -37,6 +37,14 @@ type caller struct {
 	save  func(*journal.Record) error
 }
 
+// beside returns a caller whose results are evidence, but no part of the conversation.
+func (s *Session) beside(j *job, by string, tools []tool.Tool) *caller {
+	return &caller{job: j, by: by, tools: tools, save: func(r *journal.Record) error {
+		r.Side = true
+		return s.save(j, r)
+	}}
+}
+
 func (c *caller) announce(call provider.Call) ToolStarted {
 	return ToolStarted{ID: call.ID, Name: call.Name, Args: json.RawMessage(agent.Object(call.Arguments)), By: c.by}
 }
@@ -185,7 +193,7 @@ func (s *Session) alwaysAllow(rules []string) error {
 
 // runOwn runs a command that the user wrote, which needs no gate, and records it beside the conversation.
 func (s *Session) runOwn(ctx context.Context, j *job, by, command string, timeout time.Duration) (*journal.Record, error) {
-	who := &caller{job: j, by: by, save: func(r *journal.Record) error { return s.save(j, r) }}
+	who := s.beside(j, by, nil)
 	call := provider.Call{ID: llm.NewCallID(), Name: shellTool, Arguments: string(plain.JSON(map[string]string{"command": command}))}
 	end := ToolEnded{ToolStarted: who.announce(call)}
 	end.Title, end.Kind = command, permit.Command
@@ -201,6 +209,6 @@ func (s *Session) runOwn(ctx context.Context, j *job, by, command string, timeou
 	}
 	end.Took, end.Output = time.Since(began), s.journal.Mask(end.Output)
 	r := result(call, command, end.Result, journal.ExternalFact)
-	r.Side, r.Outcome.Pinned = true, by == ByCheck
+	r.Outcome.Pinned = by == ByCheck
 	return r, cmp.Or(s.conclude(who, end, r), ctx.Err())
 }

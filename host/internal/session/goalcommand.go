@@ -107,10 +107,18 @@ func (s *Session) setGoal(ctx context.Context, with change, line goal.Line) (err
 	if with.baseline, err = s.takeBaseline(ctx, line.Protect); err != nil {
 		return err
 	}
-	return s.changeGoal(ctx, goal.Set{
+	replaced := s.baselineNow()
+	err = s.changeGoal(ctx, goal.Set{
 		ID: strings.ToLower(rand.Text()[:12]), Objective: line.Objective, Checks: line.Checks, Protect: line.Protect,
-		Options: line.Limits, Settings: c.limits(),
+		Hooks: s.skills().Hooks(), Options: line.Limits, Settings: c.limits(),
 	}, with)
+	if err != nil {
+		replaced = with.baseline
+	}
+	if snapshot, missing := replaced.open(); missing == nil {
+		_ = snapshot.Discard() // One that stays is reclaimed when it has been idle for long enough.
+	}
+	return err
 }
 
 // admitGoal refuses a line that sets or edits a Goal, if it must be refused.
@@ -143,6 +151,7 @@ func (s *Session) admitGoal(line goal.Line, present *goal.Goal) error {
 
 // addTerms tells a user who has just set or edited g what they have signed up for.
 func (c *config) addTerms(card *goal.Card, g *goal.Goal, canAsk bool) {
+	card.Add("Skill check", g.Hooks...)
 	card.Add("Limits", cmp.Or(g.Windows(), "none"))
 	gated, way := "", "--approval-mode sandbox or --yolo lets it work alone."
 	switch c.policy.Mode {

@@ -26,6 +26,9 @@ type job struct {
 	calls []callKey
 	// edited means that a file tool changed a file.
 	edited bool
+	// approved and declined are the user's answer to a Goal that it proposed.
+	approved *approval
+	declined bool
 }
 
 // A task is input of the user's that needs a job: a message, or a command that must not run beside a turn.
@@ -72,6 +75,7 @@ func (s *Session) run(ctx context.Context, j *job, work task) goal.Event {
 	} else if work.text != "" {
 		s.events.emit(Returned{[]string{work.text}})
 	}
+	s.applyApproval(ctx, j, err)
 	return s.turnEnded(ctx, j, turned, err)
 }
 

@@ -135,6 +135,8 @@ func (c *config) providerOptions() []Option {
 			rank, note = 0, "in use, with "+c.model.Name
 		case os.Getenv(p.APIKeyEnv) != "":
 			rank, note = 1, p.APIKeyEnv+" is set"
+		case strings.HasPrefix(p.BaseURL, "http://"):
+			// A local server seldom wants a key.
 		case p.APIKeyEnv != "":
 			rank, note = 3, "needs "+p.APIKeyEnv
 		}

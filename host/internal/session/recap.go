@@ -1,29 +1,33 @@
 package session
 
-import "github.com/qed/qed/host/internal/journal"
+import (
+	"slices"
 
-// Recap returns how the stored conversation ends, as Said and Text events: the user's last few messages,
-// each with the last thing that the model said after it.
-func (s *Session) Recap() (events []Event) {
-	const most = 4
-	answered := false
-	j, err := journal.Open(s.options.Settings.Home, s.Info().ID, true, func(r *journal.Record) {
-		switch {
-		case r.Side:
-		case r.Kind == journal.Reset && r.Text == "":
-			events, answered = nil, false
-		case r.Kind == journal.User:
-			events, answered = append(events, Said{Text: r.Text}), false
-		case r.Kind == journal.Assistant && r.Text != "" && answered:
-			events[len(events)-1] = Text{Text: r.Text}
-		case r.Kind == journal.Assistant && r.Text != "":
-			events, answered = append(events, Text{Text: r.Text}), true
+	"github.com/qed/qed/host/internal/journal"
+)
+
+// A recap is the user's last messages, each with the last thing that the model said after it.
+type recap []Event
+
+const recapEvents = 100
+
+func (c recap) after(r *journal.Record) recap {
+	switch {
+	case r.Side:
+	case r.Kind == journal.Reset && r.Text == "":
+		return nil
+	case r.Kind == journal.User:
+		c = append(c, Said{Text: r.Text})
+	case r.Kind == journal.Assistant && r.Text != "":
+		if len(c) > 0 {
+			if _, answered := c[len(c)-1].(Text); answered {
+				c = c[:len(c)-1]
+			}
 		}
-		events = events[max(len(events)-most, 0):]
-	})
-	if err != nil {
-		return nil // a new session has no file yet
+		c = append(c, Text{Text: r.Text})
 	}
-	_ = j.Close() // nothing was written
-	return events
+	return c[max(len(c)-recapEvents, 0):]
 }
+
+// Recap returns how the restored conversation ended, as at most n Said and Text events.
+func (s *Session) Recap(n int) []Event { return slices.Clone(s.recap[max(len(s.recap)-n, 0):]) }

@@ -46,6 +46,7 @@ type Session struct {
 	// tools are those that need nothing of the job that calls them.
 	tools  []tool.Tool
 	events *stream
+	recap  recap
 	// dialog lets one question at a time reach the user.
 	dialog  sync.Mutex
 	workers sync.WaitGroup
@@ -126,7 +127,7 @@ func (s *Session) restore() (err error) {
 	}
 	var g *goal.Goal
 	s.journal, err = journal.Open(home, id, o.ReadOnly, func(r *journal.Record) {
-		g = r.After(g)
+		g, s.recap = r.After(g), s.recap.after(r)
 		s.apply(r)
 		if r.Baseline != nil {
 			s.baseline = s.readBaseline(r)

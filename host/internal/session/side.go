@@ -24,11 +24,12 @@ type side struct {
 
 func (s *Session) newSide(j *job, by, system string, tools []tool.Tool, maxSteps int) *side {
 	c := &side{}
-	save := func(r *journal.Record) (err error) {
+	who := s.beside(j, by, tools)
+	store := who.save
+	who.save = func(r *journal.Record) (err error) {
 		switch {
 		case r.Kind == journal.Result:
-			r.Side = true
-			err = s.save(j, r)
+			err = store(r)
 			r.Side = false
 		case r.Bill != nil:
 			r.Bill.Side = true
@@ -37,8 +38,8 @@ func (s *Session) newSide(j *job, by, system string, tools []tool.Tool, maxSteps
 		c.history.Apply(r)
 		return err
 	}
-	c.turn = s.turnFor(&caller{job: j, by: by, tools: tools, save: save})
-	c.turn.System, c.turn.History, c.turn.Save = system, &c.history, save
+	c.turn = s.turnFor(who)
+	c.turn.System, c.turn.History, c.turn.Save = system, &c.history, who.save
 	// Its steps are bounded instead.
 	c.turn.MaxCalls = 0
 	c.turn.Yields = func(steps int) bool {
@@ -76,7 +77,7 @@ func (s *Session) agentTool(j *job) tool.Tool {
 			return a.Description, nil
 		},
 		func(ctx context.Context, a args) (string, error) {
-			subagent := s.newSide(j, BySubagent, s.config.Load().system+"\n"+prompt.Subagent, s.tools, subagentSteps)
+			subagent := s.newSide(j, BySubagent, s.config.Load().system+"\n"+prompt.Subagent, s.worldTools(), subagentSteps)
 			report, err := subagent.say(ctx, a.Prompt)
 			if err != nil {
 				return "", fmt.Errorf("the subagent failed: %w", err)

@@ -74,12 +74,21 @@ func (s *Session) answerLeftovers(j *job) error {
 
 // toolsFor keeps the tools that come and go last, so that the others stay a prefix of every request.
 func (s *Session) toolsFor(j *job) []tool.Tool {
-	tools := append(slices.Clip(s.tools), s.agentTool(j), s.getGoalTool(), s.updateGoalTool(j))
+	tools := append(s.worldTools(), s.agentTool(j), s.getGoalTool(), s.updateGoalTool(j))
+	if menu := s.config.Load().skillMenu; menu != "" {
+		tools = append(tools, s.skillTool(j, menu))
+	}
 	if s.options.UI.Ask != nil && s.attended(j) {
 		tools = append(tools, s.askTool())
 	}
+	if s.offersGoals(j) {
+		tools = append(tools, s.proposeTool(j))
+	}
 	return tools
 }
+
+// worldTools are those that act on files and processes, which subagents and skills may have too.
+func (s *Session) worldTools() []tool.Tool { return slices.Clone(s.tools) }
 
 func (s *Session) yields(j *job, steps int) bool {
 	s.mu.Lock()
@@ -104,7 +113,13 @@ func (s *Session) newTurn(j *job) *agent.Turn {
 		}
 		return err
 	}
-	t.Yields = func(steps int) bool { return s.yields(j, steps) }
+	// After an approval the model has one step to acknowledge it: the work belongs to the Goal.
+	acknowledged := false
+	t.Yields = func(steps int) bool {
+		done := acknowledged
+		acknowledged = j.approved != nil
+		return done || s.yields(j, steps)
+	}
 	return t
 }
 

@@ -19,7 +19,7 @@ func (s *Session) verify(ctx context.Context, j *job) goal.Judged {
 		LLM:       c.llm,
 		Call:      llm.Call{Model: c.verifier(), Silence: c.VerifierTimeout, Watcher: s.watcher(j, true)},
 		Evidence:  s.evidenceNow,
-		Hooks:     func(context.Context) (string, error) { return "", nil },
+		Hooks:     func(ctx context.Context) (string, error) { return s.runHooks(ctx, j, j.goal.Proposal) },
 		Workspace: &inspection{s: s, job: j},
 		Check: func(ctx context.Context, command string) (*journal.Record, error) {
 			// The rules may have changed since the Goal was set.

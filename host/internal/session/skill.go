@@ -1,0 +1,124 @@
+package session
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/tool"
+	"github.com/qed/qed/lua"
+	"github.com/qed/qed/settings"
+)
+
+// Skills finds the skills as they are on disk now.
+func Skills(s *settings.Settings) *lua.Catalog {
+	reserved := []string{"exit"}
+	for _, c := range new(Session).builtIn() {
+		reserved = append(reserved, c.Name)
+	}
+	return lua.Discover(s, reserved)
+}
+
+func (s *Session) skills() *lua.Catalog { return Skills(s.config.Load().Settings) }
+
+func (s *Session) listSkills(context.Context, string, Input) error {
+	s.print("%s", strings.TrimSpace(s.skills().String()))
+	return nil
+}
+
+func (s *Session) skillCommand(ctx context.Context, name, args string, in Input) error {
+	skill, err := s.skills().Find(name)
+	if errors.Is(err, lua.ErrUnknown) {
+		return refuse("unknown command /%s; /help lists them", name)
+	} else if err != nil {
+		return refusal{err}
+	}
+	return s.enqueue(ctx, false, task{in.Text, func(ctx context.Context, j *job) (bool, error) {
+		text, err := skill.Run(ctx, &skillHost{s: s, job: j, skill: skill}, strings.TrimSpace(args+"\n\n"+attached(in.Attachment)))
+		if err != nil || strings.TrimSpace(text) == "" {
+			return false, err
+		}
+		if err := s.config.Load().needModel(); err != nil {
+			return false, err
+		}
+		// Only the typed line is the user's word.
+		return true, s.turn(ctx, j, &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: in.Text, Context: text})
+	}})
+}
+
+//go:embed skill.md
+var skillDescription string
+
+const (
+	skillSchema = `{"type":"object","properties":{"skill":{"type":"string"},"args":{"type":"string"}},"required":["skill"]}`
+	// The list is sent at every step, so with many skills each gets fewer words.
+	skillListChars = 6000
+)
+
+// skillMenu is the description of the skill tool, or empty if the model may call none.
+func skillMenu(catalog *lua.Catalog) string {
+	var skills []*lua.Skill
+	for _, skill := range catalog.Usable() {
+		if !skill.UserOnly {
+			skills = append(skills, skill)
+		}
+	}
+	if skills == nil {
+		return ""
+	}
+	menu := strings.TrimSpace(skillDescription)
+	for _, skill := range skills {
+		menu += "\n" + plain.Line(skill.Name+": "+skill.Description, max(min(skillListChars/len(skills), 400), len(skill.Name)+2))
+	}
+	return menu
+}
+
+func (s *Session) skillTool(j *job, menu string) tool.Tool {
+	type args struct {
+		Skill string `json:"skill"`
+		Args  string `json:"args"`
+	}
+	return hostTool("skill", menu, skillSchema,
+		func(a args) (string, error) { return strings.TrimSpace(a.Skill + " " + a.Args), nil },
+		func(ctx context.Context, a args) (string, error) {
+			skill, err := s.skills().Find(strings.TrimPrefix(a.Skill, "/"))
+			if err != nil {
+				return "", err
+			}
+			if skill.UserOnly {
+				return "", fmt.Errorf("only the user may run %s", skill.Name)
+			}
+			host := &skillHost{s: s, job: j, skill: skill}
+			text, err := skill.Run(ctx, host, a.Args)
+			if host.printed != "" {
+				text = "The skill showed this to the user, so do not repeat it:\n" + host.printed + "\n" + text
+			}
+			if j.approved != nil {
+				text += "\n" + approvedReply
+			}
+			return plain.Cut(strings.TrimSpace(text), s.maxOutput()), err
+		})
+}
+
+// runHooks returns the first refusal of a skill that was enabled when the Goal was set.
+func (s *Session) runHooks(ctx context.Context, j *job, p *goal.Proposal) (string, error) {
+	for _, id := range j.goal.Hooks {
+		skill, err := s.skills().Hook(id)
+		if err != nil {
+			return "", err
+		}
+		reason, err := skill.OnComplete(ctx, &skillHost{s: s, job: j, skill: skill}, plain.JSON(p))
+		if err != nil {
+			return "", err
+		}
+		if reason != "" {
+			return fmt.Sprintf("The skill %s refused: %s", skill.Name, plain.Cut(reason, maxProposalBytes)), nil
+		}
+	}
+	return "", nil
+}

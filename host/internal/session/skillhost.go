@@ -1,0 +1,123 @@
+package session
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/llm"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/prompt"
+	"github.com/qed/qed/host/internal/tool"
+	"github.com/qed/qed/lua"
+	"github.com/qed/qed/plugins/provider"
+)
+
+const skillSteps = 20
+
+// A skillHost is the `ctx` of one run of a skill.
+type skillHost struct {
+	s     *Session
+	job   *job
+	skill *lua.Skill
+	// conversation is shared by the run's ctx.model calls.
+	conversation *side
+	printed      string
+}
+
+// tools leaves out whatever would let a skill propose, or reach past its own list through another agent or skill.
+func (h *skillHost) tools() []tool.Tool {
+	return slices.DeleteFunc(append(h.s.worldTools(), h.s.getGoalTool()), func(t tool.Tool) bool { return !slices.Contains(h.skill.Tools, t.Name) })
+}
+
+func (h *skillHost) Tool(ctx context.Context, name string, args json.RawMessage) (lua.ToolResult, error) {
+	r, err := h.s.call(ctx, h.s.beside(h.job, BySkill, h.tools()), provider.Call{ID: llm.NewCallID(), Name: name, Arguments: string(args)})
+	if err != nil {
+		return lua.ToolResult{}, err
+	}
+	if r.Outcome.IsError {
+		return lua.ToolResult{}, errors.New(r.Text)
+	}
+	return lua.ToolResult{Output: r.Text, ExitCode: r.Outcome.ExitCode}, nil
+}
+
+func (h *skillHost) Model(ctx context.Context, text string, check func(string) error) (string, error) {
+	c := h.s.config.Load()
+	if err := c.needModel(); err != nil {
+		return "", err
+	}
+	if h.conversation == nil {
+		h.conversation = h.s.newSide(h.job, BySkill, c.system+"\n"+prompt.Skill, h.tools(), skillSteps)
+	}
+	for corrected := false; ; corrected = true {
+		answer, err := h.conversation.say(ctx, text)
+		switch {
+		case err != nil:
+			return "", err
+		case h.conversation.cut:
+			return "", fmt.Errorf("the model had not answered within %d steps, or the Goal's budget ran out", skillSteps)
+		case check == nil:
+			return answer, nil
+		}
+		if err = check(answer); err == nil {
+			return answer, nil
+		} else if corrected {
+			return "", fmt.Errorf("the model's answer does not fit the schema: %w", err)
+		}
+		text = llm.Correction(err.Error())
+	}
+}
+
+func (h *skillHost) Ask(ctx context.Context, raw json.RawMessage) ([]string, error) {
+	var questions []Question
+	err := json.Unmarshal(raw, &questions)
+	if err == nil {
+		err = checkQuestions(questions)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", lua.ErrMisuse, err)
+	}
+	if h.s.options.UI.Ask == nil || !h.s.attended(h.job) {
+		return nil, lua.ErrNobody
+	}
+	answers, err := h.s.ask(ctx, questions...)
+	if err != nil {
+		return nil, err
+	}
+	return answers, h.s.save(h.job, &journal.Record{Kind: journal.User, Proof: journal.UserInput, Side: true, Text: transcribe(questions, answers)})
+}
+
+func (h *skillHost) Goal() json.RawMessage { return plain.JSON(h.s.Goal().Summary()) }
+
+func (h *skillHost) Propose(ctx context.Context, p lua.Proposal) (string, error) {
+	line, err := proposedLine(p.Objective, p.Checks, p.Protect)
+	if err != nil {
+		return "", err
+	}
+	if p.Op == string(goal.VerbEdit) {
+		line.Verb = goal.VerbEdit
+	} else if h.s.offersGoals(h.job) && h.s.mayPropose() == nil {
+		switch err := h.s.seekApproval(ctx, h.job, line); {
+		case err == nil:
+			return "approved", nil
+		case errors.Is(err, errDeclined):
+			return "declined", nil
+		default:
+			return "", err
+		}
+	}
+	h.show("Nothing has been applied. To apply it, run:", Plain)
+	h.show(line.String(), Plain)
+	return "printed", nil
+}
+
+func (h *skillHost) Print(text string) { h.show(text, Markdown) }
+
+func (h *skillHost) show(text string, format Format) {
+	h.printed = plain.Cut(h.printed+text+"\n", maxOutputBytes)
+	h.s.events.emit(Output{Text: text, Format: format})
+}
