@@ -53,7 +53,13 @@ func runDemo(f flags) error {
 
 	fmt.Print(d.Introduction())
 	// Progress is what the demo is there to show, so it goes to stdout too.
-	err = runHeadless(o, headless.Options{Prompt: demo.Prompt, Format: headless.Text, Stdout: os.Stdout, Stderr: os.Stdout})
-	fmt.Print(d.Conclusion(err == nil))
+	h := headless.Options{Prompt: demo.Prompt, Format: headless.Text, Stdout: os.Stdout, Stderr: os.Stdout}
+	var receipt string
+	h.Receipt = func(text string) error {
+		receipt = text
+		return nil
+	}
+	err = runHeadless(o, h)
+	fmt.Print(d.Conclusion(err == nil), demo.ReceiptIntroduction, receipt)
 	return err
 }

@@ -18,7 +18,7 @@ type flags struct {
 	yolo, trust         bool
 
 	prompt, format, wallTime string
-	resume                   string
+	resume, report           string
 	latest                   bool
 }
 
@@ -44,6 +44,7 @@ func (f *flags) addForRun(cmd *cobra.Command) {
 	set.StringVarP(&f.resume, "resume", "r", "", "continue the session with this `ID`")
 	set.StringVarP(&f.format, "output-format", "o", string(headless.Text), "headless: `FORMAT` is text, json or stream-json")
 	set.StringVar(&f.wallTime, "max-wall-time", "", "headless: stop and pause the Goal after this `TIME`, such as 45m")
+	set.StringVar(&f.report, "report", "", "headless: write the Goal's receipt to `FILE`, however the run ends")
 	complete(cmd, "output-format", headless.Formats)
 }
 
@@ -67,6 +68,9 @@ func (f *flags) load(workspace string) (*settings.Settings, error) {
 
 func (f *flags) headless() (headless.Options, error) {
 	o := headless.Options{Prompt: f.prompt, Stdout: os.Stdout, Stderr: os.Stderr}
+	if f.report != "" {
+		o.Receipt = reportFile(f.report).write
+	}
 	var err error
 	if o.Format, err = headless.ParseFormat(f.format); err != nil || f.wallTime == "" {
 		return o, err

@@ -25,17 +25,17 @@ var children = map[string]func(args []string) error{
 
 // Main runs qed with the process's arguments and returns its exit code.
 func Main() int {
-	args := os.Args[1:]
+	args, asText := os.Args[1:], headless.Options{Format: headless.Text, Stdout: os.Stdout, Stderr: os.Stderr}
 	if len(args) > 0 && children[args[0]] != nil {
-		return finish(children[args[0]](args[1:]), headless.Text)
+		return finish(children[args[0]](args[1:]), asText)
 	}
 	root := rootCommand(new(flags))
 	root.SetArgs(args)
 	ran, err := root.ExecuteC()
 	if err != nil && ran == root && !errors.As(err, new(exitCode)) {
-		return finish(err, formatIn(args))
+		return finish(err, outputsIn(args))
 	}
-	return finish(err, headless.Text)
+	return finish(err, asText)
 }
 
 // An exitCode ends a command that has already said all there is to say.
@@ -43,12 +43,12 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
-func finish(err error, format headless.Format) int {
+func finish(err error, o headless.Options) int {
 	var code exitCode
 	if err == nil || errors.As(err, &code) {
 		return int(code)
 	}
-	return headless.Options{Format: format, Stdout: os.Stdout, Stderr: os.Stderr}.Fail(err)
+	return o.Fail(err)
 }
 
 func rootCommand(f *flags) *cobra.Command {

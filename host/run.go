@@ -29,8 +29,12 @@ func run(cmd *cobra.Command, f *flags) error {
 		return usagef("--resume needs a session's id; `qed sessions` lists them")
 	case given("resume") && f.latest:
 		return usagef("--continue and --resume each choose a session; give one of them")
-	case interactive && (h.Format != headless.Text || h.MaxWallTime > 0):
-		return usagef("--output-format and --max-wall-time are for headless runs; add -p TEXT")
+	case interactive && (h.Format != headless.Text || h.MaxWallTime > 0 || given("report")):
+		return usagef("--report, --output-format and --max-wall-time are for headless runs; add -p TEXT")
+	case given("report"):
+		if err := reportFile(f.report).probe(); err != nil {
+			return err
+		}
 	}
 	o, err := f.wire("")
 	if err != nil {

@@ -53,12 +53,12 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	return usagef("%w; %s", err, advice)
 }
 
-// formatIn finds the output format in arguments that may be wrong otherwise, so that a script gets its result.
-func formatIn(args []string) headless.Format {
+// outputsIn finds the output format and the report in arguments that may be wrong otherwise, so that a script gets both.
+func outputsIn(args []string) headless.Options {
 	var f flags
 	root := rootCommand(&f)
 	root.FParseErrWhitelist.UnknownFlags = true
 	_ = root.ParseFlags(args) // What is wrong with them is being reported.
-	format, _ := headless.ParseFormat(f.format)
-	return format
+	o, _ := f.headless()
+	return o
 }

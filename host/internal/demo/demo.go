@@ -13,7 +13,10 @@ import (
 )
 
 // Prompt sets the demo's Goal.
-const Prompt = "/goal --check 'sh test.sh' fix leap.sh so that the tests pass"
+const Prompt = "/goal --check 'sh test.sh' --protect test.sh fix leap.sh so that the tests pass"
+
+// ReceiptIntroduction stands before the receipt, which ends the demo.
+const ReceiptIntroduction = "\nLast, the receipt: the Markdown that /goal report prints for a pull request.\n\n"
 
 var (
 	//go:embed project

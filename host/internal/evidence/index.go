@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/plain"
 )
@@ -31,6 +32,9 @@ type Index struct {
 	last    int
 	entries []entry
 	fold    journal.Fold
+
+	ruling     *ruling
+	rejections []journal.Place
 }
 
 type entry struct {
@@ -60,6 +64,11 @@ func (x *Index) Apply(r *journal.Record) {
 		*x = Index{Read: x.Read, last: x.last, goal: r.Goal.ID}
 	case r.Kind == journal.Checkpoint && r.Fold.Goal == x.goal:
 		x.fold = *r.Fold
+	case r.Kind == journal.Verdict && r.Judgement.Goal == x.goal:
+		x.ruling = &ruling{r.Place, len(x.entries), x.fold}
+		if r.Judgement.Decision == goal.Reject {
+			x.rejections = append(x.rejections, r.Place)
+		}
 	case r.Evidence > x.last:
 		x.last = r.Evidence
 		e := entry{number: r.Evidence, place: r.Place, proof: r.Proof}

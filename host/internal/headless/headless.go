@@ -16,6 +16,7 @@ import (
 
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/receipt"
 	"github.com/qed/qed/host/internal/session"
 )
 
@@ -50,6 +51,8 @@ type Options struct {
 	Format         Format
 	// MaxWallTime is 0 for no limit.
 	MaxWallTime time.Duration
+	// Receipt, if not nil, is given the receipt once, however the run ends.
+	Receipt func(markdown string) error
 }
 
 // A printer writes a run in one format. Only end is sure to be called.
@@ -70,6 +73,9 @@ func (o Options) remark(text string) { fmt.Fprintln(o.Stderr, "qed:", plain.Safe
 
 // Fail reports an error that kept a run from starting, and returns the exit code.
 func (o Options) Fail(err error) int {
+	if o.Receipt != nil {
+		_ = o.Receipt(receipt.Missing(err.Error())) // The run's own error is the one to report, and may be this one.
+	}
 	return o.report(o.printer(), &outcome{failure: err})
 }
 
@@ -77,6 +83,9 @@ func (o Options) report(p printer, out *outcome) int {
 	code, problem := out.verdict()
 	if problem != nil && !errors.Is(problem, Signal(syscall.SIGPIPE)) {
 		o.remark(problem.Error())
+	}
+	if out.lost != nil && !errors.Is(problem, out.lost) {
+		o.remark(out.lost.Error())
 	}
 	p.end(out)
 	return code
@@ -97,7 +106,10 @@ func Run(ctx context.Context, with session.Options, o Options) int {
 
 	p, out := o.printer(), new(outcome)
 	if err := o.converse(ctx, with, p, out); err != nil {
-		out.failure = err
+		out.failure, out.receipt = err, receipt.Missing(err.Error())
+	}
+	if o.Receipt != nil {
+		out.lost = errors.Join(out.lost, o.Receipt(out.receipt))
 	}
 	out.took = time.Since(began)
 	code := o.report(p, out)
@@ -134,6 +146,11 @@ func (o Options) converse(ctx context.Context, with session.Options, p printer, 
 			<-idle
 		}
 		out.info, out.goal = s.Info(), s.Goal()
+		if o.Receipt != nil {
+			if out.receipt, out.lost = s.Report(context.WithoutCancel(ctx)); out.lost != nil {
+				out.receipt = receipt.Missing(out.lost.Error())
+			}
+		}
 		s.Close()
 	})
 	becameIdle := sync.OnceFunc(func() { close(idle) })

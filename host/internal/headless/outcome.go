@@ -36,6 +36,9 @@ type outcome struct {
 	// stopped is why the run was cut short.
 	stopped error
 	took    time.Duration
+	// receipt is made only if it is wanted, and lost is why it could not be made or kept.
+	receipt string
+	lost    error
 }
 
 func (o *outcome) begin(input string) {
@@ -81,6 +84,8 @@ func (o *outcome) verdict() (code int, problem error) {
 	switch {
 	case errors.As(problem, &sig):
 		return sig.ExitCode(), problem
+	case o.lost != nil && problem == nil && (!o.goalDecides() || o.goal.Status == goal.Complete):
+		return exitError, o.lost
 	case o.goalDecides():
 		return goalExits[o.goal.Status], problem
 	case errors.As(problem, new(UsageError)), session.IsUsage(problem):

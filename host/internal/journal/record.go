@@ -145,6 +145,9 @@ type Judgement struct {
 	Requirements []Requirement `json:"requirements,omitempty"`
 	// Checks are the evidence ids of the pinned checks that ran.
 	Checks []string `json:"checks,omitempty"`
+	// Fingerprint and LastChange are the workspace that the verifier was told of, if that was known.
+	Fingerprint string    `json:"fingerprint,omitempty"`
+	LastChange  time.Time `json:"lastChange,omitzero"`
 }
 
 // A Requirement is one line of a verdict.

@@ -36,6 +36,8 @@ func (s *Session) goalCommand(ctx context.Context, args string, in Input) error 
 	case goal.VerbHelp:
 		s.print("%s", strings.TrimSpace(goalHelp))
 		return nil
+	case goal.VerbReport:
+		return s.showReport(ctx)
 	case goal.VerbDiff:
 		return s.showDiff(ctx)
 	case goal.VerbUndo:
@@ -55,10 +57,8 @@ func (s *Session) goalCommand(ctx context.Context, args string, in Input) error 
 			return err
 		}
 		return s.changeGoal(ctx, goal.Resume{Options: line.Limits, Settings: c.limits(), Evidence: index.Last()}, change{attachment: in.Attachment})
-	case goal.VerbSet, goal.VerbEdit:
-		return s.setGoal(ctx, change{attachment: in.Attachment}, line)
 	}
-	return refuse("/goal %s is not available", line.Verb)
+	return s.setGoal(ctx, change{attachment: in.Attachment}, line)
 }
 
 // A change is what goes with a command to the Goal.

@@ -113,6 +113,7 @@ func (h *hearing) runHooks(ctx context.Context) error {
 
 func (h *hearing) look(ctx context.Context) error {
 	h.seen = h.Workspace.State(ctx)
+	h.verdict.Fingerprint, h.verdict.LastChange = h.seen.Fingerprint, h.seen.LastChange.UTC()
 	return nil
 }
 
