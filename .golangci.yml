@@ -96,6 +96,7 @@ linters:
           files:
             - "${base-path}/host/internal/agent/**"
             - "${base-path}/host/internal/verify/**"
+            - "${base-path}/host/internal/receipt/**"
             - "${base-path}/host/internal/checkpoint/**"
             - "${base-path}/host/internal/tool/**"
             - "!$test"
