@@ -77,6 +77,14 @@ func (w *worker) quit(line int) {
 	os.Exit(1)
 }
 
+// quitIfExceeded is for the goroutine that runs Lua.
+func (w *worker) quitIfExceeded() {
+	if w.exceeded.Load() != nil {
+		w.mu.Lock()
+		w.quit(w.line())
+	}
+}
+
 // A hook gets control before each instruction, since that is when the interpreter asks its context for Done.
 type hook struct {
 	context.Context
@@ -84,9 +92,6 @@ type hook struct {
 }
 
 func (h hook) Done() <-chan struct{} {
-	if h.w.exceeded.Load() != nil {
-		h.w.mu.Lock()
-		h.w.quit(h.w.line())
-	}
+	h.w.quitIfExceeded()
 	return nil
 }

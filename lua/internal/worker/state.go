@@ -44,7 +44,7 @@ func (w *worker) newState() *lua.LState {
 	rep.GFunction = func(l *lua.LState) int {
 		if float64(len(l.CheckString(1)))*float64(l.CheckNumber(2)) > maxMemory {
 			w.exceeded.Store(new(wire.OutOfMemory))
-			return 0
+			w.quitIfExceeded()
 		}
 		return unbounded(l)
 	}
