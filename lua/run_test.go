@@ -78,6 +78,7 @@ func TestBadScriptsNameFileAndLine(t *testing.T) {
 		`local t = {} for i = 1, 60 do t = {t, t} end json.encode(t)`: "2: cannot encode as JSON: it is larger",
 		`local t = {} for i = 1, 1e4 do t = {t} end json.encode(t)`:   "2: cannot encode as JSON: tables are nested",
 		`json.encode({1, nil, 3})`:                                    "2: cannot encode as JSON: a table must be",
+		`unpack({}, 1, 1e9)`:                                          "2: ",
 		`json.encode({0/0})`:                                          "2: cannot encode as JSON: it holds the number",
 		`while true do pcall(ctx.print, "x") end`:                     "2: the skill went past its limit of 10,000 ctx calls",
 		`while true do ctx.print(("x"):rep(1e5)) end`:                 "2: the skill went past its limit of 1 MiB",

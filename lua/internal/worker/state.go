@@ -21,7 +21,7 @@ func bareState() *lua.LState {
 	return lua.NewState(lua.Options{
 		SkipOpenLibs: true, CallStackSize: maxDepth,
 		// table.concat and unpack put every element on the stack.
-		RegistrySize: 256, RegistryGrowStep: 1 << 14, RegistryMaxSize: 1 << 22,
+		RegistrySize: 256, RegistryGrowStep: 1 << 17, RegistryMaxSize: 1 << 22,
 	})
 }
 
@@ -48,6 +48,8 @@ func (w *worker) newState() *lua.LState {
 		}
 		return unbounded(l)
 	}
+	unpack := l.GetGlobal("unpack").(*lua.LFunction)
+	unpack.GFunction = w.tracked(unpack.GFunction)
 	for _, name := range []string{"string", "table", "json"} {
 		l.GetGlobal(name).(*lua.LTable).ForEach(func(_, v lua.LValue) {
 			if f, ok := v.(*lua.LFunction); ok {
