@@ -103,9 +103,10 @@ func lastObject(reply string) (object map[string]any, err error) {
 func braced(text string) int {
 	depth := 0
 	for i, r := range text {
-		if r == '{' {
+		switch r {
+		case '{':
 			depth++
-		} else if r == '}' {
+		case '}':
 			if depth--; depth == 0 {
 				return i + 1
 			}
