@@ -36,8 +36,9 @@ type Packet struct {
 type Changes struct {
 	workspace.Changes
 	// Unknown says why they cannot be told.
-	Unknown     string `json:"unknown,omitempty"`
-	RunningJobs int    `json:"runningJobs,omitempty"`
+	Unknown string `json:"unknown,omitempty"`
+	// Running are the commands that could still change it.
+	Running []string `json:"running,omitempty"`
 }
 
 // Findings are what the host has seen for itself since the proposal.

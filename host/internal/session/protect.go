@@ -8,6 +8,7 @@ import (
 
 	"github.com/qed/qed/host/internal/evidence"
 	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/workspace"
 )
 
@@ -65,12 +66,27 @@ func (i *inspection) State(ctx context.Context) workspace.State {
 	return state
 }
 
+func (i *inspection) Busy() bool { return len(i.s.shell.Alive()) > 0 }
+
+// abridge keeps the commands that fit in about size bytes of JSON, and counts the rest.
+func abridge(commands []string, size int) (kept []string) {
+	const longest = 500
+	for n, command := range commands {
+		command = plain.Cut(command, longest)
+		if size -= len(plain.JSON(command)); size < 0 {
+			return append(kept, fmt.Sprintf("[%d not shown]", len(commands)-n))
+		}
+		kept = append(kept, command)
+	}
+	return kept
+}
+
 // Changes says so when they cannot be told, which the verifier must not take for none.
 func (i *inspection) Changes(ctx context.Context, size int) evidence.Changes {
-	c := evidence.Changes{RunningJobs: i.s.shell.Running()}
+	c := evidence.Changes{Running: abridge(i.s.shell.Alive(), size/4)}
 	snapshot, err := i.job.baseline.open()
 	if err == nil {
-		c.Changes, err = snapshot.Changes(ctx, size)
+		c.Changes, err = snapshot.Changes(ctx, size-len(plain.JSON(c.Running)))
 	}
 	if err != nil {
 		c.Unknown = err.Error()

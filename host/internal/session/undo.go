@@ -118,8 +118,8 @@ func (s *Session) confirmUndo(ctx context.Context) (bool, error) {
 }
 
 func (s *Session) undo(ctx context.Context, j *job, snapshot *workspace.Snapshot, plan workspace.Plan) error {
-	if n := s.shell.Running(); n > 0 {
-		s.notify(fmt.Sprintf("Stopping %d background jobs, which could change files again.", n))
+	if len(s.shell.Alive()) > 0 {
+		s.notify("Stopping what runs in the background, which could change files again.")
 	}
 	s.shell.StopJobs()
 	saved, err := snapshot.Undo(ctx, plan)

@@ -21,6 +21,7 @@ const (
 
 // A Process is a running or finished command, with everything that it started.
 type Process struct {
+	line    string
 	session int
 	pipe    *os.File
 	output  output

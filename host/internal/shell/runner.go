@@ -60,7 +60,7 @@ func (r *Runner) Start(c Command) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{
-		session: cmd.Process.Pid, pipe: read, output: output{limit: c.Keep},
+		line: c.Line, session: cmd.Process.Pid, pipe: read, output: output{limit: c.Keep},
 		done: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	r.live[p] = true
@@ -130,6 +130,17 @@ func (r *Runner) forget(p *Process) {
 // StopLeftovers stops what finished commands left running, as with a trailing "&".
 func (r *Runner) StopLeftovers() {
 	Stop(slices.DeleteFunc(r.processes(), (*Process).Running)...)
+}
+
+// Alive lists, sorted, the lines that are still running or have left something that is.
+func (r *Runner) Alive() (lines []string) {
+	for _, p := range r.processes() {
+		if p.Running() || p.signal(0) {
+			lines = append(lines, p.line)
+		}
+	}
+	slices.Sort(lines)
+	return lines
 }
 
 func (r *Runner) processes() []*Process {

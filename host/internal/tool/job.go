@@ -33,6 +33,9 @@ type job struct {
 // Running counts the background jobs that have not ended.
 func (s *Shell) Running() int { return len(s.running()) }
 
+// Alive lists the commands that still have a process, as a job or through a trailing "&".
+func (s *Shell) Alive() []string { return s.runner.Alive() }
+
 // StopJobs stops the background jobs, and whatever finished commands left running. Their output stays readable.
 func (s *Shell) StopJobs() {
 	shell.Stop(s.running()...)

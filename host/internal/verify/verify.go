@@ -47,6 +47,8 @@ type Workspace interface {
 	// State is zero if it cannot be told.
 	State(ctx context.Context) workspace.State
 	Changes(ctx context.Context, size int) evidence.Changes
+	// Busy reports whether a command is still running in the background.
+	Busy() bool
 }
 
 // Judge decides on g's proposal. Whatever goes wrong leaves it undecided, never rejected.
@@ -66,16 +68,46 @@ type hearing struct {
 	verdict *journal.Judgement
 	// seen is the workspace that the checks left, and that the verifier is told of.
 	seen workspace.State
+	// began is when the checks started, and busy whether anything else was running then.
+	began time.Time
+	busy  bool
 	// checked is when the checks, those of skills included, had all passed.
 	checked time.Time
 }
 
-// decide goes through the stages until one rejects. Only askVerifier can accept.
+// Only askVerifier can accept.
 func (h *hearing) decide(ctx context.Context) error {
-	stages := []func(context.Context) error{h.look, h.askVerifier}
-	if h.goal.Proposal.Status == goal.Complete {
-		stages = []func(context.Context) error{h.compare, h.runChecks, h.runHooks, h.compare, h.look, h.askVerifier, h.compare, h.lookAgain}
+	if h.goal.Proposal.Status != goal.Complete {
+		return h.through(ctx, h.look, h.askVerifier)
 	}
+	return h.through(ctx, h.compare, h.check, h.checkAgain, h.askVerifier, h.compare, h.lookAgain)
+}
+
+func (h *hearing) check(ctx context.Context) error {
+	h.began, h.busy = time.Now(), h.Workspace.Busy()
+	workspace.Settle(h.began)
+	return h.through(ctx, h.runChecks, h.runHooks, h.compare, h.look)
+}
+
+// checkAgain covers a file that changed after a check had read it. New files that only the checks can have written
+// are their output. A check may rewrite a file at every run, which passes as long as nothing else was running.
+func (h *hearing) checkAgain(ctx context.Context) error {
+	if len(h.goal.Checks) == 0 || !h.seen.LastEdit.After(h.began) && (!h.busy || !h.seen.LastChange.After(h.began)) {
+		return nil
+	}
+	h.verdict.Checks = nil
+	return h.through(ctx, h.check, h.wasAlone)
+}
+
+func (h *hearing) wasAlone(context.Context) error {
+	if h.busy && h.seen.LastEdit.After(h.began) {
+		h.reject("Files were rewritten during the checks, twice, while a command ran in the background. Stop it, and propose again.")
+	}
+	return nil
+}
+
+// through goes through the stages until one rejects.
+func (h *hearing) through(ctx context.Context, stages ...func(context.Context) error) error {
 	for _, stage := range stages {
 		if err := cmp.Or(stage(ctx), ctx.Err()); err != nil || h.verdict.Decision == goal.Reject {
 			return err
@@ -95,6 +127,9 @@ func (h *hearing) compare(ctx context.Context) error {
 	violations, err := h.Workspace.Violations(ctx)
 	if n := len(violations); n > named {
 		violations = append(violations[:named], fmt.Sprintf("and %d more", n-named))
+	}
+	if violations != nil && !h.began.IsZero() {
+		violations = append(violations, "This happened after the proposal, so a check or a background command did it.")
 	}
 	if violations != nil {
 		h.reject("Protected paths must be as they were when the Goal was set:\n" + strings.Join(violations, "\n"))

@@ -12,6 +12,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/qed/qed/host/internal/plain"
 )
@@ -119,7 +120,10 @@ func (s *Snapshot) Changes(ctx context.Context, maxBytes int) (Changes, error) {
 	// On average a diff gets twice the least, as the weights are uneven.
 	shown := min(len(diffs), max(0, room+leastDiff)/(2*leastDiff))
 	out.OmittedDiffs, diffs = len(diffs)-shown, diffs[:shown]
-	if err := v.readDiffs(ctx, diffs, room); err != nil {
+	if err := v.readDiffs(ctx, diffs, room, "--unified=3"); err != nil {
+		return Changes{}, err
+	}
+	if err := v.readDisguised(ctx, diffs, room); err != nil {
 		return Changes{}, err
 	}
 	out.share(diffs, room)
@@ -134,14 +138,34 @@ type diff struct {
 	lines int // in all
 }
 
+const binaryDiff = "[binary]\n"
+
+// readDisguised shows the test and build files that only a NUL makes binary to git, since they may run all the same.
+func (v view) readDisguised(ctx context.Context, diffs []diff, limit int) error {
+	const largest = 1 << 20
+	var again []diff
+	for i, d := range diffs {
+		if string(d.text) == binaryDiff && d.rank < rankOther && d.now != nil && d.now.Stamp.Size <= largest {
+			again = append(again, diff{ranked: d.ranked, index: i})
+		}
+	}
+	err := v.readDiffs(ctx, again, limit, "--text")
+	for _, d := range again {
+		if utf8.Valid(d.text) {
+			diffs[d.index].text, diffs[d.index].lines = d.text, d.lines
+		}
+	}
+	return err
+}
+
 // readDiffs keeps up to limit bytes of each. Git sees files named by number, so
 // that no name needs to be parsed.
-func (v view) readDiffs(ctx context.Context, diffs []diff, limit int) error {
+func (v view) readDiffs(ctx context.Context, diffs []diff, limit int, option string) error {
 	list := make([]change, len(diffs))
 	for i, d := range diffs {
 		list[i] = d.change
 	}
-	return v.patch(ctx, list, strconv.Itoa, "--unified=3", func(r *bufio.Reader) error {
+	return v.patch(ctx, list, strconv.Itoa, option, func(r *bufio.Reader) error {
 		var d *diff
 		inHunks, atStart := false, true
 		for {
@@ -160,7 +184,7 @@ func (v view) readDiffs(ctx context.Context, diffs []diff, limit int) error {
 				}
 				d, inHunks = &diffs[i], false
 			case bytes.HasPrefix(line, []byte("Binary files ")):
-				line, inHunks = []byte("[binary]\n"), true
+				line, inHunks = []byte(binaryDiff), true
 			case bytes.HasPrefix(line, []byte("@@")):
 				inHunks = true
 			}

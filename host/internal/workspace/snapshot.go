@@ -63,6 +63,7 @@ type Snapshot struct {
 	manifest   *manifest // loaded on first use, then constant
 	seen       tree      // the latest look at the folder
 	lastChange int64
+	lastEdit   int64
 }
 
 // Take snapshots dir into a new store under home, and reclaims old stores.

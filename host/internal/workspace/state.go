@@ -19,6 +19,8 @@ type State struct {
 	// removed, even if that was reverted since; zero if none was. A command is
 	// stale if LastChange is after its end. See Settle.
 	LastChange time.Time
+	// LastEdit is when a file that the snapshot holds was last written or removed. New files do not move it.
+	LastEdit time.Time
 }
 
 // State looks at the workspace. It runs no git and reads only files whose stamps changed.
@@ -69,12 +71,16 @@ func (s *Snapshot) look(ctx context.Context) (view, error) {
 		return view{}, err
 	}
 	s.lastChange = max(s.lastChange, lastChange(s.seen, now))
+	s.lastEdit = max(s.lastEdit, lastEdit(base, s.seen, now))
 	s.seen = now
 
 	v := view{manifest: s.manifest, dir: s.dir, store: st, now: now, changes: changes(base, now)}
 	v.Fingerprint = fingerprint(v.changes)
 	if s.lastChange != 0 {
 		v.LastChange = time.Unix(0, s.lastChange)
+	}
+	if s.lastEdit != 0 {
+		v.LastEdit = time.Unix(0, s.lastEdit)
 	}
 	return v, nil
 }
@@ -171,6 +177,18 @@ func lastChange(before, after tree) (last int64) {
 			last = max(last, f.Stamp.Ctime)
 		}
 	}
+	return last
+}
+
+func lastEdit(base, before, after tree) (last int64) {
+	pairs(before, after, func(dir string, old, now *file) {
+		switch {
+		case now == nil && base.has(dir, old.Name, false):
+			last = max(last, after.nearest(dir).Stamp.Ctime)
+		case now != nil && (old == nil || old.Stamp != now.Stamp) && base.has(dir, now.Name, false):
+			last = max(last, now.Stamp.Ctime)
+		}
+	})
 	return last
 }
 
