@@ -28,10 +28,6 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if os.Getenv(poseVariable) != "" {
-		poseApproval()
-		return
-	}
 	var err error
 	if binaries, err = os.MkdirTemp("", "qed"); err != nil {
 		panic(err)

@@ -80,14 +80,14 @@ func (s *Session) proposeTool(j *job) tool.Tool {
 				err = s.mayPropose()
 			}
 			if err == nil {
-				err = s.seekApproval(ctx, j, line)
+				err = s.seekApproval(ctx, j, "the model", line)
 			}
 			return approvedReply, err
 		})
 }
 
 // seekApproval asks the user, whatever the mode and the rules say, and at most once in a job.
-func (s *Session) seekApproval(ctx context.Context, j *job, line goal.Line) error {
+func (s *Session) seekApproval(ctx context.Context, j *job, proposer string, line goal.Line) error {
 	switch {
 	case j.approved != nil:
 		return errors.New("a Goal has already been approved in this turn")
@@ -104,14 +104,14 @@ func (s *Session) seekApproval(ctx context.Context, j *job, line goal.Line) erro
 		return err
 	}
 
-	card := goal.Card{Heading: "Set this Goal?"}
+	card := goal.Card{Heading: "Proposed by " + proposer}
 	card.Add("Objective", line.Objective)
 	card.Add("Check", line.Checks...)
 	card.Add("Protect", line.Protect...)
 	if len(line.Checks) > 0 {
 		card.Add("Note", "Checks run without asking.")
 	}
-	if present.Unfinished() == nil {
+	if present != nil {
 		card.Add("Replaces", fmt.Sprintf("%s (%s)", present.Objective, present.Status))
 	}
 	yes, err := inDialog(ctx, s, func() (bool, error) { return s.options.UI.Approve(ctx, card) })
@@ -124,11 +124,13 @@ func (s *Session) seekApproval(ctx context.Context, j *job, line goal.Line) erro
 
 // applyApproval sets the approved Goal, unless the job has failed or the Goal that the user saw has changed.
 func (s *Session) applyApproval(ctx context.Context, j *job, failure error) {
-	if j.approved == nil {
+	approved := j.approved
+	if approved == nil {
 		return
 	}
+	j.approved = nil
 	if failure == nil && ctx.Err() == nil {
-		failure = s.setGoal(ctx, change{onlyAfter: &j.approved.changes}, j.approved.line)
+		failure = s.setGoal(ctx, change{onlyAfter: &approved.changes}, approved.line)
 		if failure == nil {
 			return
 		}
@@ -138,5 +140,5 @@ func (s *Session) applyApproval(ctx context.Context, j *job, failure error) {
 		why = failure.Error()
 	}
 	s.notify("The approved Goal was not set: " + why + ". To set it yourself:")
-	s.print("%s", j.approved.line)
+	s.print("%s", approved.line)
 }

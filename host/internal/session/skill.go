@@ -46,6 +46,9 @@ func (s *Session) skillCommand(ctx context.Context, name, args string, in Input)
 		if err := s.config.Load().needModel(); err != nil {
 			return false, err
 		}
+		if j.approved != nil {
+			text += "\n" + approvedReply
+		}
 		// Only the typed line is the user's word.
 		return true, s.turn(ctx, j, &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: in.Text, Context: text})
 	}})
@@ -84,7 +87,12 @@ func (s *Session) skillTool(j *job, menu string) tool.Tool {
 		Args  string `json:"args"`
 	}
 	return hostTool("skill", menu, skillSchema,
-		func(a args) (string, error) { return strings.TrimSpace(a.Skill + " " + a.Args), nil },
+		func(a args) (string, error) {
+			if a.Skill == "" {
+				return "", errors.New("skill is required: give a name from this tool's description")
+			}
+			return strings.TrimSpace(a.Skill + " " + a.Args), nil
+		},
 		func(ctx context.Context, a args) (string, error) {
 			skill, err := s.skills().Find(strings.TrimPrefix(a.Skill, "/"))
 			if err != nil {
@@ -93,15 +101,22 @@ func (s *Session) skillTool(j *job, menu string) tool.Tool {
 			if skill.UserOnly {
 				return "", fmt.Errorf("only the user may run %s", skill.Name)
 			}
-			host := &skillHost{s: s, job: j, skill: skill}
+			host, earlier := &skillHost{s: s, job: j, skill: skill}, j.approved
 			text, err := skill.Run(ctx, host, a.Args)
+			if err != nil {
+				// The turn goes on, but what this run had approved falls with it.
+				if earlier == nil {
+					s.applyApproval(ctx, j, err)
+				}
+				return "", err
+			}
 			if host.printed != "" {
 				text = "The skill showed this to the user, so do not repeat it:\n" + host.printed + "\n" + text
 			}
 			if j.approved != nil {
 				text += "\n" + approvedReply
 			}
-			return plain.Cut(strings.TrimSpace(text), s.maxOutput()), err
+			return plain.Cut(strings.TrimSpace(text), s.maxOutput()), nil
 		})
 }
 

@@ -101,7 +101,7 @@ func (h *skillHost) Propose(ctx context.Context, p lua.Proposal) (string, error)
 	if p.Op == string(goal.VerbEdit) {
 		line.Verb = goal.VerbEdit
 	} else if h.s.offersGoals(h.job) && h.s.mayPropose() == nil {
-		switch err := h.s.seekApproval(ctx, h.job, line); {
+		switch err := h.s.seekApproval(ctx, h.job, "the skill "+h.skill.Name, line); {
 		case err == nil:
 			return "approved", nil
 		case errors.Is(err, errDeclined):
