@@ -83,7 +83,7 @@ func TestASkillAsksAndPassesTheGate(t *testing.T) {
 
 func TestASkillThatFailsDuringAGoalLeavesItGoing(t *testing.T) {
 	t.Parallel()
-	p := scripted(t, `"worker": [`+hold+`, {`+finish+`}], `+accept)
+	p := scripted(t, `"worker": [`+hold+`, `+run("sleep 600")+`]`)
 	p.skill("wrong", `return { description = "Wrong", run = function() error("no luck") end }`)
 	p.columns = 300
 	s := p.start("--yolo")
@@ -92,7 +92,7 @@ func TestASkillThatFailsDuringAGoalLeavesItGoing(t *testing.T) {
 	s.Type("/wrong\r")
 	s.Wait(`(?i)queued`)
 	p.write("go", "")
-	s.Wait(`(?s)wrong.lua:1: no luck.*goal complete`)
+	s.Wait(`(?s)wrong.lua:1: no luck.*^○ run sleep.*goal active`)
 	s.Count(`(?i)queued`, 0)
 }
 

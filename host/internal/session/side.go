@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/qed/qed/host/internal/agent"
+	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/prompt"
@@ -43,10 +44,15 @@ func (s *Session) newSide(j *job, by, system string, tools []tool.Tool, maxSteps
 	// Its steps are bounded instead.
 	c.turn.MaxCalls = 0
 	c.turn.Yields = func(steps int) bool {
-		c.cut = steps >= maxSteps || s.yields(j, steps)
+		c.cut = steps >= maxSteps || s.sideYields(j, steps)
 		return c.cut
 	}
 	return c
+}
+
+// sideYields never cuts a verdict short: that comes before a spent window or a waiting message.
+func (s *Session) sideYields(j *job, steps int) bool {
+	return j.Kind != goal.Verify && s.yields(j, steps)
 }
 
 // say gives the model a turn, and returns its last text.

@@ -19,6 +19,8 @@ import (
 
 const skillSteps = 20
 
+var errTurnOver = errors.New("the turn has to end: the Goal's tokens are spent, or a message is waiting")
+
 // A skillHost is the `ctx` of one run of a skill.
 type skillHost struct {
 	s     *Session
@@ -52,14 +54,18 @@ func (h *skillHost) Model(ctx context.Context, text string, check func(string) e
 	}
 	if h.conversation == nil {
 		h.conversation = h.s.newSide(h.job, BySkill, c.system+"\n"+prompt.Skill, h.tools(), skillSteps)
+	} else if h.s.sideYields(h.job, 0) {
+		return "", errTurnOver
 	}
 	for corrected := false; ; corrected = true {
 		answer, err := h.conversation.say(ctx, text)
 		switch {
 		case err != nil:
 			return "", err
+		case h.conversation.cut && h.s.sideYields(h.job, 0):
+			return "", errTurnOver
 		case h.conversation.cut:
-			return "", fmt.Errorf("the model had not answered within %d steps, or the Goal's budget ran out", skillSteps)
+			return "", fmt.Errorf("the model had not answered when its steps ran out; a call has at most %d steps", skillSteps)
 		case check == nil:
 			return answer, nil
 		}
