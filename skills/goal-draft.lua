@@ -1,0 +1,278 @@
+-- /goal-draft INTENT writes a Goal's objective, and never starts the work.
+--
+-- The model only fills in a form. What must hold whatever it says is code: the tools cannot write or run, there is
+-- one call of ctx.ask, the labels are put in order here, and a draft with a gap never reaches ctx.propose.
+-- To make your own: qed skills show goal-draft > .qed/skills/goal-draft.lua
+
+local PROMPT = [[
+Draft a Goal from the request below. Do not start the work, or solve the problem. Another agent will pursue the Goal
+unattended, without this conversation. Then qed runs the Goal's commands, and a verifier with no tools judges each
+criterion from recorded tool results and the diff.
+
+Read just enough to learn the scope and the project's real commands: its Makefile, manifest or CI file, and the files
+that the request is about. Write in the request's language, tersely: 1,000 characters for all the fields together.
+Keep every explicit requirement, and add none of your own. If the request is already an objective, tighten it.
+
+outcome: the end state, in one sentence.
+done_when: yes/no criteria; usually 3 to 5, fewer when that is enough. At least one has a command, with the expected
+  result as its text. qed runs each command from the root, and the Goal cannot complete until all exit 0. So give only
+  a command that the project defines, the user named, or its toolchain or the shell is sure to have, and that ends by
+  itself. Invert one that should find nothing (! grep ...). Leave out one that could fail for reasons beyond the request.
+must_not: what the user ruled out, and the cheap way to fake this result.
+protect: globs of existing files that must not change. Adding a file that matches also fails the Goal, so write
+  tests/**/*.py, not tests/, and protect nothing that the work may need to edit or add to.
+budget: the user's limit, or else a modest one tagged [ASSUMPTION].
+on_block: what to report when only a person can go on.
+context: only what the workspace cannot tell. Tag a default that you chose [ASSUMPTION]; a criterion is never one.
+questions: only for an essential choice that reading cannot settle, with concrete options. You get one round.
+todo: each criterion, command, input path or essential decision that you could not establish. Never invent one.
+
+An audit is done when the agreed scenarios are covered and reported, with steps to reproduce each confirmed defect.
+Finding none is a valid result: set no minimum of scenarios, files, rounds or defects.
+]]
+
+local PRESENT = [[
+
+The session has the unfinished Goal below. Set op to "edit" if the request tightens or rewords it: give the whole new
+objective, and its checks and protected paths will be kept. Set op to "set" if the request replaces it, and to
+"unclear" if you cannot tell: the user is then asked, so do not ask that yourself.
+]]
+
+local STRING, FILLED = { type = "string" }, { type = "string", pattern = "\\S" }
+local function list(items, most) return { type = "array", items = items, maxItems = most } end
+local function object(properties, required) return { type = "object", properties = properties, required = required } end
+
+---@class Draft
+---@field op? "set"|"edit"|"unclear"
+---@field outcome string
+---@field done_when { text: string, command?: string }[]
+---@field must_not string
+---@field protect? string[]
+---@field budget string
+---@field on_block string
+---@field context? string
+---@field questions? qed.Question[]
+---@field todo? string[]
+local SCHEMA = object({
+  op = { enum = { "set", "edit", "unclear" } },
+  outcome = FILLED,
+  done_when = list(object({ text = FILLED, command = STRING }, { "text" })),
+  must_not = FILLED,
+  protect = list(FILLED),
+  budget = FILLED,
+  on_block = FILLED,
+  context = STRING,
+  questions = list(object({
+    question = FILLED,
+    options = list(object({ label = FILLED, description = STRING }, { "label" }), 6),
+  }, { "question" }), 3),
+  todo = list(FILLED),
+}, { "outcome", "done_when", "must_not", "budget", "on_block" })
+
+local LABELS = { "Outcome:", "Done when:", "Must not:", "Budget:", "On block:", "Context:" }
+local AIM, MOST = 1200, 1500 -- characters; ctx.propose takes no more than MOST
+
+local OP_OF = { ["Tighten it"] = "edit", ["Replace it"] = "set" }
+local WHICH_OP = {
+  question = "Should this tighten the present Goal, or replace it?",
+  header = "Goal",
+  options = {
+    { label = "Tighten it", description = "keeps its meters, evidence and checks" },
+    { label = "Replace it", description = "starts afresh" },
+  },
+}
+
+---@param text? string
+---@return string
+local function trim(text) return (text or ""):match("^%s*(.-)%s*$") end
+
+---Counts characters, not bytes.
+---@param text string
+---@return integer
+local function length(text) return #text:gsub("[\128-\191]", "") end
+
+---Makes the model's words one line, in which nothing passes for a label.
+---@param text? string
+---@return string
+local function prose(text)
+  text = trim(text):gsub("[%s%c]+", " ")
+  for _, label in ipairs(LABELS) do
+    text = text:gsub("^" .. label .. " ?", ""):gsub(label, label:lower())
+  end
+  return text
+end
+
+---@param draft Draft
+---@return string[] sections Each begins with its label.
+local function sections(draft)
+  local criteria = {}
+  for i, criterion in ipairs(draft.done_when) do
+    local command = trim(criterion.command):gsub("%c+", " ")
+    criteria[i] = i .. ") " .. (command == "" and "" or "`" .. command .. "`: ") .. prose(criterion.text)
+  end
+  local bodies = {
+    prose(draft.outcome), table.concat(criteria, " "), prose(draft.must_not),
+    prose(draft.budget), prose(draft.on_block), prose(draft.context),
+  }
+  local result = {}
+  for i, body in ipairs(bodies) do
+    if body ~= "" then table.insert(result, LABELS[i] .. " " .. body) end
+  end
+  return result
+end
+
+---@param draft Draft
+---@return string
+local function objective(draft) return table.concat(sections(draft), " ") end
+
+---@param draft Draft
+---@return string[]
+local function commands(draft)
+  local result = {}
+  for _, criterion in ipairs(draft.done_when) do
+    if trim(criterion.command) ~= "" then table.insert(result, trim(criterion.command)) end
+  end
+  return result
+end
+
+---Joins lists, leaving out repeats.
+---@param ... string[]?
+---@return string[]
+local function union(...)
+  local result, seen = {}, {}
+  for i = 1, select("#", ...) do
+    for _, item in ipairs(select(i, ...) or {}) do
+      if not seen[item] then table.insert(result, item) end
+      seen[item] = true
+    end
+  end
+  return result
+end
+
+---Tells whether --protect would find a file. A path outside the workspace is not looked at, since that would prompt.
+---@param ctx qed.Context
+---@param glob string
+---@return boolean
+local function matches(ctx, glob)
+  if glob:find("^[/~]") or ("/" .. glob .. "/"):find("/../", 1, true) then return false end
+  for _, pattern in ipairs({ glob, glob .. "/**" }) do
+    local found = ctx.tool("glob", { pattern = pattern })
+    if found and not found.output:find("^No matches%.") then return true end
+  end
+  return false
+end
+
+---Lists what would make the Goal impossible to set, or to judge.
+---@param ctx qed.Context
+---@param draft Draft
+---@param kept string[] Globs that are protected already.
+---@param limit integer
+---@return string[]
+local function faults(ctx, draft, kept, limit)
+  local found = {}
+  local function fault(format, ...) table.insert(found, format:format(...)) end
+  if #commands(draft) == 0 then fault("name a command whose result shows that the work is done") end
+  for _, command in ipairs(commands(draft)) do
+    if command:find("%c") then fault("put the command `%s` on one line", command) end
+    if command == "true" or command:find("^echo [^|&;]*$") or command:find("||%s*true$") then
+      fault("replace `%s` with a command that can fail", command)
+    end
+  end
+  for i, criterion in ipairs(draft.done_when) do
+    if criterion.text:upper():find("[ASSUMPTION", 1, true) then fault("confirm criterion %d, which is only assumed", i) end
+  end
+  local globs = union(kept, draft.protect)
+  for i = #union(kept) + 1, #globs do
+    if not matches(ctx, globs[i]) then fault("correct the protected path `%s`, which matches no file", globs[i]) end
+  end
+  local size = length(objective(draft))
+  if size > limit then fault("shorten the objective from %d characters to %d", size, AIM) end
+  return found
+end
+
+---Lists what the model itself has left open.
+---@param draft Draft
+---@return string[]
+local function unknowns(draft)
+  local found = union(draft.todo)
+  for _, q in ipairs(draft.questions or {}) do
+    local labels = {}
+    for i, option in ipairs(q.options or {}) do labels[i] = option.label end
+    table.insert(found, q.question .. (#labels > 0 and " (" .. table.concat(labels, " / ") .. ")" or ""))
+  end
+  if #found == 0 and objective(draft):find("<TODO", 1, true) then found[1] = "fill in the gaps marked above" end
+  return found
+end
+
+---Holds the one round of questions. With no answers the draft comes back as it was, its questions still open.
+---@param ctx qed.Context
+---@param draft Draft
+---@param op? string Nil when the user must choose it.
+---@return Draft draft
+---@return string? op
+local function clarify(ctx, draft, op)
+  local questions = { unpack(draft.questions or {}) }
+  if not op then table.insert(questions, WHICH_OP) end
+  local answers = #questions > 0 and ctx.ask(questions)
+  if not answers then return draft, op end
+  local lines = { "The user has answered. Give the whole draft again. Ask nothing more: what is still open goes in todo." }
+  for i, q in ipairs(questions) do table.insert(lines, q.question .. " " .. json.encode(answers[i])) end
+  draft = assert(ctx.model(table.concat(lines, "\n"), { schema = SCHEMA }))
+  -- An answer in the user's own words is left for the model to read.
+  return draft, op or OP_OF[answers[#questions]] or draft.op ~= "unclear" and draft.op or nil
+end
+
+---@param ctx qed.Context
+---@param draft Draft
+---@param gaps string[]
+local function needs_clarification(ctx, draft, gaps)
+  local items = {}
+  for i, gap in ipairs(gaps) do items[i] = "- <TODO: " .. prose(gap):gsub("^<TODO:? ?(.*)>$", "%1") .. ">" end
+  local text = table.concat(sections(draft), "\n\n") .. "\n\n" .. table.concat(items, "\n")
+  -- Not even the model's words may offer a line to paste.
+  text = text:gsub("([^%w_.])/+goal%s", "%1goal ")
+  ctx.print("Needs clarification\n\n" .. text .. "\n\nNothing has been applied. Run /goal-draft again with these details.")
+end
+
+return {
+  description = "Draft a verifiable Goal from an intent, without starting the work",
+  argument_hint = "INTENT",
+  tools = { "get_goal", "read_file", "glob", "grep_search" },
+  ---@param ctx qed.Context
+  ---@param intent string
+  run = function(ctx, intent)
+    local goal = ctx.goal()
+    if goal and goal.status == "complete" then goal = nil end
+    local bare = not intent:find("%S")
+    if bare and not goal then return ctx.print("Say what you want done, as in: /goal-draft make the parser tests pass") end
+
+    local prompt = PROMPT
+    if goal then prompt = prompt .. PRESENT .. json.encode({ objective = goal.objective, checks = goal.checks, protect = goal.protect }) end
+    local draft = assert(ctx.model(prompt .. "\n\nThe request:\n" .. (bare and "Tighten the Goal." or intent), { schema = SCHEMA }))
+
+    local op = not goal and "set" or bare and "edit" or draft.op ~= "unclear" and draft.op or nil
+    draft, op = clarify(ctx, draft, op)
+    if not op then return needs_clarification(ctx, draft, union(unknowns(draft), { WHICH_OP.question })) end
+    -- On /goal edit an option replaces its whole list, so the old entries must be given again.
+    local kept = op == "edit" and goal or {}
+
+    -- The model gets one chance to mend its own mistakes. What it does not know, only the user can supply.
+    local gaps = unknowns(draft)
+    local mistakes = #gaps == 0 and faults(ctx, draft, kept.protect, AIM) or {}
+    if #mistakes > 0 then
+      local request = "Mend these and give the whole draft again. What you cannot establish goes in todo.\n- "
+      draft = assert(ctx.model(request .. table.concat(mistakes, "\n- "), { schema = SCHEMA }))
+      gaps = union(unknowns(draft), faults(ctx, draft, kept.protect, MOST))
+    end
+    if #gaps > 0 then return needs_clarification(ctx, draft, gaps) end
+
+    local outcome, refusal = ctx.propose(objective(draft), {
+      op = op,
+      checks = union(kept.checks, commands(draft)),
+      protect = union(kept.protect, draft.protect),
+    })
+    if not outcome then return needs_clarification(ctx, draft, { refusal }) end
+    if outcome == "declined" then ctx.print("Nothing has been applied.") end
+    -- Nothing is returned: a string would become a prompt, and start the work.
+  end,
+}
