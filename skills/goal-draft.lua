@@ -2,7 +2,7 @@
 --
 -- The model only fills in a form. What must hold whatever it says is code: the tools cannot write or run, there is
 -- one call of ctx.ask, the labels are put in order here, and a draft with a gap never reaches ctx.propose.
--- To make your own: qed skills show goal-draft > .qed/skills/goal-draft.lua
+-- To make your own, save what `qed skills show goal-draft` prints as .qed/skills/goal-draft.lua.
 
 local PROMPT = [[
 Draft a Goal from the request below. Do not start the work, or solve the problem. Another agent will pursue the Goal

@@ -27,13 +27,13 @@ return {
     -- glob would miss a file that git ignores.
     local exists, why = ctx.tool("read_file", { file_path = "AGENTS.md", limit = 1 })
     if not exists then
-      assert(why:find("does not exist", 1, true), why)
+      assert(why:find("no such file", 1, true), why)
       return PROMPT:format(CREATE)
     end
     if args == "" then
       local answers = ctx.ask({ {
         question = "AGENTS.md exists. Update it?",
-        header = "AGENTS.md",
+        header = "Init",
         options = { { label = "Leave it", description = "change nothing" }, { label = "Update it", description = "keep what is true" } },
       } })
       if not answers or answers[1] ~= "Update it" then return ctx.print("AGENTS.md exists, and is unchanged. /init update revises it.") end
