@@ -15,20 +15,23 @@ Keep every explicit requirement, and add none of your own. If the request is alr
 
 outcome: the end state, in one sentence.
 done_when: yes/no criteria; usually 3 to 5, fewer when that is enough. At least one has a command, with the expected
-  result as its text. qed runs each command from the root, and the Goal cannot complete until all exit 0. So give only
-  a command that the project defines, the user named, or its toolchain or the shell is sure to have, and that ends by
-  itself. Invert one that should find nothing (! grep ...). Leave out one that could fail for reasons beyond the request.
+  result as its text. qed runs each command from the root, and the Goal cannot complete until all exit 0. So copy it as
+  the project or the user spells it, or use one that is sure to work (go test, grep, test). If you would be guessing
+  how a tool is started here, ask. Invert one that should find nothing (! grep ...). Leave out one that does not end
+  by itself, or could fail for reasons beyond the request.
 must_not: what the user ruled out, and the cheap way to fake this result.
-protect: globs of existing files that must not change. Adding a file that matches also fails the Goal, so write
-  tests/**/*.py, not tests/, and protect nothing that the work may need to edit or add to.
-budget: the user's limit, or else a modest one tagged [ASSUMPTION].
+protect: globs of existing files that must not change, such as those that define the commands. Adding a file that
+  matches also fails the Goal, so write tests/**/*.py, not tests/, and protect nothing that the work may edit or add to.
+budget: the user's limit, or else say that the session's limits apply, tagged [ASSUMPTION].
 on_block: what to report when only a person can go on.
 context: only what the workspace cannot tell. Tag a default that you chose [ASSUMPTION]; a criterion is never one.
 questions: only for an essential choice that reading cannot settle, with concrete options. You get one round.
-todo: each criterion, command, input path or essential decision that you could not establish. Never invent one.
+todo: each criterion, command, input path or essential decision that you could not establish and are not asking about.
+  Never invent one.
 
 An audit is done when the agreed scenarios are covered and reported, with steps to reproduce each confirmed defect.
-Finding none is a valid result: set no minimum of scenarios, files, rounds or defects.
+Finding none is a valid result: set no minimum of scenarios, files, rounds or defects. Its command shows that the
+report exists (test -s AUDIT.md, unless the user named a file), not that the tests pass.
 ]]
 
 local PRESENT = [[
@@ -266,6 +269,9 @@ return {
     end
     if #gaps > 0 then return needs_clarification(ctx, draft, gaps) end
 
+    if not draft.budget:find("[ASSUMPTION]", 1, true) then
+      ctx.print("The budget is only advice. `--max-turns`, `--max-minutes` and `--token-budget` set a Goal's limits.")
+    end
     local outcome, refusal = ctx.propose(objective(draft), {
       op = op,
       checks = union(kept.checks, commands(draft)),
