@@ -91,6 +91,7 @@ linters:
             - github.com/qed/qed/plugins/provider
             - github.com/qed/qed/settings
             - github.com/qed/qed/host/internal/shell
+            - github.com/qed/qed/host/internal/workspace
         work:
           list-mode: lax
           files:

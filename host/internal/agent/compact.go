@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -48,8 +49,15 @@ func (t *Turn) Compact(ctx context.Context) error {
 
 	room := t.LLM.Room(model)
 	text := "The conversation so far was replaced by these notes on it:\n\n" + plain.Cut(summary, room/8)
-	if task := t.Task(); task != "" {
-		text += "\n\nCarry on with this:\n\n" + plain.Cut(task, room/2)
+	task := t.Task()
+	// Half a message would get a confident answer to the wrong question.
+	if len(task) > room*3/4 {
+		return errors.Join(t.Save(&journal.Record{Kind: journal.Reset, Text: text}), fmt.Errorf(
+			"the message, of about %s tokens, does not fit the context window of %s (%s tokens; see model.contextWindow). Put it in a file and name that",
+			plain.Count(int64(t.LLM.Tokens(model, len(task)))), model, plain.Count(int64(t.LLM.Window(model)))))
+	}
+	if task != "" {
+		text += "\n\nCarry on with this:\n\n" + task
 	}
 	if err := t.Save(&journal.Record{Kind: journal.Reset, Text: text}); err != nil {
 		return err

@@ -72,7 +72,7 @@ func (c *Client) learn(model settings.Model, l limits) {
 	defer c.mu.Unlock()
 	old := c.learned[model]
 	c.learned[model] = limits{cmp.Or(l.window, old.window), cmp.Or(l.bytesPerToken, old.bytesPerToken)}
-	c.answered[model.Provider] = true
+	c.answered.Store(true)
 }
 
 // Window is the model's context window in tokens.

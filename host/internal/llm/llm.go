@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/qed/qed/plugins/provider"
@@ -26,12 +27,12 @@ type Client struct {
 
 	mu       sync.Mutex
 	learned  map[settings.Model]limits
-	answered map[string]bool
+	answered atomic.Bool
 }
 
 // New returns a client that reads its limits from s.
 func New(providers Streamer, s *settings.Settings) *Client {
-	return &Client{providers: providers, settings: s, learned: map[settings.Model]limits{}, answered: map[string]bool{}}
+	return &Client{providers: providers, settings: s, learned: map[settings.Model]limits{}}
 }
 
 // A Call is a request, and how to make it.
@@ -69,7 +70,7 @@ type Reply struct {
 
 const (
 	emptyRetries = 3
-	// A server that has never answered is more likely mistyped than down.
+	// Until some server has answered, the user is probably still there, and the address mistyped.
 	unreachableRetries = 2
 
 	firstDelay = 500 * time.Millisecond
@@ -102,7 +103,7 @@ func (c *Client) Complete(ctx context.Context, call Call) (Reply, error) {
 				return Reply{}, fmt.Errorf("%w %d times", err, empties)
 			}
 			delay = firstDelay / 5
-		} else if delay, err = c.backOff(call.Model, err, failures, time.Since(troubleBegan)); delay == 0 {
+		} else if delay, err = c.backOff(err, failures, time.Since(troubleBegan)); delay == 0 {
 			return Reply{}, err
 		}
 		if call.Waiting != nil {
@@ -117,7 +118,7 @@ func (c *Client) Complete(ctx context.Context, call Call) (Reply, error) {
 }
 
 // backOff returns how long to wait after err, or zero and the error to give up with.
-func (c *Client) backOff(model settings.Model, err error, failures int, waited time.Duration) (time.Duration, error) {
+func (c *Client) backOff(err error, failures int, waited time.Duration) (time.Duration, error) {
 	var failure *provider.Error
 	if !errors.As(err, &failure) {
 		return 0, err
@@ -125,7 +126,7 @@ func (c *Client) backOff(model settings.Model, err error, failures int, waited t
 	switch failure.Kind {
 	case provider.RateLimit, provider.Transient:
 	case provider.Unreachable:
-		if failures >= unreachableRetries && !c.hasAnswered(model.Provider) {
+		if failures >= unreachableRetries && !c.answered.Load() {
 			return 0, err
 		}
 	default:
@@ -141,12 +142,6 @@ func (c *Client) backOff(model settings.Model, err error, failures int, waited t
 	delay := min(firstDelay<<min(failures, 10), maxDelay)
 	delay += rand.N(delay / 4) //nolint:gosec // Jitter needs no secrecy.
 	return max(min(delay, left), failure.RetryAfter), err
-}
-
-func (c *Client) hasAnswered(name string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.answered[name]
 }
 
 // Overflowed reports whether err says that the request was too large for the model.

@@ -83,7 +83,7 @@ func TestA3RefusedInAnUntrustedWorkspace(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, `"worker": [{`+proposal+`}, {"expect": "/trust", "text": "Over."}]`).launch()
 	s.Wait(`(?s)Trust this folder\?.*` + armed)
-	s.Type("nhi\r")
+	s.Type("no\rhi\r")
 	s.Wait(`Over\.`)
 	s.Count(`Set this Goal`, 0)
 }

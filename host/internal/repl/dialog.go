@@ -18,6 +18,9 @@ import (
 // a sentence being typed can approve nothing.
 const armTime = 600 * time.Millisecond
 
+// settleTime is the silence after a choice's letter that shows it was not the start of a word.
+const settleTime = 300 * time.Millisecond
+
 const (
 	yes    = "yes"
 	no     = "no"
@@ -35,7 +38,10 @@ type dialog struct {
 	// answer has room for the one answer, which is empty if the user declined.
 	answer chan string
 
+	// typed is the answer so far. With choices it is the start of one, until a key shows it to be part of the draft.
 	typed editor.Draft
+	// settled fires when that has stood alone for long enough.
+	settled <-chan time.Time
 	// silence is nil once it has lasted.
 	silence <-chan time.Time
 }
@@ -168,14 +174,32 @@ func (r *repl) answers(key tty.Key) bool {
 	if d.armed() && len(d.choices) == 0 {
 		return r.types(key)
 	}
+	begun := d.typed.Before
+	d.settled = nil
+	if key.Code == tty.Enter && begun != "" {
+		r.reply(d.choiceOf(begun))
+		return true
+	}
+	if chosen := d.choiceOf(begun + key.Text); d.armed() && !key.Paste && key.Text != "" && chosen != "" {
+		d.typed.Before += key.Text
+		// A stored rule, or a letter that may go on with the draft, is too much to risk on a hesitation.
+		if begun == "" && chosen != always && r.draft.String() == "" {
+			d.settled = time.After(settleTime)
+		}
+		return true
+	}
+	r.draft.Before += begun
+	d.typed, d.silence = editor.Draft{}, time.After(armTime)
+	return false
+}
+
+func (d *dialog) choiceOf(start string) string {
 	for _, choice := range d.choices {
-		if d.armed() && !key.Paste && strings.EqualFold(key.Text, choice[:1]) {
-			r.reply(choice)
-			return true
+		if strings.HasPrefix(choice, strings.ToLower(start)) {
+			return choice
 		}
 	}
-	d.silence = time.After(armTime)
-	return false
+	return ""
 }
 
 func (r *repl) types(key tty.Key) bool {

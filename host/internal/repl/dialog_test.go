@@ -17,7 +17,7 @@ func TestTrustIsAskedOnce(t *testing.T) {
 		p := scripted(t, `"worker": [`+hold+`]`)
 		s := p.launch("--yolo")
 		s.Wait(`(?s)Trust this folder\?.*` + armed)
-		s.Type(key + "/goal tidy up\r")
+		s.Type(key + "\r/goal tidy up\r")
 		s.Wait(outcome)
 		s.Type("/quit\r")
 		s.Exit(0)
@@ -46,7 +46,7 @@ func TestPermissionIsGivenRefusedAndRemembered(t *testing.T) {
 		`+run("touch always")+`, `+run("touch always")+`, {"text": "Over."}]`)
 	s := p.start()
 	s.Type("hi\r")
-	for _, step := range [][2]string{{`touch refused`, "n"}, {`1 \+new`, "y"}, {`touch always`, "a"}} {
+	for _, step := range [][2]string{{`touch refused`, "n"}, {`1 \+new`, "y"}, {`touch always`, "a\r"}} {
 		s.Wait(`^┃   ` + step[0] + `\n(┃.*\n)*` + armed)
 		s.Type(step[1])
 	}
@@ -75,8 +75,13 @@ func TestG10ADialogRingsAndTypingApprovesNothing(t *testing.T) {
 	s.Paste("y")
 	s.Type("ay, say yes")
 	s.Wait(`(?s)` + armed + `.*^> yay, say yes\z`)
+	// A pause in the middle of a word, just before the letter of a choice.
+	s.Type("y")
+	s.Wait(`y +Enter confirms`)
+	s.Type("ou")
+	s.Wait(`(?s)` + armed + `.*^> yay, say yesyou\z`)
 	s.Type("\x1b")
-	s.Wait(`(?s)→ cancelled.*goal paused.*^> yay, say yes\z`)
+	s.Wait(`(?s)→ cancelled.*goal paused.*^> yay, say yesyou\z`)
 	if p.has("file") {
 		t.Error("the command ran")
 	}

@@ -167,12 +167,12 @@ func (r *repl) step(ctx context.Context) {
 		keys = nil
 	}
 	var promptDone, abandoned <-chan struct{}
-	var silence <-chan time.Time
+	var silence, settled <-chan time.Time
 	if r.prompt != nil {
 		promptDone = r.prompt.Done()
 	}
 	if r.dialog != nil {
-		abandoned, silence = r.dialog.abandoned, r.dialog.silence
+		abandoned, silence, settled = r.dialog.abandoned, r.dialog.silence, r.dialog.settled
 	}
 	select {
 	case <-r.frame:
@@ -200,6 +200,8 @@ func (r *repl) step(ctx context.Context) {
 		r.present(d)
 	case <-silence:
 		r.dialog.silence = nil
+	case <-settled:
+		r.reply(r.dialog.choiceOf(r.dialog.typed.Before))
 	case <-abandoned:
 		r.dismiss()
 	case <-r.grace:

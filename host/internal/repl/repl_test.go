@@ -171,3 +171,18 @@ func TestPlainTerminals(t *testing.T) {
 		s.Exit(0)
 	}
 }
+
+func TestL3AMessageEndsAWaitAndJobsCanBeStopped(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, `"worker": [
+		{"calls": [{"name": "run_shell_command", "args": {"command": "sleep 600", "is_background": true}}]},
+		{"calls": [{"name": "shell_job", "args": {"id": "last", "action": "wait"}}]},
+		{"expect": "wrong branch", "calls": [{"name": "update_goal", "args": {"status": "blocked", "reason": "which branch?"}}]}],
+		"verifier": [{"json": {"decision": "accept", "reason": "the user must say"}}]`).start("--yolo")
+	s.Type("/goal build it\r")
+	s.Wait(`○ .*wait last`)
+	s.Type("wrong branch\r")
+	s.Wait(`(?s)Obstacle +which branch\?.*Background jobs still running: 1`)
+	s.Type("/jobs stop\r")
+	s.Wait(`Stopped:\n +sleep 600`)
+}

@@ -35,6 +35,7 @@ func (s *Session) builtIn() []Command {
 		{"model", "[PROVIDER:]NAME", "Choose or swap the model; --save keeps it", s.modelCommand},
 		{"approval-mode", "[MODE]", "Show or set what runs without asking", s.approvalMode},
 		{"stats", "", "Show this session's model, turns and tokens", s.stats},
+		{"jobs", "[stop]", "List the commands that run in the background, or stop them", s.jobsCommand},
 		{"compact", "", "Replace the conversation with a summary", s.compact},
 		{"clear", "", "Forget the conversation; pauses the Goal", s.clear},
 		{"skills", "", "List the skills, and where each came from", s.listSkills},

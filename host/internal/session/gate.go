@@ -96,7 +96,7 @@ func (s *Session) call(ctx context.Context, who *caller, call provider.Call) (*j
 			s.awaitStamps()
 		}
 		began := time.Now()
-		end.Result = prepared.Run(ctx)
+		end.Result = s.runCall(ctx, who.job, call.Name, prepared)
 		s.explainSandbox(&end.Result)
 		end.Took, command = time.Since(began), cmp.Or(end.Command, prepared.Action.Command)
 		// A file is left as it is, or the model would write the mask back into it.
@@ -111,7 +111,7 @@ func (s *Session) call(ctx context.Context, who *caller, call provider.Call) (*j
 
 	r := result(call, command, end.Result, proof)
 	if err == nil && proof != "" {
-		who.job.calls = append(who.job.calls, callKey{sha256.Sum256(fmt.Appendf(nil, "%s%s%s", who.job.Goal, call.Name, r.Outcome.Args)), call.Name != jobTool})
+		who.job.calls = append(who.job.calls, callKey{sha256.Sum256(fmt.Appendf(nil, "%s%s%s", who.job.Goal, call.Name, r.Outcome.Args)), !end.Waited})
 		who.job.edited = who.job.edited || end.Diff != ""
 	}
 	return r, s.conclude(who, end, r)

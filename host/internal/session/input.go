@@ -67,7 +67,6 @@ func (s *Session) read(ctx context.Context, in Input) error {
 		return err
 	}
 	return s.enqueue(ctx, true, task{in.Text, func(ctx context.Context, j *job) (bool, error) {
-		s.events.emit(Said{Text: in.Text})
 		text := strings.TrimSpace(in.Text + "\n\n" + attached(in.Attachment))
 		return true, s.turn(ctx, j, &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: text, Context: s.mentioned(ctx, in.Text)})
 	}})
@@ -84,6 +83,9 @@ func (s *Session) enqueue(ctx context.Context, wake bool, t task) error {
 	s.tasks = append(s.tasks, t)
 	err := s.step(goal.Input{Wake: wake && s.config.Load().Trusted})
 	if len(s.tasks) > 0 {
+		if s.job != nil && s.job.stopWaiting != nil {
+			s.job.stopWaiting()
+		}
 		s.events.emit(Said{Text: t.text, Queued: true})
 	}
 	return err

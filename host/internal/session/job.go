@@ -26,6 +26,8 @@ type job struct {
 	calls []callKey
 	// edited means that a file tool changed a file.
 	edited bool
+	// stopWaiting, which needs s.mu, ends its latest wait for a background job.
+	stopWaiting context.CancelFunc
 	// approved and declined are the user's answer to a Goal that it proposed.
 	approved *approval
 	declined bool
@@ -71,6 +73,9 @@ func (s *Session) run(ctx context.Context, j *job, work task) goal.Event {
 	}
 	turned, err := false, ctx.Err()
 	if err == nil {
+		if work.text != "" {
+			s.events.emit(Said{Text: work.text})
+		}
 		turned, err = work.run(ctx, j)
 	} else if work.text != "" {
 		s.events.emit(Returned{[]string{work.text}})
@@ -97,6 +102,7 @@ func (s *Session) finish(j *job, result goal.Event) {
 // settle needs s.mu.
 func (s *Session) settle() {
 	if s.job == nil && s.stopReading == nil {
+		s.mentionJobs()
 		s.events.emit(Idle{})
 	}
 }

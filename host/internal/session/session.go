@@ -76,6 +76,8 @@ type Session struct {
 	goalChanges int
 	// unsettled is the end of the last command, until files are sure to be stamped later than that.
 	unsettled time.Time
+	// jobsMentioned is how many background jobs the user was last told of.
+	jobsMentioned int
 	// made holds the calls of the Goal's earlier turns.
 	made   map[callKey]bool
 	usage  provider.Usage

@@ -17,6 +17,7 @@ import (
 
 // A side conversation is held apart from the main one. Only its tool results and its cost reach the journal.
 type side struct {
+	job     *job
 	turn    *agent.Turn
 	history agent.History
 	// cut means that the last say was stopped before the model had finished.
@@ -24,7 +25,7 @@ type side struct {
 }
 
 func (s *Session) newSide(j *job, by, system string, tools []tool.Tool, maxSteps int) *side {
-	c := &side{}
+	c := &side{job: j}
 	who := s.beside(j, by, tools)
 	store := who.save
 	who.save = func(r *journal.Record) (err error) {
@@ -57,6 +58,10 @@ func (s *Session) sideYields(j *job, steps int) bool {
 
 // say gives the model a turn, and returns its last text.
 func (c *side) say(ctx context.Context, text string) (string, error) {
+	// Each would have ten steps of its own inside each of that turn's ten.
+	if c.job.Kind == goal.WindDown {
+		return "", errors.New("the Goal's budget is spent, and its last turn starts no other conversation")
+	}
 	c.cut, c.turn.Task = false, func() string { return text }
 	c.history.Apply(&journal.Record{Kind: journal.Prompt, Text: text})
 	return c.turn.Run(ctx)

@@ -39,7 +39,6 @@ func (s *Session) skillCommand(ctx context.Context, name, args string, in Input)
 		return refusal{err}
 	}
 	return s.enqueue(ctx, false, task{in.Text, func(ctx context.Context, j *job) (bool, error) {
-		s.events.emit(Said{Text: in.Text})
 		text, err := skill.Run(ctx, &skillHost{s: s, job: j, skill: skill}, strings.TrimSpace(args+"\n\n"+attached(in.Attachment)))
 		if err != nil || strings.TrimSpace(text) == "" {
 			return false, err

@@ -33,6 +33,10 @@ func (s *Session) verify(ctx context.Context, j *job) goal.Judged {
 	if err := ctx.Err(); err != nil {
 		return goal.Judged{Job: j.Job, Decision: goal.NoVerdict, Reason: sentence(err)}
 	}
+	// What the checks wrote is not the next turn's work.
+	if v.Decision == goal.Reject {
+		s.look(ctx, j)
+	}
 	if err := s.save(j, &journal.Record{Kind: journal.Verdict, Judgement: v}); err != nil {
 		return goal.Judged{Job: j.Job, Decision: goal.NoVerdict, Reason: sentence(err)}
 	}

@@ -97,6 +97,7 @@ func (s *Shell) job(a jobArgs) (Call, error) {
 		if err != nil {
 			return failure(err, outputLimit(s.MaxOutput))
 		}
+		waited := a.Action == "wait" && j.Running()
 		switch a.Action {
 		case "wait":
 			await(ctx, j.Process, cmp.Or(timeout, defaultWait))
@@ -104,10 +105,10 @@ func (s *Shell) job(a jobArgs) (Call, error) {
 			shell.Stop(j.Process)
 		}
 		if j.Running() {
-			return Result{Output: noted(s.printed(j.Process), "%s is still running.", j.id)}
+			return Result{Output: noted(s.printed(j.Process), "%s is still running.", j.id), Waited: waited}
 		}
 		r := s.outcome(j.Process, time.Duration(j.expired.Load()))
-		r.Command, r.Ended = j.command, j.Exit().At
+		r.Command, r.Ended, r.Waited = j.command, j.Exit().At, waited
 		r.IsError = r.IsError && a.Action != "stop"
 		return r
 	}}, nil

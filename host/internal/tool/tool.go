@@ -43,6 +43,8 @@ type Result struct {
 	Command string
 	// Ended is when Command ended, which may be long before it was asked about.
 	Ended time.Time
+	// Waited means that the call spent its time waiting for a background job.
+	Waited bool
 	// TimedOut means that the command was stopped at its time limit. ExitCode is nil then.
 	TimedOut bool
 }

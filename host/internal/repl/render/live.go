@@ -81,6 +81,9 @@ func (v *View) asking(l *Live, s State) {
 	case len(d.Choices) == 0:
 		v.field(l, Yellow.Of("┃ "+Prompt), d.Answer)
 		l.Rows = append(l.Rows, barred(indent(s.Menu.rows(v.body())))...)
+	case d.Answer.Before != "":
+		l.Rows = barred([]Line{Line{Normal.Of(d.Answer.Before), Dim.Of("  Enter confirms")}.Fit(v.inner())})
+		l.Column = margin + len(d.Answer.Before)
 	default:
 		var keys Line
 		for _, choice := range d.Choices {
