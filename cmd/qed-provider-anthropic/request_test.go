@@ -136,3 +136,11 @@ func TestInputSchemaIsAPlainObject(t *testing.T) {
 		same(t, parameters, toJSON(inputSchema([]byte(parameters))), want)
 	}
 }
+
+func TestEagerArgumentsAreNotAskedOfAGateway(t *testing.T) {
+	s := serve(t, say("hi"))
+	req := s.step("", user("go"))
+	s.ask(req)
+	same(t, "eager", s.request(0).Tools[0].Eager, false)
+	holds(t, toJSON((&request{Request: req, eager: true}).body()), `"eager_input_streaming":true`)
+}
