@@ -145,7 +145,7 @@ linters:
           deny: [{ pkg: github.com/qed/qed, desc: the public API stands alone }]
           allow:
             - github.com/qed/qed/plugins/internal/wire
-            - github.com/qed/qed/plugins/proto
+            - github.com/qed/qed/plugins/internal/proto
             - github.com/qed/qed/plugins/provider
         settings:
           list-mode: lax

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -40,6 +41,9 @@ func start(ctx context.Context) (p *process, err error) {
 		return nil, err
 	}
 	p = &process{cmd: exec.CommandContext(ctx, self, WorkerCommand)}
+	if runtime.GOOS == "linux" {
+		p.cmd.Path = "/proc/self/exe" // the running program, even if its file has been replaced
+	}
 	p.cmd.Env, p.cmd.Dir, p.cmd.Stderr = []string{}, "/", &p.stderr
 	// The terminal's signals are for the host to interpret.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

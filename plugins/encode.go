@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qed/qed/plugins/internal/proto"
 	"github.com/qed/qed/plugins/internal/wire"
-	"github.com/qed/qed/plugins/proto"
 	"github.com/qed/qed/plugins/provider"
 	"github.com/qed/qed/settings"
 )

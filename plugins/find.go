@@ -1,14 +1,19 @@
 package plugins
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/qed/qed/settings"
 )
@@ -24,6 +29,15 @@ var inherited = []string{
 // folders say where a plugin may come from, and where it must not.
 type folders struct{ home, workspace string }
 
+func foldersOf(s *settings.Settings) folders {
+	return folders{home: s.Home, workspace: cmp.Or(s.Workspace, ".")}
+}
+
+// prefix starts the name of a plugin's file.
+const prefix = "qed-provider-"
+
+var began = time.Now()
+
 // command prepares a provider's plugin. Its errors read on from the plugin's name.
 func (f folders) command(ctx context.Context, entry settings.Provider) (*exec.Cmd, error) {
 	self, err := os.Executable()
@@ -32,6 +46,9 @@ func (f folders) command(ctx context.Context, entry settings.Provider) (*exec.Cm
 	}
 	if bundled[entry.Plugin] != nil {
 		cmd := exec.CommandContext(ctx, self, "__provider", entry.Plugin)
+		if runtime.GOOS == "linux" {
+			cmd.Path = "/proc/self/exe" // the running program, even if its file has been replaced
+		}
 		// A plugin keeps almost nothing between calls, so at the default rate it would collect every few requests.
 		// At 400 a long Goal would take over 100 MiB with its host.
 		cmd.Env = append([]string{"GOGC=200"}, environment(entry)...)
@@ -63,7 +80,7 @@ func environment(entry settings.Provider) []string {
 }
 
 // find locates a plugin. The folders of qed and of the user's settings count even when the workspace
-// holds them, as a home folder does: whoever can write there already decides what runs.
+// holds them, as a home folder does: whoever could write there before this run already decided what runs.
 func (f folders) find(plugin, self string) (string, error) {
 	if filepath.IsAbs(plugin) {
 		return plugin, nil
@@ -71,20 +88,33 @@ func (f folders) find(plugin, self string) (string, error) {
 	if strings.ContainsRune(plugin, filepath.Separator) {
 		return "", errors.New("is neither a name nor an absolute path")
 	}
-	installed := filepath.Join(f.home, "plugins")
-	name, hint := "qed-provider-"+plugin, ""
-	own := []string{filepath.Dir(self), installed}
-	for i, dir := range slices.Concat(own, f.searchPath()) {
+	const besideQed, installed = 0, 1
+	name, hint, dirs := prefix+plugin, "", f.all(self)
+	for i, dir := range dirs {
 		path := filepath.Join(dir, name)
-		if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || i >= len(own) && f.inWorkspace(path) {
+		if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || i > installed && f.inWorkspace(path) {
 			continue
+		}
+		if i == besideQed && f.inWorkspace(path) && changedSince(began, path) {
+			return "", fmt.Errorf("was not started: %s is in the workspace and has changed since qed began; restart qed if you trust it", path)
 		}
 		if _, err := exec.LookPath(path); err == nil {
 			return path, nil
 		}
 		hint = fmt.Sprintf(" (%s is not executable)", path)
 	}
-	return "", fmt.Errorf("was not found%s: put an executable %s beside qed, in %s, or on PATH outside the workspace", hint, name, installed)
+	return "", fmt.Errorf("was not found%s: put an executable %s beside qed, in %s, or on PATH outside the workspace", hint, name, dirs[installed])
+}
+
+// all lists the folders in the order they are searched.
+func (f folders) all(self string) []string {
+	return append([]string{filepath.Dir(self), filepath.Join(f.home, "plugins")}, f.searchPath()...)
+}
+
+// changedSince reads the time that a command cannot set back, of a link and of its target.
+func changedSince(t time.Time, path string) bool {
+	var link, target unix.Stat_t
+	return unix.Lstat(path, &link) != nil || unix.Stat(path, &target) != nil || max(link.Ctim.Nano(), target.Ctim.Nano()) > t.UnixNano()
 }
 
 // searchPath is PATH without the entries that the workspace controls.

@@ -7,8 +7,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -19,8 +22,8 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
 
+	"github.com/qed/qed/plugins/internal/proto"
 	"github.com/qed/qed/plugins/internal/wire"
-	"github.com/qed/qed/plugins/proto"
 	"github.com/qed/qed/plugins/provider"
 	"github.com/qed/qed/settings"
 )
@@ -38,7 +41,14 @@ type instance struct {
 	startErr error
 	process  *process
 	client   proto.ProviderClient
+
+	// answered means that it saw a call to its end. failures counts the lives in a row before it that did not.
+	answered atomic.Bool
+	failures int
 }
+
+// maxFailures in a row show a plugin to be broken, which no waiting mends.
+const maxFailures = 3
 
 func newInstance(name string, entry settings.Provider) *instance {
 	entry.Plugin = cmp.Or(entry.Plugin, name)
@@ -48,9 +58,13 @@ func newInstance(name string, entry settings.Provider) *instance {
 
 // run returns when the plugin and everything that served it are gone.
 func (in *instance) run(from folders, startTimeout time.Duration) {
+	var socketDir string
 	cmd, err := from.command(in.life, in.entry)
 	if err == nil {
-		in.process = newProcess(cmd, in.stop)
+		socketDir, err = makeSocketDir()
+	}
+	if err == nil {
+		in.process = newProcess(cmd, socketDir, in.stop)
 		client := plugin.NewClient(in.clientConfig())
 		defer client.Kill()
 		err = in.connect(client, startTimeout)
@@ -61,6 +75,7 @@ func (in *instance) run(from folders, startTimeout time.Duration) {
 	}
 	close(in.started)
 	if err == nil {
+		sweepSocketDirs(filepath.Dir(socketDir))
 		<-in.process.exited
 	}
 }
@@ -73,24 +88,15 @@ func (in *instance) clientConfig() *plugin.ClientConfig {
 		Logger:           hclog.NewNullLogger(),
 		SkipHostEnv:      true,
 		SyncStderr:       &in.process.stderr,
-		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketParent()},
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: in.process.socketDir},
 		// The one connection has to last, since its socket is unlinked.
 		GRPCDialOptions: []grpc.DialOption{grpc.WithIdleTimeout(0), grpc.WithWriteBufferSize(wire.Buffer)},
-		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, socketDir string) (runner.Runner, error) {
-			in.process.cmd.Env = append(in.process.cmd.Env, spec.Env...)
-			in.process.socketDir = socketDir
-			return in.process, nil
+		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, spare string) (runner.Runner, error) {
+			// go-plugin's own folder has a name that other programs use too, so a stale one could never be swept.
+			in.process.cmd.Env = slices.Concat(in.process.cmd.Env, spec.Env, []string{plugin.EnvUnixSocketDir + "=" + in.process.socketDir})
+			return in.process, os.Remove(spare)
 		},
 	}
-}
-
-// socketParent is the temporary folder, if that can hold a socket: its path may have only about 100 bytes.
-func socketParent() string {
-	dir := os.TempDir()
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() || len(dir) > 60 || dir[0] != '/' {
-		return "/tmp"
-	}
-	return dir
 }
 
 func (in *instance) connect(client *plugin.Client, timeout time.Duration) error {
@@ -155,7 +161,11 @@ func (in *instance) explain(ctx context.Context, err error) error {
 	}
 	in.stop()
 	<-in.process.exited
-	return in.failure(provider.Transient, fmt.Sprintf("died (%v)", in.process.cmd.ProcessState))
+	cause := fmt.Sprintf("died (%v)", in.process.cmd.ProcessState)
+	if n := in.failures + 1; n >= maxFailures && !in.answered.Load() {
+		return in.failure(provider.BadRequest, fmt.Sprintf("%s, and has failed %d times in a row; `qed providers test %s` tries it alone", cause, n, in.name))
+	}
+	return in.failure(provider.Transient, cause)
 }
 
 // ended allows for gRPC and the plugin noticing a deadline a moment before the context does.
@@ -179,8 +189,13 @@ func (in *instance) failure(kind provider.ErrorKind, cause string) error {
 // redact keeps the key out of a message, which may be journalled. A short key is a local server's
 // placeholder, and often an ordinary word.
 func (in *instance) redact(e *provider.Error) error {
-	if key := apiKey(in.entry); len(key) >= 12 {
-		e.Message = strings.ReplaceAll(e.Message, key, "[key]")
-	}
+	e.Message = in.hideKey(e.Message)
 	return e
+}
+
+func (in *instance) hideKey(text string) string {
+	if key := apiKey(in.entry); len(key) >= 12 {
+		return strings.ReplaceAll(text, key, "[key]")
+	}
+	return text
 }

@@ -1,9 +1,9 @@
 // Package plugins finds, starts, restarts and stops the subprocesses that model calls go through.
-// It knows nothing of the host, and never retries a call.
+// It knows nothing of the host, and never retries a call. It is the host's side, and may change in any release:
+// a plugin's author needs only package provider.
 package plugins
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/qed/qed/plugins/proto"
+	"github.com/qed/qed/plugins/internal/proto"
 	"github.com/qed/qed/plugins/provider"
 	"github.com/qed/qed/settings"
 )
@@ -21,7 +21,8 @@ import (
 // A Pool runs one plugin for each provider in use. It is safe for concurrent use.
 //
 // A call fails with its context's error, or else with a [*provider.Error]. A plugin that died is
-// [provider.Transient], and the next call starts it again; one that cannot start is [provider.BadRequest].
+// [provider.Transient], and the next call starts it again; one that cannot start, or keeps dying
+// before it has answered, is [provider.BadRequest].
 type Pool struct {
 	providers    map[string]settings.Provider
 	folders      folders
@@ -36,7 +37,7 @@ type Pool struct {
 func NewPool(s *settings.Settings) *Pool {
 	return &Pool{
 		providers:    s.Providers,
-		folders:      folders{home: s.Home, workspace: cmp.Or(s.Workspace, ".")},
+		folders:      foldersOf(s),
 		startTimeout: 10 * time.Second,
 		running:      map[string]*instance{},
 	}
@@ -52,9 +53,13 @@ func (p *Pool) Stream(ctx context.Context, providerName string, req *provider.Re
 	if err != nil {
 		return err
 	}
+	return in.stream(ctx, encodeConfig(in.name, in.entry), req, send)
+}
+
+func (in *instance) stream(ctx context.Context, config *proto.Config, req *provider.Request, send func(provider.Event) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := in.client.Stream(ctx, encodeRequest(encodeConfig(in.name, in.entry), req))
+	stream, err := in.client.Stream(ctx, encodeRequest(config, req))
 	if err != nil {
 		return in.explain(ctx, err)
 	}
@@ -64,10 +69,12 @@ func (p *Pool) Stream(ctx context.Context, providerName string, req *provider.Re
 		case ended(ctx):
 			return ctx.Err()
 		case errors.Is(err, io.EOF):
+			in.answered.Store(true)
 			return nil
 		case err != nil:
 			return in.explain(ctx, err)
 		case piece.Error != nil:
+			in.answered.Store(true)
 			return in.redact(decodeError(piece.Error))
 		}
 		if err := send(decodeEvent(piece)); err != nil {
@@ -82,6 +89,10 @@ func (p *Pool) Models(ctx context.Context, providerName string) ([]string, error
 	if err != nil {
 		return nil, err
 	}
+	return in.models(ctx)
+}
+
+func (in *instance) models(ctx context.Context) ([]string, error) {
 	list, err := in.client.Models(ctx, &proto.ModelsRequest{Config: encodeConfig(in.name, in.entry)})
 	if err != nil && status.Code(err) != codes.Unimplemented {
 		return nil, in.explain(ctx, err)
@@ -113,7 +124,11 @@ func (p *Pool) start(name string) *instance {
 	defer p.mu.Unlock()
 	in := p.running[name]
 	if p.running != nil && (in == nil || in.life.Err() != nil) {
+		last := in
 		in = newInstance(name, p.providers[name])
+		if last != nil && !last.answered.Load() {
+			in.failures = last.failures + 1
+		}
 		p.running[name] = in
 		p.owners.Go(func() { in.run(p.folders, p.startTimeout) })
 	}

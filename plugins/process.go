@@ -25,13 +25,14 @@ type process struct {
 	stop      func() // cancels cmd's context
 	socketDir string
 
+	lifeline         io.Closer
 	stdout           *os.File
 	greeting, stderr tail
 	exited           chan struct{} // closed once cmd.ProcessState is set and stderr is whole
 }
 
-func newProcess(cmd *exec.Cmd, stop func()) *process {
-	return &process{cmd: cmd, stop: stop, exited: make(chan struct{})}
+func newProcess(cmd *exec.Cmd, socketDir string, stop func()) *process {
+	return &process{cmd: cmd, socketDir: socketDir, stop: stop, exited: make(chan struct{})}
 }
 
 func (p *process) Start(context.Context) error {
@@ -44,9 +45,9 @@ func (p *process) Start(context.Context) error {
 	// In a session of its own, the plugin does not get the Ctrl-C that is meant for the turn.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// Nothing is ever written to this pipe. Its closing, which even kill -9 brings about, tells the plugin to exit.
-	lifeline, err := p.cmd.StdinPipe()
+	p.lifeline, err = p.cmd.StdinPipe()
 	if err == nil {
-		p.cmd.Cancel, p.cmd.WaitDelay = lifeline.Close, grace
+		p.cmd.Cancel, p.cmd.WaitDelay = p.lifeline.Close, grace
 		err = p.cmd.Start()
 	}
 	if err != nil {
@@ -112,6 +113,15 @@ func (t *tail) Write(b []byte) (int, error) {
 	t.text = append(t.text, b[max(len(b)-limit, 0):]...)
 	t.text = t.text[max(len(t.text)-limit, 0):]
 	return len(b), nil
+}
+
+// take returns the text and forgets it.
+func (t *tail) take() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	taken := tail{text: t.text}
+	t.text = nil
+	return taken.String()
 }
 
 func (t *tail) String() string {

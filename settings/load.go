@@ -25,6 +25,8 @@ type Options struct {
 	Model, ApprovalMode string
 	// CheckRule, if set, says what is wrong with a permission rule.
 	CheckRule func(rule string) error
+	// Installed, if set, reports whether a plugin of that name is installed, which makes it a provider without an entry.
+	Installed func(s *Settings, name string) bool
 }
 
 // A layer is what one source sets: checked values under dotted keys.
@@ -36,7 +38,7 @@ type layer struct {
 // Load reads the settings files and the process's environment. It writes nothing.
 // Every error is one that the user can mend.
 func Load(o Options) (*Settings, error) {
-	s := &Settings{checkRule: o.CheckRule, layers: []layer{defaults()}}
+	s := &Settings{checkRule: o.CheckRule, installed: o.Installed, layers: []layer{defaults()}}
 	var err error
 	if s.Home, err = absolute(cmp.Or(os.Getenv("QED_HOME"), "~/.qed"), ""); err != nil {
 		return nil, err

@@ -26,8 +26,13 @@ func (s *Settings) ParseModel(text string) (Model, error) {
 
 func (s *Settings) cutProvider(text string) (provider, name string, ok bool) {
 	provider, name, ok = strings.Cut(text, ":")
-	_, known := s.Providers[provider]
-	return provider, strings.TrimSpace(name), ok && known
+	return provider, strings.TrimSpace(name), ok && s.HasProvider(provider)
+}
+
+// HasProvider reports whether name is a preset, an entry or an installed plugin.
+func (s *Settings) HasProvider(name string) bool {
+	_, known := s.Providers[name]
+	return known || s.installed != nil && s.installed(s, name)
 }
 
 // chooseModels goes through the layers again, because a bare name keeps the provider of the layer below.

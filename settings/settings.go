@@ -56,6 +56,7 @@ type Settings struct {
 	merged    merged
 	projects  projects
 	checkRule func(string) error
+	installed func(*Settings, string) bool
 }
 
 // A Model is a model of one provider. The zero value means that none is set; for the verifier and the

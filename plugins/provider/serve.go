@@ -18,8 +18,8 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
+	"github.com/qed/qed/plugins/internal/proto"
 	"github.com/qed/qed/plugins/internal/wire"
-	"github.com/qed/qed/plugins/proto"
 )
 
 // A ModelLister is a [Provider] that can name its models, so that the user may pick from a list.

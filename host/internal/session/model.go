@@ -5,12 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
 )
 
@@ -29,7 +28,7 @@ func (s *Session) modelCommand(ctx context.Context, args string, _ Input) error 
 
 	var model settings.Model
 	var err error
-	_, isProvider := c.Providers[strings.TrimSuffix(name, ":")]
+	isProvider := c.HasProvider(strings.TrimSuffix(name, ":"))
 	switch {
 	case name != "" && !isProvider:
 		// A bare name is a model of the provider in use, which may not be that of the settings.
@@ -101,7 +100,7 @@ func (s *Session) chooseModel(ctx context.Context, c *config, provider string) (
 		}
 		provider = strings.TrimSpace(answers[0])
 	}
-	if _, known := c.Providers[provider]; !known {
+	if !c.HasProvider(provider) {
 		return settings.Model{}, refuse("there is no provider %q; add it under providers in your settings", provider)
 	}
 	names, err := s.models(ctx, provider)
@@ -126,21 +125,23 @@ func (s *Session) chooseModel(ctx context.Context, c *config, provider string) (
 // providerOptions puts first the provider in use, then those whose key is set, then those that need none.
 func (c *config) providerOptions() []Option {
 	var ranked [4][]Option
-	for _, name := range slices.Sorted(maps.Keys(c.Providers)) {
-		p, rank, note := c.Providers[name], 2, c.Providers[name].BaseURL
+	for _, p := range plugins.List(c.Settings) {
+		rank, note := 2, cmp.Or(p.Endpoint, p.Path)
 		switch {
 		case p.Plugin == "replay":
 			continue
-		case name == c.model.Provider:
+		case p.Name == c.model.Provider:
 			rank, note = 0, "in use, with "+c.model.Name
-		case os.Getenv(p.APIKeyEnv) != "":
-			rank, note = 1, p.APIKeyEnv+" is set"
-		case strings.HasPrefix(p.BaseURL, "http://"):
+		case p.Problem != nil:
+			rank, note = 3, "its plugin is not installed"
+		case p.HasKey:
+			rank, note = 1, p.KeyVariable+" is set"
+		case strings.HasPrefix(p.Endpoint, "http://"):
 			// A local server seldom wants a key.
-		case p.APIKeyEnv != "":
-			rank, note = 3, "needs "+p.APIKeyEnv
+		case p.KeyVariable != "":
+			rank, note = 3, "needs "+p.KeyVariable
 		}
-		ranked[rank] = append(ranked[rank], Option{Label: name, Description: note})
+		ranked[rank] = append(ranked[rank], Option{Label: p.Name, Description: note})
 	}
 	return slices.Concat(ranked[:]...)
 }

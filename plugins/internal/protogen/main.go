@@ -1,4 +1,4 @@
-// Command protogen turns a .proto file in the working directory into Go, without needing protoc.
+// Command protogen turns a .proto file into Go in the working directory, without needing protoc.
 // Only `go generate` runs it; nothing of it is linked into qed.
 package main
 
@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 
 	"github.com/bufbuild/protocompile"
 	"google.golang.org/protobuf/proto"
@@ -26,8 +27,9 @@ func main() {
 	}
 }
 
-func generate(ctx context.Context, name string) error {
-	compiler := protocompile.Compiler{Resolver: &protocompile.SourceResolver{}, SourceInfoMode: protocompile.SourceInfoStandard}
+func generate(ctx context.Context, path string) error {
+	name, resolver := filepath.Base(path), &protocompile.SourceResolver{ImportPaths: []string{filepath.Dir(path)}}
+	compiler := protocompile.Compiler{Resolver: resolver, SourceInfoMode: protocompile.SourceInfoStandard}
 	files, err := compiler.Compile(ctx, name)
 	if err != nil {
 		return err

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
-	"github.com/qed/qed/plugins/proto"
+	"github.com/qed/qed/plugins/internal/proto"
 )
 
 // Version is that of provider.proto.

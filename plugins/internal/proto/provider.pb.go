@@ -930,7 +930,7 @@ const file_provider_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name2\xa2\x01\n" +
 	"\bProvider\x12K\n" +
 	"\x06Stream\x12\x1e.qed.provider.v1.StreamRequest\x1a\x1f.qed.provider.v1.StreamResponse0\x01\x12I\n" +
-	"\x06Models\x12\x1e.qed.provider.v1.ModelsRequest\x1a\x1f.qed.provider.v1.ModelsResponseB,Z*github.com/qed/qed/plugins/protob\x06proto3"
+	"\x06Models\x12\x1e.qed.provider.v1.ModelsRequest\x1a\x1f.qed.provider.v1.ModelsResponseB5Z3github.com/qed/qed/plugins/internal/protob\x06proto3"
 
 var (
 	file_provider_proto_rawDescOnce sync.Once
