@@ -23,14 +23,17 @@ func TestSwappingProviderKeepsTheHistoryButNotItsReasoning(t *testing.T) {
 	m.userSettings(`{"providers": {
 		"openai": {"options": {"sendReasoning": true}},
 		"other": {"baseUrl": "%s/v1", "options": {"sendReasoning": true}}}}`, other.Origin)
-	// The first swap is between turns. The second is inside a Goal's turn, whose command waits for the one that follows it.
 	m.model.Script("worker think 'first thought' say 'First answer.'")
-	other.Script(`worker think 'second thought' say 'Second answer.'
-		worker say 'Working now.\n\n' run 'until grep -qs scripted "$QED_HOME/settings.json"; do sleep 0.02; done'`)
-	m.model.Script("worker complete done\nverifier accept 'proved beyond doubt'")
+	other.Script("worker think 'second thought' say 'Second answer.'")
+	m.converse([]string{"--trust", "-y"}, mock.Model, "hello", "First answer.", "/model other:big", "Using other:big", "again", "Second answer.", "/quit")
+
+	// Inside a Goal's turn, whose command waits for the swap.
+	other.Fresh()
 	m.model.Fresh()
-	m.converse([]string{"--trust", "-y"}, mock.Model, "hello", "First answer.", "/model other:big", "Using other:big", "again",
-		"Second answer.", "/goal tidy up", "Working now.", "/model --save openai:scripted", "proved beyond doubt", "/quit")
+	other.Script(`worker say 'Working now.\n\n' run 'until grep -qs scripted ~/.qed/settings.json; do sleep 0.02; done'`)
+	m.model.Script("worker complete done\nverifier accept 'proved beyond doubt'")
+	m.converse([]string{"--trust", "-y", "-c", "-m", "other:big"}, "other:big", "/goal tidy up",
+		"Working now.", "/model --save openai:scripted", "proved beyond doubt", "/quit")
 
 	for _, c := range []struct {
 		request       *mock.Request
