@@ -39,6 +39,7 @@ local ctx = {}
 function ctx.tool(name, args) end
 
 ---@class qed.ModelOptions
+---@field tools? string[] On a run's first call: offer the model only these of the skill's tools.
 ---@field schema? table A JSON Schema for an object. An empty table in it is a list where the keyword takes one.
 
 ---Asks the model, which may use the skill's tools for up to 20 steps. Later calls of one run continue the conversation.

@@ -79,7 +79,7 @@ func (h *scripted) Tool(_ context.Context, name string, args json.RawMessage) (T
 	return ToolResult{Output: string(args), ExitCode: new(0)}, h.err
 }
 
-func (h *scripted) Model(_ context.Context, prompt string, check func(string) error) (reply string, err error) {
+func (h *scripted) Model(_ context.Context, prompt string, _ []string, check func(string) error) (reply string, err error) {
 	h.log = append(h.log, prompt)
 	for _, reply = range h.replies {
 		if check == nil {

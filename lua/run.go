@@ -20,7 +20,8 @@ type Host interface {
 	Tool(ctx context.Context, name string, args json.RawMessage) (ToolResult, error)
 	// Model continues the run's one side conversation. check is nil unless the skill gave a schema;
 	// it says what is wrong with a reply, and may be called only until Model returns.
-	Model(ctx context.Context, prompt string, check func(text string) error) (string, error)
+	// tools, unless nil, narrows the skill's for the conversation that this call begins.
+	Model(ctx context.Context, prompt string, tools []string, check func(text string) error) (string, error)
 	// Ask returns an answer for each question, or ErrNobody.
 	Ask(ctx context.Context, questions json.RawMessage) ([]string, error)
 	// Goal returns the Goal, or null.
@@ -147,7 +148,7 @@ func (s *Skill) serve(ctx context.Context, h Host, r wire.Report, check func(str
 		if r.Value == nil {
 			check = nil
 		}
-		return h.Model(ctx, r.Text, check)
+		return h.Model(ctx, r.Text, r.Tools, check)
 	case "ask":
 		if !bytes.HasPrefix(r.Value, []byte("[{")) {
 			return nil, fmt.Errorf("%w: ctx.ask takes a list of questions, each a table", ErrMisuse)

@@ -7,7 +7,7 @@ local CHANGES = "git --no-optional-locks -c color.status=never status --short --
 
 local PROMPT = [[
 Review the changes below. They are git's short status, the staged diff and then the unstaged diff. Files marked ?? are
-new and in neither diff, so read them, and likewise any file whose diff was cut. Run nothing and change nothing.
+new and in neither diff, so read them, and likewise any file whose diff was cut.
 
 Look for what would make the author take the change back: wrong results, lost data, security holes, broken callers,
 weakened tests. Read the surrounding code to confirm each suspicion, and leave out matters of taste.
@@ -26,6 +26,6 @@ return {
     -- Any change has a line of status.
     if not ("\n" .. changes.output):find("\n[ %u?][ %u?] ") then return ctx.print("There are no changes to review.") end
     local asked = focus == "" and "" or "The user asks you to focus on: " .. focus .. "\n"
-    ctx.print((assert(ctx.model(PROMPT .. asked .. "\n" .. changes.output))))
+    ctx.print((assert(ctx.model(PROMPT .. asked .. "\n" .. changes.output, { tools = { "read_file", "glob", "grep_search" } }))))
   end,
 }

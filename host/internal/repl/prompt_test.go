@@ -48,7 +48,7 @@ func TestCompletion(t *testing.T) {
 	}
 	s := p.start()
 	for _, step := range [][2]string{
-		{"/", `^> /\n  /goal +Work until`}, {"go\tre", `^> /goal re\z`}, {"\t", `\n  resume +Go on\n  report .*\z`},
+		{"/", `^> /\n  /goal +Work until`}, {"go\t re", `^> /goal re\z`}, {"\t", `\n  resume +Go on\n  report .*\z`},
 		{"\t\t", `^> /goal report\n`}, {"\x15/goal --ch\t", `^> /goal --check\z`},
 		{"\x15see @no\t\t", `^> see @notes/日本\\\n  日本 a\n  日本 b\z`}, {"b\t\r", `Read it\.`},
 	} {

@@ -47,13 +47,16 @@ func (h *skillHost) Tool(ctx context.Context, name string, args json.RawMessage)
 	return lua.ToolResult{Output: r.Text, ExitCode: r.Outcome.ExitCode}, nil
 }
 
-func (h *skillHost) Model(ctx context.Context, text string, check func(string) error) (string, error) {
+func (h *skillHost) Model(ctx context.Context, text string, only []string, check func(string) error) (string, error) {
 	c := h.s.config.Load()
 	if err := c.needModel(); err != nil {
 		return "", err
 	}
 	if h.conversation == nil {
-		h.conversation = h.s.newSide(h.job, BySkill, c.system+"\n"+prompt.Skill, h.tools(), skillSteps)
+		tools := slices.DeleteFunc(h.tools(), func(t tool.Tool) bool { return only != nil && !slices.Contains(only, t.Name) })
+		h.conversation = h.s.newSide(h.job, BySkill, c.system+"\n"+prompt.Skill, tools, skillSteps)
+	} else if only != nil {
+		return "", fmt.Errorf("%w: only a run's first ctx.model can give tools", lua.ErrMisuse)
 	} else if h.s.sideYields(h.job, 0) {
 		return "", errTurnOver
 	}

@@ -37,6 +37,8 @@ type Report struct {
 	Value   json.RawMessage `json:",omitempty"`
 	Meta    Meta            `json:",omitzero"`
 	Fault   *Fault          `json:",omitempty"`
+	// Tools narrows those of a ctx.model call, unless it is null.
+	Tools []string
 	// Last says that the worker is exiting.
 	Last bool `json:",omitempty"`
 }

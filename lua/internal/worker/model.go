@@ -21,10 +21,13 @@ func (w *worker) model(l *lua.LState) int {
 	call := wire.Report{Call: "model", Text: text(l), Line: w.line()}
 	opts := l.OptTable(2, l.NewTable())
 	opts.ForEach(func(key, _ lua.LValue) {
-		if key != lua.LString("schema") {
-			l.RaiseError("ctx.model has no option %.80q; its only one is schema", key.String())
+		if key != lua.LString("schema") && key != lua.LString("tools") {
+			l.RaiseError("ctx.model has no option %.80q; it has schema and tools", key.String())
 		}
 	})
+	if tools := opts.RawGetString("tools"); tools != lua.LNil && json.Unmarshal(encode(l, tools, func(int, string) bool { return true }), &call.Tools) != nil {
+		l.RaiseError("the tools of ctx.model are a list of names")
+	}
 	if opts.RawGetString("schema") == lua.LNil {
 		return w.call(l, call)
 	}
