@@ -34,6 +34,8 @@ type Options struct {
 	// ReadOnly opens a session that another process may be writing. See [ReadsOnly].
 	ReadOnly bool
 	UI       UI
+	// MCPServers come from an editor, and need no approval. They replace the settings' servers of the same names.
+	MCPServers map[string]settings.MCPServer
 }
 
 // A Session is safe for concurrent use.
