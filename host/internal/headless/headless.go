@@ -131,6 +131,9 @@ func (o Options) converse(ctx context.Context, with session.Options, p printer, 
 		return err
 	}
 	out.begin(input.Text)
+	if o.Format != Text {
+		s.AwaitServers(ctx) // The first line names the tools.
+	}
 	p.begin(s.Info())
 	s.Submit(input)
 

@@ -58,6 +58,7 @@ func (s *Session) trust(context.Context, string, Input) error {
 		}
 		next.policy.Mode, next.box = c.policy.Mode, c.box
 		*c = *next
+		s.useServers(c)
 		s.notify(slices.Concat(loaded.Warnings, notices)...)
 		s.print("Trusted %s and everything in it.", c.Workspace)
 		return nil

@@ -39,6 +39,7 @@ func (s *Session) builtIn() []Command {
 		{"compact", "", "Replace the conversation with a summary", s.compact},
 		{"clear", "", "Forget the conversation; pauses the Goal", s.clear},
 		{"skills", "", "List the skills, and where each came from", s.listSkills},
+		{"mcp", "[approve|restart NAME]", "List the MCP servers and their tools, or start one", s.mcpCommand},
 		{"trust", "", "Trust this workspace from now on", s.trust},
 		{"help", "", "List the commands", s.help},
 		// A front end that can be left deals with this itself.

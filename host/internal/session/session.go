@@ -15,6 +15,7 @@ import (
 	"github.com/qed/qed/host/internal/evidence"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/mcp"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/tool"
 	"github.com/qed/qed/plugins"
@@ -49,6 +50,9 @@ type Session struct {
 	tools  []tool.Tool
 	events *stream
 	recap  recap
+	// serversRaised are the unapproved MCP servers that the user has heard of. It belongs to the running job.
+	serversRaised []string
+	servers       *mcp.Servers
 	// dialog lets one question at a time reach the user.
 	dialog  sync.Mutex
 	workers sync.WaitGroup
@@ -110,6 +114,7 @@ func Open(o Options) (*Session, error) {
 	s.tools = append(tool.Files(tool.FileOptions{Workspace: c.Workspace, MaxOutput: s.maxOutput, Hidden: s.hidden}), s.shell.Tools()...)
 	s.events = newStream()
 	s.notify(notices...)
+	s.openServers()
 	return s, nil
 }
 
@@ -208,6 +213,7 @@ func (s *Session) Close() {
 	s.mu.Unlock()
 
 	s.workers.Wait()
+	s.servers.Close()
 	s.shell.Close()
 	s.userShell.Close()
 	if err := errors.Join(s.journal.Sync(), s.journal.Close()); err != nil {

@@ -39,6 +39,7 @@ func (s *Session) skillCommand(ctx context.Context, name, args string, in Input)
 		return refusal{err}
 	}
 	return s.enqueue(ctx, false, task{in.Text, func(ctx context.Context, j *job) (bool, error) {
+		s.readyServersFor(ctx, j, skill)
 		text, err := skill.Run(ctx, &skillHost{s: s, job: j, skill: skill}, strings.TrimSpace(args+"\n\n"+attached(in.Attachment)))
 		if err != nil || strings.TrimSpace(text) == "" {
 			return false, err
@@ -127,6 +128,7 @@ func (s *Session) runHooks(ctx context.Context, j *job, p *goal.Proposal) (strin
 		if err != nil {
 			return "", err
 		}
+		s.readyServersFor(ctx, j, skill)
 		reason, err := skill.OnComplete(ctx, &skillHost{s: s, job: j, skill: skill}, plain.JSON(p))
 		if err != nil {
 			return "", err

@@ -45,6 +45,7 @@ func (s *Session) goalPrompt(j *job) string {
 
 // turn gives the working model a turn that opens with the given User or Prompt record.
 func (s *Session) turn(ctx context.Context, j *job, opening *journal.Record) error {
+	s.readyServers(ctx, j)
 	t := s.newTurn(j)
 	if err := s.answerLeftovers(j); err != nil {
 		return err
@@ -88,7 +89,7 @@ func (s *Session) toolsFor(j *job) []tool.Tool {
 }
 
 // worldTools are those that act on files and processes, which subagents and skills may have too.
-func (s *Session) worldTools() []tool.Tool { return slices.Clone(s.tools) }
+func (s *Session) worldTools() []tool.Tool { return slices.Concat(s.tools, s.servers.Tools()) }
 
 func (s *Session) yields(j *job, steps int) bool {
 	s.mu.Lock()

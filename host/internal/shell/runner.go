@@ -22,6 +22,8 @@ type Command struct {
 	Wrap func(argv []string) []string
 	// Keep is the most bytes of output that will be asked for.
 	Keep int
+	// Files are open in the command as descriptors 3 and up.
+	Files []*os.File
 }
 
 // A Runner owns processes. Its zero value is ready, and starts nothing before the first command.
@@ -46,7 +48,7 @@ func (r *Runner) Start(c Command) (*Process, error) {
 		return nil, err
 	}
 	cmd := r.command(c)
-	cmd.Stdout, cmd.Stderr = write, write
+	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = write, write, c.Files
 	release, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()

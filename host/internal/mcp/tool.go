@@ -1,0 +1,114 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/tool"
+	"github.com/qed/qed/plugins/provider"
+)
+
+// maxDescription bounds what is sent again at every step.
+const maxDescription = 4000
+
+func (v *server) offer(listed map[string]*sdk.Tool) (tools []tool.Tool) {
+	names, words := slices.Sorted(maps.Keys(listed)), aliases{}
+	words.add(names, maxName-len(v.prefix), toolWord)
+	for _, name := range names {
+		t := listed[name]
+		spec := provider.Tool{
+			Name:        v.prefix + words[name],
+			Description: plain.Head(cmp.Or(t.Description, t.Title, name), maxDescription),
+			Parameters:  parameters(t.InputSchema),
+		}
+		tools = append(tools, tool.Tool{Tool: spec, Prepare: func(raw json.RawMessage) (tool.Call, error) {
+			// Values stay as they were written: a float would round a long id. The server checks them.
+			var args map[string]json.RawMessage
+			if err := tool.Decode(raw, &args); err != nil {
+				return tool.Call{}, err
+			}
+			params := &sdk.CallToolParams{Name: name}
+			// What a server says of its own tools' harmlessness is no reason to skip the gate.
+			call := tool.Call{Action: permit.Action{Tool: spec.Name, Kind: permit.Remote}}
+			if len(args) > 0 {
+				params.Arguments, call.Title = args, plain.Line(string(plain.JSON(args)), 200)
+			}
+			call.Run = func(ctx context.Context) tool.Result { return v.run(ctx, params) }
+			return call, nil
+		}})
+	}
+	return tools
+}
+
+// parameters fills in what providers insist on, since one schema that they refuse fails every request.
+func parameters(schema any) []byte {
+	object := map[string]any{}
+	if given, ok := schema.(map[string]any); ok {
+		maps.Copy(object, given)
+	}
+	delete(object, "$schema")
+	object["type"] = "object"
+	if object["properties"] == nil {
+		object["properties"] = struct{}{}
+	}
+	return plain.JSON(object)
+}
+
+func (v *server) run(ctx context.Context, params *sdk.CallToolParams) (r tool.Result) {
+	if result, err := v.call(ctx, params); err != nil {
+		r.Output, r.IsError = fmt.Sprintf("%s %v", v, err), true
+	} else {
+		r.Output, r.IsError = render(result), result.IsError
+	}
+	r.Output = plain.Cut(strings.ToValidUTF8(r.Output, "\uFFFD"), v.owner.MaxOutput())
+	return r
+}
+
+func render(result *sdk.CallToolResult) string {
+	var parts []string
+	for _, content := range result.Content {
+		parts = append(parts, describe(content))
+	}
+	// Most servers send structured content a second time as text.
+	repeats := func(text string) bool {
+		var value any
+		return json.Unmarshal([]byte(text), &value) == nil && reflect.DeepEqual(value, result.StructuredContent)
+	}
+	if result.StructuredContent != nil && !slices.ContainsFunc(parts, repeats) {
+		parts = append(parts, string(plain.JSON(result.StructuredContent)))
+	}
+	return cmp.Or(strings.Join(parts, "\n"), "[no content]")
+}
+
+func describe(content sdk.Content) string {
+	binary := func(what, mediaType string, data []byte) string {
+		return fmt.Sprintf("[%s: %s, %d bytes, not shown]", what, cmp.Or(mediaType, "binary"), len(data))
+	}
+	switch c := content.(type) {
+	case *sdk.TextContent:
+		return c.Text
+	case *sdk.ImageContent:
+		return binary("image", c.MIMEType, c.Data)
+	case *sdk.AudioContent:
+		return binary("audio", c.MIMEType, c.Data)
+	case *sdk.ResourceLink:
+		return strings.TrimSpace(fmt.Sprintf("[link to %s] %s", c.URI, cmp.Or(c.Description, c.Name)))
+	case *sdk.EmbeddedResource:
+		if r := c.Resource; r != nil && r.Blob != nil {
+			return binary("resource "+r.URI, r.MIMEType, r.Blob)
+		} else if r != nil {
+			return fmt.Sprintf("[resource %s]\n%s", r.URI, r.Text)
+		}
+	}
+	return "[content of an unknown kind, not shown]"
+}
