@@ -13,8 +13,10 @@ import (
 type answer struct {
 	send     func(provider.Event) error
 	hasTools bool
+	// output is nil for chat completions.
+	output *output
 
-	// sendErr is the first error from send. Nothing is sent after it.
+	// sendErr is the first error from send, or errThoughtShown. Nothing is sent after it.
 	sendErr error
 	// unreported means that bytes have arrived since the last event.
 	unreported bool
@@ -51,6 +53,19 @@ func (a *answer) emitText(visible, thinking string) {
 	}
 }
 
+// addText takes in a piece of the content, and of the reasoning that the server has set apart from it.
+func (a *answer) addText(content, thinking string) {
+	if thinking != "" {
+		a.think.unopened.ruleOut()
+	}
+	visible, tagged := a.think.split(content)
+	// A call without tools is a side call, from whose reply the host cuts such a thought itself.
+	if a.think.unopened.missed && a.hasTools && a.sendErr == nil {
+		a.sendErr = errThoughtShown
+	}
+	a.emitText(visible, thinking+tagged)
+}
+
 // add takes in c, which was parsed from data.
 func (a *answer) add(c chunk, data []byte) error {
 	if c.failed() {
@@ -75,12 +90,16 @@ func (a *answer) add(c chunk, data []byte) error {
 		a.reason = cmp.Or(choice.FinishReason, a.reason)
 		reported = cmp.Or(reported, choice.Usage)
 	}
-	// Reports are running totals. They go out at once, so that an answer that is cancelled is still billed.
+	a.report(reported)
+	return a.sendErr
+}
+
+// report passes on a running total. It goes out at once, so that an answer that is cancelled is still billed.
+func (a *answer) report(reported *usage) {
 	if u := reported.tokens(); u != nil && *u != a.usage {
 		a.usage = *u
 		a.emit(provider.Event{Usage: u})
 	}
-	return a.sendErr
 }
 
 func (a *answer) addDelta(d *delta) {
@@ -94,8 +113,7 @@ func (a *answer) addDelta(d *delta) {
 			detailed.WriteString(cmp.Or(text(piece["text"]), text(piece["summary"])))
 		}
 	}
-	visible, tagged := a.think.split(content + d.Refusal)
-	a.emitText(visible, cmp.Or(thinking, detailed.String())+tagged)
+	a.addText(content+d.Refusal, cmp.Or(thinking, detailed.String()))
 
 	for _, piece := range d.ToolCalls {
 		a.calls.add(piece)
@@ -119,19 +137,23 @@ func (a *answer) finish() error {
 
 	switch a.reason {
 	case "error", "abort", "network_error", "insufficient_system_resource":
-		return failure(provider.Transient, "The server gave up on the answer (%s).", a.reason)
+		return gaveUp(a.reason)
 	case "model_context_window_exceeded":
 		return failure(provider.ContextOverflow, "The answer ran past the model's context window.")
 	case "content_filter":
 		return failure(provider.BadRequest, "The server's content filter stopped the answer. Reword the request or use another model.")
 	case "length":
+		limit := "max_tokens"
+		if a.output != nil {
+			limit = "max_output_tokens"
+		}
 		a.emit(provider.Event{Notice: "The answer was cut off at the server's token limit. " +
-			"Raise max_tokens in the provider's options, or the server's context size."})
+			"Raise " + limit + " in the provider's options, or the server's context size."})
 	}
 	for _, call := range calls {
 		a.emit(provider.Event{Call: &call})
 	}
-	if kept := (opaque{ReasoningDetails: a.details.encode(), ExtraContent: a.extra}).encode(); kept != nil {
+	if kept := (opaque{ReasoningDetails: a.details.encode(), ExtraContent: a.extra, Output: a.output.kept()}).encode(); kept != nil {
 		a.emit(provider.Event{Opaque: kept})
 	}
 	if a.hasTools && len(calls) == 0 && looksLikeCall(a.visible.String()) {
@@ -139,6 +161,10 @@ func (a *answer) finish() error {
 			"seems to be off: start llama-server with --jinja, or vLLM with --enable-auto-tool-choice and --tool-call-parser."})
 	}
 	return a.sendErr
+}
+
+func gaveUp(reason string) error {
+	return failure(provider.Transient, "The server gave up on the answer (%.60q).", reason)
 }
 
 // looksLikeCall finds the markers of the common chat templates, except where one is quoted as code.

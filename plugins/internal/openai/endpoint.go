@@ -44,7 +44,7 @@ func newEndpoint(c provider.Config, client *http.Client) (*endpoint, error) {
 		return nil, failure(provider.BadRequest,
 			"%s is not an http or https URL. Write it like http://localhost:8080/v1.", e.urlSetting())
 	}
-	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
+	base.Path = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions"), "/responses")
 	e.base = base
 
 	for name, value := range c.Headers {
@@ -72,11 +72,13 @@ func serverAt(host string) string {
 		return "openai"
 	case "api.deepseek.com":
 		return "deepseek"
+	case "ollama.com":
+		return "ollama"
 	case "openrouter.ai":
 		return "openrouter"
 	case "generativelanguage.googleapis.com":
 		return "gemini"
-	case "dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com", "dashscope-us.aliyuncs.com":
+	case "dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com", "dashscope-us.aliyuncs.com", "cn-hongkong.dashscope.aliyuncs.com":
 		return "dashscope"
 	case "api.moonshot.ai", "api.moonshot.cn":
 		return "moonshot"
@@ -99,10 +101,11 @@ func (e *endpoint) hasKeyHeader() bool {
 
 // do makes one request. It returns a response only for a 2xx status, and a *refusal for any other.
 func (e *endpoint) do(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
-	var connected atomic.Bool
+	var connected, mayBeStale atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GetConn: func(string) { connected.Store(false) },
-		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+		GetConn:              func(string) { connected.Store(false) },
+		GotConn:              func(c httptrace.GotConnInfo) { connected.Store(true); mayBeStale.Store(c.Reused) },
+		GotFirstResponseByte: func() { mayBeStale.Store(false) },
 	})
 	opts := []option.RequestOption{
 		option.WithHTTPClient(e.http),
@@ -124,6 +127,11 @@ func (e *endpoint) do(ctx context.Context, method, path string, body []byte) (*h
 	api := sdk.Client{Options: opts}
 	var res *http.Response
 	err := api.Execute(ctx, method, path, nil, &res)
+	if err != nil && mayBeStale.Load() && ctx.Err() == nil {
+		// llama-server closes a connection after a stream without saying so, and the next step can race with that.
+		e.http.CloseIdleConnections()
+		err = api.Execute(ctx, method, path, nil, &res)
+	}
 	if err != nil && !connected.Load() {
 		return nil, unreachable{err}
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/qed/qed/plugins/provider"
@@ -104,6 +105,21 @@ func TestOneAttemptEachOverOneConnection(t *testing.T) {
 		}
 		if first, second := <-seen, <-seen; first.RemoteAddr != second.RemoteAddr || len(seen) > 0 {
 			t.Errorf("status %d: from %s, %s and %d more", status, first.RemoteAddr, second.RemoteAddr, len(seen))
+		}
+	}
+}
+
+func TestAConnectionThatTheServerDroppedIsNoFailure(t *testing.T) {
+	var used sync.Map
+	p, req := New(), serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if _, again := used.Swap(r.RemoteAddr, true); again {
+			panic(http.ErrAbortHandler)
+		}
+		reply(200, hello+done)(w, r)
+	})
+	for range 3 {
+		if r := mustAsk(t, p, req); r.Text != "hello" {
+			t.Errorf("got %q", r.Text)
 		}
 	}
 }

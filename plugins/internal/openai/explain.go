@@ -79,12 +79,18 @@ func (e *endpoint) explainRefusal(r *refusal) *provider.Error {
 func (e *endpoint) advice(r *refusal, kind provider.ErrorKind) string {
 	checkURL := fmt.Sprintf("Check the base URL (%s; it usually ends in /v1)", e.urlSetting())
 	switch {
+	case kind == provider.Auth && strings.HasSuffix(e.base.Hostname(), ".aliyuncs.com"):
+		return fmt.Sprintf("%s A key works only in its own region, which %s chooses.", e.keyAdvice(), e.urlSetting())
 	case kind == provider.Auth:
 		return e.keyAdvice()
 	case kind == provider.NoCredit:
 		return "The account is out of credit: add some, or use another provider."
 	case kind != provider.BadRequest:
 		return ""
+	case !e.options.responses && r.mentions("v1/responses", "responses api"):
+		return fmt.Sprintf(`Put "api": "responses" in providers.%s.options.`, e.config.Name)
+	case e.options.responses && r.status == http.StatusNotFound:
+		return checkURL + ", the model name, and that the server has the Responses API."
 	case r.status == http.StatusNotFound, r.status == http.StatusMethodNotAllowed:
 		return checkURL + " and the model name."
 	case r.status == http.StatusOK:

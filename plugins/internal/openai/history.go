@@ -30,6 +30,8 @@ type chatMessage struct {
 	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`
 	ToolCalls        []chatCall      `json:"tool_calls,omitempty"`
 	ToolCallID       string          `json:"tool_call_id,omitempty"`
+	// output is for the Responses API.
+	output []item
 }
 
 type chatCall struct {
@@ -72,7 +74,7 @@ func history(req *provider.Request, o options) []chatMessage {
 
 func assistantMessage(m provider.Message, o options, ids callIDs) chatMessage {
 	kept := decodeOpaque(m.Opaque)
-	w := chatMessage{Role: m.Role, ReasoningDetails: kept.ReasoningDetails, ExtraContent: kept.ExtraContent}
+	w := chatMessage{Role: m.Role, ReasoningDetails: kept.ReasoningDetails, ExtraContent: kept.ExtraContent, output: kept.Output}
 	if m.Text != "" {
 		w.Content = new(m.Text)
 	}

@@ -38,7 +38,7 @@ func TestW15Options(t *testing.T) {
 	} {
 		wantIn(t, sent(t, "openai", options, conversation(user("hi"))), want)
 	}
-	for _, options := range []string{`[]`, `{"model":"x"}`, `{"sendReasoning":"yes"}`} {
+	for _, options := range []string{`[]`, `{"model":"x"}`, `{"sendReasoning":"yes"}`, `{"api":"Response"}`, `{"previous_response_id":"r"}`} {
 		req := serve(t, reply(200, done))
 		req.Config.Options = []byte(options)
 		wantFailure(t, New(), req, provider.BadRequest, "providers.openai.options")

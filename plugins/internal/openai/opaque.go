@@ -12,15 +12,16 @@ type opaque struct {
 	Version          int             `json:"v"`
 	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
 	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`
+	Output           []item          `json:"output,omitempty"`
 }
 
 // encode returns nil when there is nothing to keep.
 func (o opaque) encode() []byte {
-	if o.ReasoningDetails == nil && o.ExtraContent == nil {
+	if o.ReasoningDetails == nil && o.ExtraContent == nil && o.Output == nil {
 		return nil
 	}
 	o.Version = opaqueVersion
-	data, _ := json.Marshal(o) // Both fields came out of a JSON parser.
+	data, _ := json.Marshal(o) // Every field came out of a JSON parser.
 	return data
 }
 

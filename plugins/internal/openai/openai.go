@@ -1,4 +1,4 @@
-// Package openai is the provider for OpenAI's chat completions API and the many servers that imitate it.
+// Package openai is the provider for OpenAI's chat completions and Responses APIs, and the servers that imitate them.
 // It makes one attempt at a request and says what kind of failure it met. It knows nothing of the host,
 // of the plugin transport or of waiting to retry, and takes no key or address from the environment.
 package openai
@@ -6,6 +6,7 @@ package openai
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -29,6 +30,10 @@ type client struct {
 	http *http.Client
 	// wantsReasoning holds what servers have shown by refusing a request: a bool for each servedModel.
 	wantsReasoning sync.Map
+	// refused is a set of refusedReasoning.
+	refused sync.Map
+	// thinksFirst is the set of each servedModel that has closed a thought which it never opened.
+	thinksFirst sync.Map
 }
 
 type servedModel struct{ url, model string }
@@ -39,7 +44,18 @@ func (c *client) Stream(ctx context.Context, req *provider.Request, send func(pr
 	if err != nil {
 		return err
 	}
-	return e.explain(ctx, c.chat(ctx, e, req, send))
+	model := servedModel{public(e.base), req.Model}
+	_, thinksFirst := c.thinksFirst.Load(model)
+	a := &answer{send: send, hasTools: len(req.Tools) > 0}
+	a.think.unopened.expected = thinksFirst || e.options.thinksFirst
+	run := c.chat
+	if e.options.responses {
+		run = c.respond
+	}
+	if err = run(ctx, e, req, a); errors.Is(err, errThoughtShown) {
+		c.thinksFirst.Store(model, true)
+	}
+	return e.explain(ctx, err)
 }
 
 // Models lists the names of the models that the endpoint serves, sorted.

@@ -93,12 +93,16 @@ func (r *refusal) kind() provider.ErrorKind {
 	case s == http.StatusPaymentRequired, r.mentions("insufficient_quota", "insufficient balance", "insufficient credits",
 		"credit balance is too low", "billing_hard_limit", "exceeded_current_quota", "arrearage"):
 		return provider.NoCredit
+	case s == http.StatusForbidden && r.mentions("moderation", "flagged", "content_policy"),
+		s == 0 && r.mentions("invalid_prompt", "_policy", "data_residency", "invalid_encrypted_content"):
+		// The key is good, and waiting will not help: the server objects to what was sent.
+		return provider.BadRequest
 	case s == http.StatusUnauthorized, s == http.StatusForbidden,
 		r.mentions("invalid_api_key", "api_key_invalid", "api key not valid", "pass a valid api key", "authentication_error"):
 		return provider.Auth
 	case r.overflowed():
 		return provider.ContextOverflow
-	case s == http.StatusTooManyRequests, s <= http.StatusOK && r.mentions("rate_limit", "rate limit", "resource_exhausted"):
+	case s == http.StatusTooManyRequests, s <= http.StatusOK && r.mentions("rate_limit", "rate limit", "too_many_requests", "resource_exhausted"):
 		return provider.RateLimit
 	case s == http.StatusNotImplemented, r.mentions("--jinja"), s == 0 && r.mentions("invalid_request", "model_not_found"):
 		return provider.BadRequest

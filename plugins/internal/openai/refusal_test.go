@@ -42,6 +42,8 @@ func TestRefusals(t *testing.T) {
 		{"key echoed", 401, errorBody("bad key " + dummyKey), provider.Auth, "Check the key in OPENAI_API_KEY"},
 		{"key echoed at the cut", 401, strings.Repeat("x", maxQuote-10) + dummyKey, provider.Auth, "[hidden]"},
 		{"bad key as 400", 400, `[{"error":{"message":"API key not valid."}}]`, provider.Auth, "OPENAI_API_KEY"},
+		{"moderation as 403", 403, errorBody("Your input was flagged"), provider.BadRequest, "flagged"},
+		{"model of the other API", 404, errorBody("This model is only supported in v1/responses"), provider.BadRequest, `"api": "responses"`},
 		{"not found", 404, "404 page not found", provider.BadRequest, "/v1) and the model name"},
 		{"filtered", 200, hello + end("content_filter") + done, provider.BadRequest, "content filter"},
 	} {

@@ -136,6 +136,9 @@ func sent(t *testing.T, name, options string, req provider.Request) string {
 	req.Config = serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		bodies <- string(body)
+		if strings.HasSuffix(r.URL.Path, "/responses") {
+			_, _ = io.WriteString(w, completed)
+		}
 		_, _ = io.WriteString(w, done)
 	}).Config
 	req.Model, req.Config.Name, req.Config.Options = "m", name, []byte(options)

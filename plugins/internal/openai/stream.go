@@ -3,11 +3,13 @@ package openai
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/openai/openai-go/v3/packages/ssestream"
@@ -16,6 +18,27 @@ import (
 )
 
 var errCut = errors.New("the stream ended before the answer did")
+
+// lingerLimit bounds the wait for the end of a response whose answer is already whole.
+const lingerLimit = 100 * time.Millisecond
+
+// receive reads the answer to the request that post makes.
+func (a *answer) receive(ctx context.Context, post func(context.Context) (*http.Response, error)) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	res, err := post(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = res.Body.Close() }()
+	if err := a.read(res); err != nil {
+		return err
+	}
+	// Only a response that was read to its end leaves its connection free for the next step.
+	defer time.AfterFunc(lingerLimit, cancel).Stop()
+	_, _ = io.Copy(io.Discard, res.Body)
+	return nil
+}
 
 // read takes the answer from res, whether that is a stream or one JSON document.
 func (a *answer) read(res *http.Response) error {
@@ -66,6 +89,9 @@ func (a *answer) readDocument(body io.Reader) error {
 	if !ok && data[0] == '{' {
 		return errCut
 	}
+	if a.output != nil {
+		return a.addWhole(data)
+	}
 	if len(c.Choices) == 0 && (c.Choices == nil || c.failed()) {
 		return unexpected(data)
 	}
@@ -95,8 +121,17 @@ func (a *answer) readStream(body io.Reader) error {
 }
 
 func (a *answer) readData(data []byte) error {
-	if a.done = a.done || string(data) == "[DONE]"; a.done || len(data) == 0 {
+	switch {
+	case a.done || len(data) == 0:
 		return nil
+	case string(data) == "[DONE]" && a.output != nil:
+		// Gateways add it to whatever they got. Only the response's own last event shows that it is whole.
+		return errCut
+	case string(data) == "[DONE]":
+		a.done = true
+		return nil
+	case a.output != nil && json.Valid(data):
+		return a.addEvent(data)
 	}
 	if c, ok := parseChunk(data); ok {
 		return a.add(c, data)

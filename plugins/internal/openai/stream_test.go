@@ -98,6 +98,26 @@ func TestAnswers(t *testing.T) {
 	}
 }
 
+func TestW14AThoughtWithNoOpeningTag(t *testing.T) {
+	p, req := New(), serve(t, reply(200, letters("a < b\n</think>\n\nhello")+done))
+	wantFailure(t, p, req, provider.Transient, "thinksFirst")
+	if r := mustAsk(t, p, req); r.Text != "hello" || r.Reasoning != "a < b\n" {
+		t.Errorf("the second try gave %+v", r)
+	}
+	for _, options := range []string{"", `{"thinksFirst":true}`} {
+		for _, c := range []struct{ before, text string }{
+			{"", "no thought"}, {"", " <thi"}, {"", "it ends at `</think>`."}, {"", "```\n</think>\n```"},
+			{d(`"reasoning":"hm"`), "a </think> b"}, {letters("<think>hm</think>"), "a </think> b"},
+		} {
+			req := serve(t, reply(200, c.before+letters(c.text)+done))
+			req.Config.Options = []byte(options)
+			if r := mustAsk(t, New(), req); r.Text != c.text {
+				t.Errorf("with %q, %q became %+v", options, c.text, r)
+			}
+		}
+	}
+}
+
 func TestW5CutStream(t *testing.T) {
 	for name, handler := range map[string]http.HandlerFunc{
 		"mid-call":            reply(200, openF),
