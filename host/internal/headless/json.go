@@ -58,7 +58,7 @@ func (p *jsonPrinter) show(e session.Event) {
 		p.emit(struct {
 			header
 			Event goalEvent `json:"event"`
-		}{header{"stream_event", "", p.id}, goalEvent{"goal_state", goalState{2, e.Goal.Summary(), e.Activity}}})
+		}{header{"stream_event", "", p.id}, goalEvent{"goal_state", e.State()}})
 	}
 }
 
@@ -82,14 +82,8 @@ type toolResult struct {
 }
 
 type goalEvent struct {
-	Type  string    `json:"type"`
-	State goalState `json:"goal_state"`
-}
-
-type goalState struct {
-	Version  int              `json:"v"`
-	Goal     *goal.Summary    `json:"goal"`
-	Activity session.Activity `json:"activity"`
+	Type  string            `json:"type"`
+	State session.GoalState `json:"goal_state"`
 }
 
 func (p *jsonPrinter) message(role string, content ...any) {

@@ -23,10 +23,15 @@ const (
 
 	proposeSchema = `{"type":"object","properties":{"objective":{"type":"string"},"checks":{"type":"array","items":{"type":"string"}},` +
 		`"protect":{"type":"array","items":{"type":"string"}}},"required":["objective"]}`
+	handOff       = "Nothing has been applied. To apply it, run:"
 	approvedReply = "The user approved the Goal. It starts by itself when this turn ends: acknowledge in one line, and stop."
 )
 
 var errDeclined = errors.New("this call was not allowed. Do not ask why, and do not propose it again")
+
+// ErrUnattended is what UI.Approve returns when it turns out that nobody could be asked.
+// The user is then given the command to run.
+var ErrUnattended = errors.New("the user could not be asked, and has been shown the command that sets this Goal. Nothing has been applied")
 
 // An approval is a Goal that the user has agreed to set when the job ends.
 type approval struct {
@@ -82,6 +87,10 @@ func (s *Session) proposeTool(j *job) tool.Tool {
 			if err == nil {
 				err = s.seekApproval(ctx, j, "the model", line)
 			}
+			if errors.Is(err, ErrUnattended) {
+				s.print("%s", handOff)
+				s.print("%s", line)
+			}
 			return approvedReply, err
 		})
 }
@@ -115,6 +124,9 @@ func (s *Session) seekApproval(ctx context.Context, j *job, proposer string, lin
 		card.Add("Replaces", fmt.Sprintf("%s (%s)", present.Objective, present.Status))
 	}
 	yes, err := inDialog(ctx, s, func() (bool, error) { return s.options.UI.Approve(ctx, card) })
+	if errors.Is(err, ErrUnattended) {
+		return err
+	}
 	if j.declined = err != nil || !yes; j.declined {
 		return errDeclined
 	}

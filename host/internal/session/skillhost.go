@@ -115,11 +115,11 @@ func (h *skillHost) Propose(ctx context.Context, p lua.Proposal) (string, error)
 			return "approved", nil
 		case errors.Is(err, errDeclined):
 			return "declined", nil
-		default:
+		case !errors.Is(err, ErrUnattended):
 			return "", err
 		}
 	}
-	h.show("Nothing has been applied. To apply it, run:", Plain)
+	h.show(handOff, Plain)
 	h.show(line.String(), Plain)
 	return "printed", nil
 }

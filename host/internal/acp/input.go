@@ -1,0 +1,67 @@
+package acp
+
+import (
+	"net/url"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/session"
+)
+
+// input reads a prompt. A resource is named where it stands in the sentence, and its content is never read as a command.
+func input(blocks []sdk.ContentBlock) (session.Input, error) {
+	var typed, named strings.Builder
+	var attached, leading []string
+	for _, b := range blocks {
+		var name string
+		switch {
+		case b.Text != nil:
+			typed.WriteString(b.Text.Text)
+			named.WriteString(b.Text.Text)
+			continue
+		case b.ResourceLink != nil:
+			name = mention(b.ResourceLink.Uri)
+		case b.Resource != nil && b.Resource.Resource.TextResourceContents != nil:
+			r := b.Resource.Resource.TextResourceContents
+			name = r.Uri
+			attached = append(attached, r.Uri+":\n"+r.Text)
+		default:
+			return session.Input{}, invalid("qed reads only text: send the prompt again without its image, audio or binary file")
+		}
+		// At the start, a name would hide a command.
+		if strings.TrimSpace(typed.String()) == "" {
+			leading = append(leading, " "+name)
+		} else {
+			named.WriteString(" " + name + " ")
+		}
+	}
+	in := session.Input{Text: typed.String(), Attachment: strings.Join(attached, "\n\n")}
+	if isProse(in.Text) {
+		in.Text = named.String() + strings.Join(leading, "")
+	}
+	return in, nil
+}
+
+// isProse is false where one more word would change what a command does, as it makes an objective of `/goal status`.
+func isProse(text string) bool {
+	text = strings.ToLower(strings.TrimSpace(text))
+	if args, ok := strings.CutPrefix(text, "/goal "); ok {
+		line, err := goal.Parse(args)
+		return err != nil || line.Verb == goal.VerbSet || line.Verb == goal.VerbEdit
+	}
+	return text != "/goal" && !strings.HasPrefix(text, "!")
+}
+
+// mention writes a link to a file as a user would, so that the session attaches it under the usual rules.
+func mention(uri string) string {
+	u, err := url.Parse(uri)
+	switch {
+	case err != nil || u.Scheme != "file":
+		return uri
+	case strings.Contains(u.Path, `"`):
+		return "@'" + u.Path + "'"
+	}
+	return `@"` + u.Path + `"`
+}
