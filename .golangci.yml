@@ -69,6 +69,7 @@ linters:
           files:
             - "${base-path}/host/internal/journal/**"
             - "${base-path}/host/internal/shell/**"
+            - "${base-path}/host/internal/sandbox/**"
             - "!$test"
           deny: [{ pkg: github.com/qed/qed, desc: only leaves are below this layer }]
           allow:
@@ -99,6 +100,8 @@ linters:
             - "${base-path}/host/internal/verify/**"
             - "${base-path}/host/internal/receipt/**"
             - "${base-path}/host/internal/checkpoint/**"
+            - "${base-path}/host/internal/mcp/**"
+            - "${base-path}/host/internal/prompt/**"
             - "${base-path}/host/internal/tool/**"
             - "!$test"
           deny: [{ pkg: github.com/qed/qed, desc: that is above this layer }]

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -92,17 +91,8 @@ func (s *Session) call(ctx context.Context, who *caller, call provider.Call) (*j
 	if err != nil {
 		end.Result, end.Denied = tool.Result{Output: err.Error(), IsError: true}, errors.As(err, new(denial))
 	} else {
-		if end.Kind != permit.Read && end.Kind != permit.Harmless {
-			s.awaitStamps()
-		}
-		began := time.Now()
-		end.Result = s.runCall(ctx, who.job, call.Name, prepared)
-		s.explainSandbox(&end.Result)
-		end.Took, command = time.Since(began), cmp.Or(end.Command, prepared.Action.Command)
-		// A file is left as it is, or the model would write the mask back into it.
-		if prepared.Action.Kind != permit.Read {
-			end.Output = s.journal.Mask(end.Output)
-		}
+		s.perform(&end, func() tool.Result { return s.runCall(ctx, who.job, call.Name, prepared) })
+		command = cmp.Or(end.Command, prepared.Action.Command)
 	}
 	// The host's words about a call that went wrong are neither the user's nor a subagent's.
 	if special && end.IsError {
@@ -115,6 +105,23 @@ func (s *Session) call(ctx context.Context, who *caller, call provider.Call) (*j
 		who.job.edited = who.job.edited || end.Diff != ""
 	}
 	return r, s.conclude(who, end, r)
+}
+
+// perform runs a call that has been admitted, and fills in how it ended.
+func (s *Session) perform(end *ToolEnded, run func() tool.Result) {
+	if end.Kind != permit.Read && end.Kind != permit.Harmless {
+		s.awaitStamps()
+	}
+	began := time.Now()
+	end.Result = run()
+	end.Took = time.Since(began)
+	if end.By != ByUser {
+		s.explainSandbox(&end.Result)
+	}
+	// A file is left as it is, or the model would write the mask back into it.
+	if end.Kind != permit.Read {
+		end.Output = s.journal.Mask(end.Output)
+	}
 }
 
 func result(call provider.Call, command string, res tool.Result, proof journal.Proof) *journal.Record {
@@ -132,65 +139,6 @@ func (s *Session) conclude(who *caller, end ToolEnded, r *journal.Record) error 
 	return err
 }
 
-// A denial is the gate's refusal of a call.
-type denial string
-
-func (d denial) Error() string { return string(d) }
-
-// admit returns nil if the call may run, asking the user if need be.
-func (s *Session) admit(ctx context.Context, started ToolStarted, call tool.Call) error {
-	if err := s.guardProtected(call.Action); err != nil {
-		return err
-	}
-	policy := s.config.Load().policy
-	if call.Action.Kind == permit.Command {
-		policy.Checks = s.pinned()
-	}
-	decision, ask := policy.Decide(call.Action), s.options.UI.Permit
-	switch {
-	case decision.Verdict == permit.Allow:
-		return nil
-	case decision.Verdict != permit.Ask:
-		return denial("Denied: " + decision.Reason + ".")
-	case ask == nil:
-		return denial(fmt.Sprintf("Denied: %s, and nobody is here to ask; %s.", decision.Reason, decision.WayOut))
-	}
-
-	p := Permission{Call: started, Reason: decision.Reason, Always: decision.Always}
-	var hopeless error
-	if call.Preview != nil {
-		p.Diff, hopeless = call.Preview()
-	}
-	// Why an edit would fail tells of the file, so the model may hear it unasked only if it may read the file.
-	reading := call.Action
-	reading.Tool, reading.Kind = "read_file", permit.Read
-	if hopeless != nil && policy.Decide(reading).Verdict == permit.Allow {
-		return hopeless
-	}
-	consent, err := inDialog(ctx, s, func() (Consent, error) { return ask(ctx, p) })
-	switch {
-	case err != nil || ctx.Err() != nil:
-		return denial("Not run: the question to the user was cancelled.")
-	case consent == AllowAlways:
-		s.fail(s.alwaysAllow(decision.Always))
-	case consent != AllowOnce:
-		return denial("Denied by the user. Do not try it another way; ask what they want, or do something else.")
-	}
-	return nil
-}
-
-func (s *Session) alwaysAllow(rules []string) error {
-	return s.reconfigure(func(c *config) error {
-		for _, rule := range rules {
-			if err := c.AlwaysAllow(rule); err != nil {
-				return fmt.Errorf("the call is allowed this once, since the rule could not be stored: %w", err)
-			}
-		}
-		c.policy.Allow = slices.Concat(c.policy.Allow, rules)
-		return nil
-	})
-}
-
 // runOwn runs a command that the user wrote, which needs no gate, and records it beside the conversation.
 func (s *Session) runOwn(ctx context.Context, j *job, by, command string, timeout time.Duration) (*journal.Record, error) {
 	who := s.beside(j, by, nil)
@@ -199,15 +147,11 @@ func (s *Session) runOwn(ctx context.Context, j *job, by, command string, timeou
 	end.Title, end.Kind = command, permit.Command
 	s.events.emit(end.ToolStarted)
 
-	s.awaitStamps()
-	began := time.Now()
+	shell := s.shell
 	if by == ByUser {
-		end.Result = s.userShell.Run(ctx, command, timeout)
-	} else {
-		end.Result = s.shell.Run(ctx, command, timeout)
-		s.explainSandbox(&end.Result)
+		shell = s.userShell
 	}
-	end.Took, end.Output = time.Since(began), s.journal.Mask(end.Output)
+	s.perform(&end, func() tool.Result { return shell.Run(ctx, command, timeout) })
 	r := result(call, command, end.Result, journal.ExternalFact)
 	r.Outcome.Pinned = by == ByCheck
 	return r, cmp.Or(s.conclude(who, end, r), ctx.Err())

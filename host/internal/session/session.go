@@ -108,6 +108,7 @@ func Open(o Options) (*Session, error) {
 	s.evidence.Read = s.journal.Read
 	for _, p := range c.Providers {
 		s.journal.Hide(os.Getenv(p.APIKeyEnv))
+		s.journal.Hide(p.Env[p.APIKeyEnv])
 	}
 	s.shell = &tool.Shell{Workspace: c.Workspace, MaxOutput: s.maxOutput, Timeout: s.pinnedTimeout, Wrap: s.confine}
 	s.userShell = &tool.Shell{Workspace: c.Workspace, MaxOutput: s.maxOutput}
