@@ -249,3 +249,16 @@ func TestACPBadMessagesGetErrorsAndTheSessionGoesOn(t *testing.T) {
 	e.saw("Still here", "end_turn")
 	e.leave()
 }
+
+func TestACPTheEditorsMCPServersPassTheGate(t *testing.T) {
+	t.Parallel()
+	e := startEditor(project{mcpMachine(t, "")})
+	e.openWith(fmt.Sprintf(`"cwd":%q,"mcpServers":[{"name":"db","command":"mcp-server","args":[],"env":[]},`+
+		`{"type":"http","name":"web","url":%[2]q,"headers":[{"name":"Authorization","value":"Bearer sesame"}]},`+
+		`{"type":"sse","name":"old","url":%[2]q,"headers":[]}]`, e.workspace, serveMCP(t)))
+	e.model.Script(`worker call mcp__db__echo '{"id":1}' call mcp__web__echo '{"id":2}'` + "\nworker say 'Both.'")
+	e.answers = []string{"allow_once", "allow_once"}
+	e.prompt("query")
+	e.saw("number 3 is left out", `request_permission.*mcp__db__echo`, `got .*1.*"completed"`, `request_permission.*mcp__web__echo`, `got .*2.*"completed"`)
+	e.leave()
+}

@@ -67,11 +67,13 @@ func (e *editor) about(method, fields string) (id string) {
 
 func place(cwd string) string { return fmt.Sprintf(`"cwd":%q,"mcpServers":[]`, cwd) }
 
-func (e *editor) open(cwd string) {
+func (e *editor) open(cwd string) { e.openWith(place(cwd)) }
+
+func (e *editor) openWith(fields string) {
 	e.t.Helper()
 	e.model.Fresh()
 	var opened struct{ Result struct{ SessionID string } }
-	reply := e.reply(e.request("session/new", "{"+place(cwd)+"}"))
+	reply := e.reply(e.request("session/new", "{"+fields+"}"))
 	if must(e.t, json.Unmarshal([]byte(reply), &opened)); opened.Result.SessionID == "" {
 		e.t.Fatal(reply)
 	}
