@@ -142,6 +142,7 @@ func (s *Snapshot) fill(ctx context.Context, lim limits) error {
 	if err := st.keep(ctx, s.dir, m, sv.repos, lim); err != nil {
 		return err
 	}
+	Settle(time.Unix(0, t.At)) // A file made from now on must not pass for an older one.
 	s.manifest, s.seen = m, t
 	return st.writeManifest(m)
 }

@@ -36,10 +36,15 @@ func (s *Snapshot) PlanUndo(ctx context.Context) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
+	left := map[string]string{}
+	for _, c := range v.changes {
+		left[c.path] = cmp.Or(c.noOriginal(lost), v.unsafeToUndo(c))
+	}
+	v.leaveOnlyCopies(left)
 	p := Plan{fingerprint: v.Fingerprint}
 	for _, c := range v.changes {
 		f := c.describe()
-		if why := cmp.Or(c.noOriginal(lost), v.unsafeToUndo(c)); why != "" {
+		if why := left[c.path]; why != "" {
 			f.Note = why
 			p.Skipped = append(p.Skipped, f)
 			continue
@@ -59,6 +64,43 @@ func (v view) unsafeToUndo(c change) string {
 		return "unreadable, so it cannot be saved"
 	}
 	return ""
+}
+
+// leaveOnlyCopies adds to left, the reasons to leave paths alone, each older file
+// that was moved from somewhere that undo will not put it back.
+func (v view) leaveOnlyCopies(left map[string]string) {
+	origins := map[uint64]located{}
+	pairs(tree{}, v.Tree, func(dir string, _, f *file) { origins[f.Stamp.Inode] = located{join(dir, f.Name), f} })
+	movedTo := map[string][]string{}
+	var staying []string
+	for _, c := range v.changes {
+		if c.now != nil && (c.old == nil || c.old.Stamp.Inode != c.now.Stamp.Inode && c.old.ID != c.now.ID) {
+			from, seen := origins[c.now.Stamp.Inode]
+			born, known := birth(join(v.dir, c.path))
+			if !known {
+				born = c.now.Stamp.Mtime
+			}
+			switch older := born < v.Tree.At; {
+			// Inodes are used again, and an overlay file system gives a moved file a new birth.
+			case seen && (older || !known || from.Stamp.Mtime == c.now.Stamp.Mtime):
+				movedTo[from.path] = append(movedTo[from.path], c.path)
+			case older:
+				left[c.path] = cmp.Or(left[c.path], "older than the Goal, and moved from an ignored or outside path, so it may be the only copy")
+			}
+		}
+		if left[c.path] != "" {
+			staying = append(staying, c.path)
+		}
+	}
+	// A path that stays does not get its own file back, which must then stay too.
+	for i := 0; i < len(staying); i++ {
+		for _, path := range movedTo[staying[i]] {
+			if left[path] == "" {
+				left[path] = "moved from " + printable(staying[i]) + ", which is not restored, so it may be the only copy"
+				staying = append(staying, path)
+			}
+		}
+	}
 }
 
 // Undo carries out p, after saving every file that it will remove or replace.

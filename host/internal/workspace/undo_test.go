@@ -122,6 +122,20 @@ func TestP6LargeFilesAreWatchedButNotKept(t *testing.T) {
 	p.equal(p.files(s), "big:modified")
 }
 
+func TestP6UndoLeavesTheOnlyCopyOfAMovedFile(t *testing.T) {
+	p := newProject(t, "echo '.env*' >.gitignore; echo key >.env; echo other >.env2; echo a >a; echo b >b; : >big; : >gone")
+	p.ok(os.Truncate(p.dir+"/big", maxFileBytes+1))
+	p.ok(os.Truncate(p.dir+"/gone", maxFileBytes+1))
+	s := p.reopen(p.take())
+	p.sh("mv .env config.env; mv big data; echo x >>data; mv a a2; mv b b2; mv .env2 b; rm gone; echo new >new")
+	plan, err := s.PlanUndo(t.Context())
+	p.ok(err)
+	p.equal(summary(plan.Skipped), "b:modified b2:added big:deleted config.env:added data:added gone:deleted")
+	p.equal(plan.Skipped[4].Note, "moved from big, which is not restored, so it may be the only copy")
+	p.undo(s)
+	p.equal(p.sh("ls; cat config.env b b2"), "a\nb\nb2\nconfig.env\ndata\nkey\nother\nb\n")
+}
+
 func TestP6UnreadableFilesAreLeftAlone(t *testing.T) {
 	if os.Geteuid() == 0 {
 		t.Skip("root can read everything")
