@@ -29,6 +29,7 @@ local ctx = {}
 
 ---@class qed.ToolResult
 ---@field output string
+---@field truncated boolean The output is cut: a command's middle, the rest of a file or listing, or part of a long line. Output that holds the mark of a cut counts too.
 ---@field exit_code? integer Set for a shell command that ended.
 
 ---Makes one tool call, which is journalled. Raises if the tool is not among the skill's tools.
@@ -44,6 +45,7 @@ function ctx.tool(name, args) end
 
 ---Asks the model, which may use the skill's tools for up to 20 steps. Later calls of one run continue the conversation.
 ---With a schema, the last JSON object of the reply is validated and decoded; a bad reply gets one corrective call.
+---A null field counts as absent.
 ---@param prompt string
 ---@param opts? qed.ModelOptions
 ---@return (string|table)? reply
@@ -91,6 +93,7 @@ function ctx.goal() end
 ---@field op? "set"|"edit" The default is "set".
 
 ---Puts a Goal to the user in a dialog or, where there is none, prints the /goal line. A skill cannot set one itself.
+---A glob that --protect would refuse gives a message that begins "cannot protect".
 ---@param objective string
 ---@param opts? qed.ProposeOptions
 ---@return ("approved"|"declined"|"printed")? outcome

@@ -108,6 +108,17 @@ func (c *Catalog) Hook(id string) (*Skill, error) {
 	return c.Skills[i], nil
 }
 
+// Sums returns a hash of the source of each skill behind ids from Hooks, leaving out those that are gone.
+func (c *Catalog) Sums(ids []string) map[string]string {
+	sums := map[string]string{}
+	for _, s := range c.Skills {
+		if slices.Contains(ids, s.Path) {
+			sums[s.Path] = s.sum()
+		}
+	}
+	return sums
+}
+
 // rank decides what is in force. Skills of one name are already in order of precedence.
 func (c *Catalog) rank(disabled map[string]settings.Source) {
 	slices.SortStableFunc(c.Skills, func(a, b *Skill) int { return strings.Compare(a.Name, b.Name) })

@@ -35,6 +35,8 @@ type Host interface {
 type ToolResult struct {
 	Output   string `json:"output"`
 	ExitCode *int   `json:"exit_code,omitempty"`
+	// Truncated means that Output is not all that there was.
+	Truncated bool `json:"truncated"`
 }
 
 // A Proposal is a Goal that a skill puts to the user.

@@ -2,7 +2,9 @@ package lua
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -51,6 +53,8 @@ func (s *Skill) Source() string {
 	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	return strings.ReplaceAll(string(data), "\r", "\n")
 }
+
+func (s *Skill) sum() string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(s.Source()))) }
 
 // notText finds the first line of source that is not UTF-8.
 func notText(source string) *wire.Fault {

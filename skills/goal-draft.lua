@@ -152,26 +152,11 @@ local function union(...)
   return result
 end
 
----Tells whether --protect would find a file. A path outside the workspace is not looked at, since that would prompt.
----@param ctx qed.Context
----@param glob string
----@return boolean
-local function matches(ctx, glob)
-  if glob:find("^[/~]") or ("/" .. glob .. "/"):find("/../", 1, true) then return false end
-  for _, pattern in ipairs({ glob, glob .. "/**" }) do
-    local found = ctx.tool("glob", { pattern = pattern })
-    if found and not found.output:find("^No matches%.") then return true end
-  end
-  return false
-end
-
 ---Lists what would make the Goal impossible to set, or to judge.
----@param ctx qed.Context
 ---@param draft Draft
----@param kept string[] Globs that are protected already.
 ---@param limit integer
 ---@return string[]
-local function faults(ctx, draft, kept, limit)
+local function faults(draft, limit)
   local found = {}
   local function fault(format, ...) table.insert(found, format:format(...)) end
   if #commands(draft) == 0 then fault("name a command whose result shows that the work is done") end
@@ -183,10 +168,6 @@ local function faults(ctx, draft, kept, limit)
   end
   for i, criterion in ipairs(draft.done_when) do
     if criterion.text:upper():find("[ASSUMPTION", 1, true) then fault("confirm criterion %d, which is only assumed", i) end
-  end
-  local globs = union(kept, draft.protect)
-  for i = #union(kept) + 1, #globs do
-    if not matches(ctx, globs[i]) then fault("correct the protected path `%s`, which matches no file", globs[i]) end
   end
   local size = length(objective(draft))
   if size > limit then fault("shorten the objective from %d characters to %d", size, AIM) end
@@ -225,6 +206,17 @@ local function clarify(ctx, draft, op)
   return draft, op or OP_OF[answers[#questions]] or draft.op ~= "unclear" and draft.op or nil
 end
 
+---Gives the model a chance to mend its own mistakes.
+---@param ctx qed.Context
+---@param mistakes string[]
+---@return Draft draft
+---@return string[] gaps What is still wrong or unknown.
+local function mend(ctx, mistakes)
+  local request = "Mend these and give the whole draft again. What you cannot establish goes in todo.\n- "
+  local draft = assert(ctx.model(request .. table.concat(mistakes, "\n- "), { schema = SCHEMA }))
+  return draft, union(unknowns(draft), faults(draft, MOST))
+end
+
 ---@param ctx qed.Context
 ---@param draft Draft
 ---@param gaps string[]
@@ -259,24 +251,25 @@ return {
     -- On /goal edit an option replaces its whole list, so the old entries must be given again.
     local kept = op == "edit" and goal or {}
 
-    -- The model gets one chance to mend its own mistakes. What it does not know, only the user can supply.
-    local gaps = unknowns(draft)
-    local mistakes = #gaps == 0 and faults(ctx, draft, kept.protect, AIM) or {}
-    if #mistakes > 0 then
-      local request = "Mend these and give the whole draft again. What you cannot establish goes in todo.\n- "
-      draft = assert(ctx.model(request .. table.concat(mistakes, "\n- "), { schema = SCHEMA }))
-      gaps = union(unknowns(draft), faults(ctx, draft, kept.protect, MOST))
-    end
+    -- What the model does not know, only the user can supply.
+    local gaps, mistakes = unknowns(draft), faults(draft, AIM)
+    if #gaps == 0 and #mistakes > 0 then draft, gaps = mend(ctx, mistakes) end
     if #gaps > 0 then return needs_clarification(ctx, draft, gaps) end
 
     if not draft.budget:find("[ASSUMPTION]", 1, true) then
       ctx.print("The budget is only advice. `--max-turns`, `--max-minutes` and `--token-budget` set a Goal's limits.")
     end
-    local outcome, refusal = ctx.propose(objective(draft), {
-      op = op,
-      checks = union(kept.checks, commands(draft)),
-      protect = union(kept.protect, draft.protect),
-    })
+    local function propose()
+      local checks, protect = union(kept.checks, commands(draft)), union(kept.protect, draft.protect)
+      return ctx.propose(objective(draft), { op = op, checks = checks, protect = protect })
+    end
+    local outcome, refusal = propose()
+    -- Only the host can tell what a protected path matches: the glob tool does not see ignored files.
+    if not outcome and refusal:find("^cannot protect") then
+      draft, gaps = mend(ctx, { refusal })
+      if #gaps > 0 then return needs_clarification(ctx, draft, gaps) end
+      outcome, refusal = propose()
+    end
     if not outcome then return needs_clarification(ctx, draft, { refusal }) end
     if outcome == "declined" then ctx.print("Nothing has been applied.") end
     -- Nothing is returned: a string would become a prompt, and start the work.

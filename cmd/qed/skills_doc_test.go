@@ -71,3 +71,13 @@ func TestP3TheDocsSkillRefusesNewlySkippedTests(t *testing.T) {
 		t.Errorf("the next turn was told:\n%s", told)
 	}
 }
+
+func TestP3TheDocsSkillDoesNotPassOnCutOutput(t *testing.T) {
+	t.Parallel()
+	m := withExamples(t, ".qed/skills/no-new-skips.lua")
+	m.exampleShell(0, `for i in $(seq 300); do echo 't.Skip()' > $(printf %0200d $i); done; git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm first`)
+	m.model.Script(`worker complete 'done'`)
+	if out, _ := m.run(5, "--trust", "-y", "-p", "/goal fix the tests"); !strings.Contains(out, "too many files") {
+		t.Errorf("the pause does not name the cut:\n%s", out)
+	}
+}

@@ -17,6 +17,8 @@ type baseline struct {
 	Snapshot  *workspace.Baseline `json:"snapshot,omitempty"`
 	Missing   string              `json:"missing,omitempty"`
 	Protected workspace.Protected `json:"protected,omitzero"`
+	// Hooks pins the source of each of the Goal's hooks, by its id.
+	Hooks map[string]string `json:"hooks,omitempty"`
 
 	snapshot *workspace.Snapshot
 }
@@ -101,7 +103,9 @@ func (s *Session) noteStamp(r *journal.Record) {
 	}
 }
 
+// awaitStamps precedes each command, so it also brings their environment up to date. Only the running job launches any.
 func (s *Session) awaitStamps() {
+	s.shell.Env = s.commandEnv()
 	s.mu.Lock()
 	end := s.unsettled
 	s.mu.Unlock()

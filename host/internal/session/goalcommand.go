@@ -52,13 +52,22 @@ func (s *Session) goalCommand(ctx context.Context, args string, in Input) error 
 		}
 		return err
 	case goal.VerbResume:
-		c, index := s.config.Load(), s.evidenceNow()
-		if err := c.needTrust(); err != nil {
-			return err
-		}
-		return s.changeGoal(ctx, goal.Resume{Options: line.Limits, Settings: c.limits(), Evidence: index.Last()}, change{attachment: in.Attachment})
+		return s.resumeGoal(ctx, change{attachment: in.Attachment}, line)
 	}
 	return s.setGoal(ctx, change{attachment: in.Attachment}, line)
+}
+
+func (s *Session) resumeGoal(ctx context.Context, with change, line goal.Line) error {
+	c, index := s.config.Load(), s.evidenceNow()
+	if err := c.needTrust(); err != nil {
+		return err
+	}
+	var accepted []string
+	with.baseline, accepted = s.repin(s.Goal())
+	for _, id := range accepted {
+		s.notify("Accepting the changed skill " + id + " as it now is.")
+	}
+	return s.changeGoal(ctx, goal.Resume{Options: line.Limits, Settings: c.limits(), Evidence: index.Last()}, with)
 }
 
 // A change is what goes with a command to the Goal.
@@ -107,10 +116,11 @@ func (s *Session) setGoal(ctx context.Context, with change, line goal.Line) (err
 	if with.baseline, err = s.takeBaseline(ctx, line.Protect); err != nil {
 		return err
 	}
-	replaced := s.baselineNow()
+	replaced, skills := s.baselineNow(), s.skills()
+	with.baseline.Hooks = skills.Sums(skills.Hooks())
 	err = s.changeGoal(ctx, goal.Set{
 		ID: strings.ToLower(rand.Text()[:12]), Objective: line.Objective, Checks: line.Checks, Protect: line.Protect,
-		Hooks: s.skills().Hooks(), Options: line.Limits, Settings: c.limits(),
+		Hooks: skills.Hooks(), Options: line.Limits, Settings: c.limits(),
 	}, with)
 	if err != nil {
 		replaced = with.baseline

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/tool"
@@ -119,23 +118,4 @@ func (s *Session) skillTool(j *job, menu string) tool.Tool {
 			}
 			return plain.Cut(strings.TrimSpace(text), s.maxOutput()), nil
 		})
-}
-
-// runHooks returns the first refusal of a skill that was enabled when the Goal was set.
-func (s *Session) runHooks(ctx context.Context, j *job, p *goal.Proposal) (string, error) {
-	for _, id := range j.goal.Hooks {
-		skill, err := s.skills().Hook(id)
-		if err != nil {
-			return "", err
-		}
-		s.readyServersFor(ctx, j, skill)
-		reason, err := skill.OnComplete(ctx, &skillHost{s: s, job: j, skill: skill}, plain.JSON(p))
-		if err != nil {
-			return "", err
-		}
-		if reason != "" {
-			return fmt.Sprintf("The skill %s refused: %s", skill.Name, plain.Cut(reason, maxProposalBytes)), nil
-		}
-	}
-	return "", nil
 }

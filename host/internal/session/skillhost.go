@@ -1,10 +1,12 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/qed/qed/host/internal/goal"
@@ -44,7 +46,22 @@ func (h *skillHost) Tool(ctx context.Context, name string, args json.RawMessage)
 	if r.Outcome.IsError {
 		return lua.ToolResult{}, errors.New(r.Text)
 	}
-	return lua.ToolResult{Output: r.Text, ExitCode: r.Outcome.ExitCode}, nil
+	return lua.ToolResult{Output: r.Text, ExitCode: r.Outcome.ExitCode, Truncated: truncated(name, r.Text)}, nil
+}
+
+// truncated reads the marks that tools leave where they cut. Output that only looks cut errs on the safe side.
+func truncated(name, output string) bool {
+	marks := `\n\[… \d+ bytes left out …\]\n`
+	switch name {
+	case "read_file":
+		marks += `|\[(Line \d+ is too long and was cut|Lines \d+-\d+\. The file goes on).*\s*$`
+	case "grep_search":
+		marks += `|:\d+:…|…\n`
+		fallthrough
+	case "glob":
+		marks += `|\[Cut after \d+ results.*\s*$`
+	}
+	return regexp.MustCompile(marks).MatchString(output)
 }
 
 func (h *skillHost) Model(ctx context.Context, text string, only []string, check func(string) error) (string, error) {
@@ -75,7 +92,7 @@ func (h *skillHost) Model(ctx context.Context, text string, only []string, check
 		if err = check(answer); err == nil {
 			return answer, nil
 		} else if corrected {
-			return "", fmt.Errorf("the model's answer does not fit the schema: %w", err)
+			return "", fmt.Errorf("even after a correction, %w", err)
 		}
 		text = llm.Correction(err.Error())
 	}
@@ -107,8 +124,9 @@ func (h *skillHost) Propose(ctx context.Context, p lua.Proposal) (string, error)
 	if err != nil {
 		return "", err
 	}
+	earlier := &baseline{}
 	if p.Op == string(goal.VerbEdit) {
-		line.Verb = goal.VerbEdit
+		line.Verb, earlier = goal.VerbEdit, cmp.Or(h.s.baselineNow(), earlier)
 	} else if h.s.offersGoals(h.job) && h.s.mayPropose() == nil {
 		switch err := h.s.seekApproval(ctx, h.job, "the skill "+h.skill.Name, line); {
 		case err == nil:
@@ -118,6 +136,10 @@ func (h *skillHost) Propose(ctx context.Context, p lua.Proposal) (string, error)
 		case !errors.Is(err, ErrUnattended):
 			return "", err
 		}
+	}
+	// The line must run as printed.
+	if _, err := h.s.protecting(ctx, *earlier, line.Protect); err != nil {
+		return "", err
 	}
 	h.show(handOff, Plain)
 	h.show(line.String(), Plain)

@@ -7,6 +7,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -125,11 +126,17 @@ func (h *hearing) reject(reason string) {
 func (h *hearing) compare(ctx context.Context) error {
 	const named = 20
 	violations, err := h.Workspace.Violations(ctx)
+	bytecode := slices.ContainsFunc(violations, func(v string) bool { return strings.Contains(v, "__pycache__") })
 	if n := len(violations); n > named {
 		violations = append(violations[:named], fmt.Sprintf("and %d more", n-named))
 	}
 	if violations != nil && !h.began.IsZero() {
-		violations = append(violations, "This happened after the proposal, so a check or a background command did it.")
+		violations = append(violations, "This happened after the proposal, so a check or a background command did it. "+
+			"If the check must write there, only the user can narrow the glob, with /goal edit --protect.")
+	}
+	if bytecode {
+		violations = append(violations, "Python writes __pycache__ unless PYTHONDONTWRITEBYTECODE=1 reaches it. Remove what was added; "+
+			"if it comes back, the user can leave it out with a glob such as /goal edit --protect 'tests/**/*.py'.")
 	}
 	if violations != nil {
 		h.reject("Protected paths must be as they were when the Goal was set:\n" + strings.Join(violations, "\n"))

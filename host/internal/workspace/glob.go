@@ -23,7 +23,7 @@ func parseGlob(dir, text string) (glob, error) {
 		}
 	}
 	if !ok {
-		return "", fmt.Errorf("cannot protect %q: give a path inside the workspace, such as 'tests/**'", text)
+		return "", fmt.Errorf("cannot protect %q: give a path inside the workspace, such as Makefile or 'tests/**/*.py'", text)
 	}
 	if path == "." || path == "" {
 		return "**", nil

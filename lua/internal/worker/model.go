@@ -72,10 +72,31 @@ func validated(schema *jsonschema.Resolved, reply string) (map[string]any, error
 	if err != nil {
 		return nil, err
 	}
+	// A schema may ask for a null. Otherwise a null field counts as the script will see it: absent.
+	if schema.Validate(object) == nil {
+		return object, nil
+	}
+	dropNulls(object)
 	if err := schema.Validate(object); err != nil {
 		return nil, fmt.Errorf("the reply does not fit the schema: %.2000s", err.Error())
 	}
 	return object, nil
+}
+
+func dropNulls(v any) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			dropNulls(item)
+		}
+	case map[string]any:
+		for key, field := range v {
+			if field == nil {
+				delete(v, key)
+			}
+			dropNulls(field)
+		}
+	}
 }
 
 // lastObject returns the last JSON object in reply that is not inside another. If that one is broken,
