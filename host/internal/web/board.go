@@ -1,0 +1,106 @@
+package web
+
+import (
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/session"
+)
+
+// Past either limit the oldest entries go. The journal still has them.
+const (
+	maxEntries = 2000
+	maxBytes   = 8 << 20
+)
+
+// A board is all that a page shows: finished entries, which never change, and what is under way now.
+// Tabs read it at their own pace, so nothing queues for one that is slow.
+type board struct {
+	mu sync.Mutex
+	// changed is closed, and replaced, by every change.
+	changed chan struct{}
+	entries []json.RawMessage
+	// first is the number of entries[0], and so the count of those that have gone.
+	first, size int
+	now         present
+	dialog      *dialog
+
+	status goal.Status
+	// echoed is the command last shown, which a skill's Said would repeat.
+	echoed string
+}
+
+// present is what is under way. Its slices are replaced rather than changed, since frames share them.
+type present struct {
+	Workspace string           `json:"workspace"`
+	Model     string           `json:"model"`
+	Mode      string           `json:"mode"`
+	Trusted   bool             `json:"trusted"`
+	Goal      *goalView        `json:"goal"`
+	Activity  session.Activity `json:"activity"`
+	Busy      bool             `json:"busy"`
+	Answer    string           `json:"answer"`
+	Thought   string           `json:"thought"`
+	Running   []call           `json:"running,omitempty"`
+	Queued    []string         `json:"queued,omitempty"`
+	// Dialog is the id of the one that waits, or empty.
+	Dialog string `json:"dialog"`
+	Closed bool   `json:"closed"`
+}
+
+// A frame brings a tab up to date.
+type frame struct {
+	// First is the number of the oldest entry kept, and From that of Entries[0].
+	First   int               `json:"first"`
+	From    int               `json:"from"`
+	Entries []json.RawMessage `json:"entries,omitempty"`
+	Now     present           `json:"now"`
+	// Dialog comes once, since it may be large.
+	Dialog *dialog `json:"dialog,omitempty"`
+}
+
+func newBoard() *board { return &board{changed: make(chan struct{})} }
+
+func (b *board) change(f func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	f()
+	close(b.changed)
+	b.changed = make(chan struct{})
+}
+
+// add needs b.mu.
+func (b *board) add(e entry) {
+	encoded := plain.JSON(e)
+	b.entries, b.size = append(b.entries, encoded), b.size+len(encoded)
+	for len(b.entries) > maxEntries || b.size > maxBytes && len(b.entries) > 1 {
+		b.size -= len(b.entries[0])
+		b.entries[0] = nil
+		b.entries, b.first = b.entries[1:], b.first+1
+	}
+}
+
+// after returns the frame that follows last, and a channel that is closed when there is another.
+func (b *board) after(last frame) (frame, <-chan struct{}) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	f := frame{First: b.first, From: max(last.From+len(last.Entries), b.first), Now: b.now}
+	f.Entries = slices.Clone(b.entries[f.From-b.first:])
+	f.Now.Answer, f.Now.Thought = plain.Safe(f.Now.Answer), plain.Safe(f.Now.Thought)
+	if b.dialog != nil {
+		if f.Now.Dialog = b.dialog.ID; f.Now.Dialog != last.Now.Dialog {
+			f.Dialog = b.dialog
+		}
+	}
+	return f, b.changed
+}
+
+func (b *board) describe(info session.Info) {
+	b.change(func() {
+		b.now.Workspace, b.now.Model = plain.Safe(info.Workspace), plain.Safe(info.Model)
+		b.now.Mode, b.now.Trusted = string(info.Mode), info.Trusted
+	})
+}

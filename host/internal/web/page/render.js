@@ -1,0 +1,77 @@
+// Turns entries and their parts into elements.
+
+import { element } from "./dom.js";
+
+/** @import {Call, Card, Entry, Markup} from "./types.js" */
+
+/** @type {Record<string, string>} */
+const verbs = {
+  run_shell_command: "run", read_file: "read", write_file: "write", grep_search: "grep",
+  ask_user_question: "ask", update_goal: "propose", propose_goal: "propose",
+};
+
+/**
+ * @param {Markup} node
+ * @returns {Node}
+ */
+function markup({ tag, text = "", start, children = [] }) {
+  if (!tag) return document.createTextNode(text);
+  const made = element(tag, "", text, children.map(markup));
+  if (made instanceof HTMLOListElement) made.start = start ?? 0;
+  return made;
+}
+
+/** @param {string} text */
+export function patch(text) {
+  let inHunk = false;
+  const lines = text.replace(/\n$/, "").split("\n").map((line) => {
+    inHunk = line.startsWith("@@") || (inHunk && !line.startsWith("diff "));
+    const kind = inHunk ? { "+": "added", "-": "removed", "@": "hunk" }[line.charAt(0)] : "file";
+    return element("span", kind ?? "", line + "\n");
+  });
+  return element("pre", "patch", "", lines);
+}
+
+/** @param {Card} card */
+export function rows({ rows = [] }) {
+  return element("dl", "", "", rows.flatMap(([label, value]) => [element("dt", "", label), element("dd", "", value)]));
+}
+
+/** @param {Card} shown */
+export function card(shown) {
+  const [title, ...rest] = shown.heading.split(" · ");
+  const heading = element("div", "heading", "", [element("strong", "", title), element("span", "", rest.join(" · "))]);
+  const made = element("section", "card", "", [heading, rows(shown)]);
+  made.dataset.status = shown.status;
+  return made;
+}
+
+/**
+ * @param {Call} shown
+ * @param {boolean} [running]
+ */
+export function call({ name, title, by, outcome, failed, output, diff }, running) {
+  const verb = Object.hasOwn(verbs, name) ? verbs[name] : name;
+  // A tick beside a proposal would read as a verdict.
+  const [state, mark] = running ? ["running", "…"] : failed ? ["failed", "✗"] : verb === "propose" ? ["proposed", "?"] : ["passed", "✓"];
+  const summary = element("summary", "", "", [
+    element("span", "mark", mark),
+    element("b", "", by === "check" ? by : by && by !== "user" ? `${by} ${verb}` : verb),
+    element("span", "title", title),
+    element("span", "outcome", outcome),
+  ]);
+  const detail = diff ? patch(diff) : element("pre", "", output || (running ? "Still running." : "No output."));
+  const made = element("details", `call ${state}`, "", [summary, detail]);
+  made.toggleAttribute("open", Boolean(diff || (output && by === "user")));
+  return made;
+}
+
+/** @param {Entry} shown */
+export function entry(shown) {
+  const { kind, text = "", nodes } = shown;
+  if (shown.card) return card(shown.card);
+  if (shown.call) return call(shown.call);
+  if (nodes) return element("div", `prose ${kind}`, "", nodes.map(markup));
+  if (kind === "patch") return patch(text);
+  return element("div", `text ${kind}`, text);
+}
