@@ -77,7 +77,11 @@ func (f form) line() (string, error) {
 		}
 	}
 	text := strings.TrimSpace(command + rest)
-	_, err := goal.Parse(strings.TrimPrefix(text, "/goal"))
+	parsed, err := goal.Parse(strings.TrimPrefix(text, "/goal"))
+	if err == nil && parsed.Verb != f.Verb {
+		// Followed by text, the verb would be the first word of a new objective.
+		err = fmt.Errorf("%s takes no objective", f.Verb)
+	}
 	return text, err
 }
 

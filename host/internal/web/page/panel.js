@@ -72,7 +72,7 @@ export function showPanel({ now, dialog }) {
   }
   draw(dialog);
   // Focus goes to the panel and never to a button, so that no key of a sentence being typed can approve.
-  if (document.activeElement !== box || !box.value) panel.focus();
+  if (document.activeElement !== box || !box.value.trim()) panel.focus();
 }
 
 // Someone who was about to type when the panel came loses no letters.
