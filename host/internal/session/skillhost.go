@@ -69,12 +69,13 @@ func (h *skillHost) Model(ctx context.Context, text string, only []string, check
 	if err := c.needModel(); err != nil {
 		return "", err
 	}
-	if h.conversation == nil {
+	switch {
+	case h.conversation == nil:
 		tools := slices.DeleteFunc(h.tools(), func(t tool.Tool) bool { return only != nil && !slices.Contains(only, t.Name) })
 		h.conversation = h.s.newSide(h.job, BySkill, c.system+"\n"+prompt.Skill, tools, skillSteps)
-	} else if only != nil {
+	case only != nil:
 		return "", fmt.Errorf("%w: only a run's first ctx.model can give tools", lua.ErrMisuse)
-	} else if h.s.sideYields(h.job, 0) {
+	case h.s.sideYields(h.job, 0):
 		return "", errTurnOver
 	}
 	for corrected := false; ; corrected = true {
