@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -126,7 +127,7 @@ func (a *agent) open(id sdk.SessionId, cwd string, servers []sdk.McpServer) (*th
 		o.Pool.Close()
 		return nil, err
 	}
-	t.warnings = append(skipped, o.Settings.Warnings...)
+	t.warnings = slices.Concat(o.Settings.Warnings, skipped)
 	a.threads[t.id], a.opened = t, t
 	return t, nil
 }
