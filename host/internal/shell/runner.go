@@ -31,6 +31,7 @@ type Runner struct {
 	mu     sync.Mutex
 	bash   string
 	reaper *reaper
+	spare  *held
 	live   map[*Process]bool
 	closed bool
 	wg     sync.WaitGroup
@@ -43,26 +44,19 @@ func (r *Runner) Start(c Command) (*Process, error) {
 	if err := r.prepare(); err != nil {
 		return nil, err
 	}
-	read, write, err := os.Pipe()
-	if err != nil {
-		return nil, err
+	argv := []string{r.bash, "-o", "pipefail", "-c", c.Line}
+	if c.Wrap != nil {
+		argv = c.Wrap(argv)
 	}
-	cmd := r.command(c)
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = write, write, c.Files
-	release, err := cmd.StdinPipe()
-	if err == nil {
-		err = cmd.Start()
+	h, err := r.hold(holder(r.bash, c, argv))
+	if errors.Is(err, syscall.E2BIG) {
+		err = fmt.Errorf("at %d bytes the command is too long for the system; put it in a file and run that", len(c.Line))
 	}
-	_ = write.Close()
 	if err != nil {
-		_ = read.Close()
-		if errors.Is(err, syscall.E2BIG) {
-			err = fmt.Errorf("at %d bytes the command is too long for the system; put it in a file and run that", len(c.Line))
-		}
 		return nil, err
 	}
 	p := &Process{
-		line: c.Line, session: cmd.Process.Pid, pipe: read, output: output{limit: c.Keep},
+		line: c.Line, session: h.cmd.Process.Pid, pipe: h.output, output: output{limit: c.Keep},
 		done: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	r.live[p] = true
@@ -72,9 +66,33 @@ func (r *Runner) Start(c Command) (*Process, error) {
 		r.reaper = nil
 		_ = r.prepare()
 	}
-	_, _ = release.Write([]byte{'\n'}) // If the shell is gone already, its exit says why.
-	r.wg.Go(func() { p.supervise(cmd, func() { r.forget(p) }) })
+	h.release()
+	r.wg.Go(func() {
+		p.supervise(h.cmd, func() { r.forget(p) })
+		r.keepSpare(c, argv)
+	})
 	return p, nil
+}
+
+// hold returns a shell that will become cmd: the spare, if that fits.
+func (r *Runner) hold(cmd *exec.Cmd) (*held, error) {
+	if spare := r.spare; spare != nil {
+		r.spare = nil
+		if spare.accept(cmd) {
+			return spare, nil
+		}
+		r.wg.Go(spare.discard)
+	}
+	return hold(cmd)
+}
+
+// keepSpare starts, while the model thinks, the shell for a next command that differs from c only in its line.
+func (r *Runner) keepSpare(c Command, argv []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.closed && r.spare == nil && len(c.Files) == 0 {
+		r.spare, _ = hold(holder(r.bash, c, argv[:len(argv)-1])) // The next command reports what is wrong.
+	}
 }
 
 func (r *Runner) prepare() error {
@@ -100,23 +118,6 @@ func (r *Runner) prepare() error {
 		_ = r.reaper.tell('+', p.session)
 	}
 	return nil
-}
-
-// holdBack keeps a command waiting until the reaper has heard of it. Otherwise a host that was killed just after the fork
-// would leave the command's children behind. With -p, this first shell reads no start-up file.
-const holdBack = `read -r _ && exec "$@" </dev/null`
-
-func (r *Runner) command(c Command) *exec.Cmd {
-	argv := []string{r.bash, "-o", "pipefail", "-c", c.Line}
-	if c.Wrap != nil {
-		argv = c.Wrap(argv)
-	}
-	cmd := exec.Command(r.bash, append([]string{"--norc", "-p", "-c", holdBack, "qed"}, argv...)...)
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = c.Dir, c.Env, ownSession()
-	cmd.Env = append(cmd.Environ(), "PWD="+c.Dir, "TERM=dumb", "GIT_TERMINAL_PROMPT=0",
-		"PAGER=cat", "GIT_PAGER=cat", "MANPAGER=cat",
-		"EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_SEQUENCE_EDITOR=false")
-	return cmd
 }
 
 // forget drops a session that has emptied, since its number may now be given to a stranger.
@@ -155,6 +156,10 @@ func (r *Runner) processes() []*Process {
 func (r *Runner) Close() {
 	r.mu.Lock()
 	r.closed = true
+	if r.spare != nil {
+		r.wg.Go(r.spare.discard)
+		r.spare = nil
+	}
 	r.mu.Unlock()
 	Stop(r.processes()...)
 	r.wg.Wait()
