@@ -38,40 +38,23 @@ func (o options) complete(params map[string]any, req *provider.Request, tools an
 	return params
 }
 
-// encodeBody writes params with the conversation under key. That comes last and the other keys are sorted,
+// encodeBody writes params with the conversation's entries under key. That comes last and the other keys are sorted,
 // so that the bytes of one step are those of the step before with more at the end.
-func encodeBody[T any](req *provider.Request, params map[string]any, key string, conversation []T) ([]byte, error) {
-	size := 4096 + len(req.System)
-	for _, m := range req.Messages {
-		size += 128 + len(m.Text) + len(m.Opaque)
-		for _, call := range m.Calls {
-			size += 128 + len(call.Arguments) + len(call.Opaque)
-		}
-	}
-	body := bytes.NewBuffer(make([]byte, 0, size+size/4))
-	enc := json.NewEncoder(body)
-	enc.SetEscapeHTML(false)
-	write := func(value any, without string) error {
-		if err := enc.Encode(value); err != nil {
-			return failure(provider.BadRequest, "The request cannot be encoded: %v.", err)
-		}
-		body.Truncate(body.Len() - len(without))
-		return nil
-	}
-
-	if err := write(params, "}\n"); err != nil {
+func encodeBody(params map[string]any, key string, entries []byte) ([]byte, error) {
+	var head bytes.Buffer
+	if err := appendJSON(&head, params); err != nil {
 		return nil, err
 	}
-	body.WriteString(`,"` + key + `":[`)
-	// One entry at a time, since the encoder first builds each value in a buffer of its own.
-	for i, entry := range conversation {
-		if i > 0 {
-			body.WriteByte(',')
-		}
-		if err := write(entry, "\n"); err != nil {
-			return nil, err
-		}
+	head.Truncate(head.Len() - len("}"))
+	return bytes.Join([][]byte{head.Bytes(), []byte(`,"` + key + `":[`), entries, []byte("]}")}, nil), nil
+}
+
+func appendJSON(to *bytes.Buffer, value any) error {
+	enc := json.NewEncoder(to)
+	enc.SetEscapeHTML(false)
+	if err := enc.Encode(value); err != nil {
+		return failure(provider.BadRequest, "The request cannot be encoded: %v.", err)
 	}
-	body.WriteString("]}")
-	return body.Bytes(), nil
+	to.Truncate(to.Len() - len("\n"))
+	return nil
 }

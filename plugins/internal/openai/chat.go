@@ -19,7 +19,7 @@ func (c *client) chat(ctx context.Context, e *endpoint, req *provider.Request, a
 func (c *client) postChat(ctx context.Context, e *endpoint, req *provider.Request) (*http.Response, error) {
 	o, key := e.options, servedModel{public(e.base), req.Model}
 	post := func() (*http.Response, error) {
-		body, err := encodeChat(req, o)
+		body, err := c.encodeChat(req, o)
 		if err != nil {
 			return nil, err
 		}
@@ -46,7 +46,7 @@ type chatTool struct {
 	Function function `json:"function"`
 }
 
-func encodeChat(req *provider.Request, o options) ([]byte, error) {
+func (c *client) encodeChat(req *provider.Request, o options) ([]byte, error) {
 	params := map[string]any{}
 	if stream, ok := o.params["stream"]; !ok || string(stream) == "true" {
 		params["stream_options"] = json.RawMessage(`{"include_usage":true}`)
@@ -55,5 +55,5 @@ func encodeChat(req *provider.Request, o options) ([]byte, error) {
 	for _, t := range req.Tools {
 		tools = append(tools, chatTool{"function", newFunction(t)})
 	}
-	return encodeBody(req, o.complete(params, req, tools), "messages", history(req, o))
+	return c.last.encode(form{}, req, o, o.complete(params, req, tools), "messages", func(m chatMessage) []any { return []any{m} })
 }

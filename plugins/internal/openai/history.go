@@ -44,30 +44,36 @@ type chatCall struct {
 	ExtraContent json.RawMessage `json:"extra_content,omitempty"`
 }
 
-// history is the conversation in a form that the strictest server takes. How a message is written
+// A history puts a conversation in a form that the strictest server takes. How a message is written
 // never depends on a later one of another role, so a longer conversation keeps its cached prefix.
-func history(req *provider.Request, o options) []chatMessage {
-	out := make([]chatMessage, 0, len(req.Messages)+2)
-	if req.System != "" {
-		out = append(out, chatMessage{Role: "system", Content: &req.System})
+type history struct {
+	system     string
+	ids        callIDs
+	last       provider.Role
+	unanswered []chatCall
+}
+
+// extend returns what messages add. It may be called again only after a tool message.
+func (h *history) extend(messages []provider.Message, o options) []chatMessage {
+	out := make([]chatMessage, 0, len(messages)+2)
+	if h.last == "" && h.system != "" {
+		out = append(out, chatMessage{Role: "system", Content: &h.system})
 	}
-	ids := callIDs{}
-	var unanswered []chatCall
-	for _, m := range alternate(req.Messages) {
+	for _, m := range alternate(h.last, messages) {
 		w := chatMessage{Role: m.Role, Content: new(m.Text)}
 		switch m.Role {
 		case provider.RoleAssistant:
-			w = assistantMessage(m, o, ids)
-			unanswered = w.ToolCalls
+			w = assistantMessage(m, o, h.ids)
+			h.unanswered = w.ToolCalls
 		case provider.RoleTool:
 			// Results come in the order of their calls, which holds even where a server gave two calls one id.
 			w.Content, w.ToolCallID = new(cmp.Or(m.Text, toolFiller)), m.CallID
-			if len(unanswered) > 0 {
-				w.ToolCallID, unanswered = unanswered[0].ID, unanswered[1:]
+			if len(h.unanswered) > 0 {
+				w.ToolCallID, h.unanswered = h.unanswered[0].ID, h.unanswered[1:]
 			}
 		case provider.RoleUser:
 		}
-		out = append(out, w)
+		out, h.last = append(out, w), m.Role
 	}
 	return out
 }
@@ -97,13 +103,12 @@ func assistantMessage(m provider.Message, o options, ids callIDs) chatMessage {
 }
 
 // alternate drops empty messages, merges neighbours of one role and fills the gaps, so that the user
-// speaks first, never straight after a tool, and the assistant never last.
-func alternate(messages []provider.Message) []provider.Message {
+// speaks first, never straight after a tool, and the assistant never last. They follow a message of role last, if any.
+func alternate(last provider.Role, messages []provider.Message) []provider.Message {
 	messages = slices.DeleteFunc(slices.Clone(messages), func(m provider.Message) bool {
 		return m.Role != provider.RoleTool && len(m.Calls) == 0 && strings.TrimSpace(m.Text) == ""
 	})
 	out := make([]provider.Message, 0, len(messages)+2)
-	var last provider.Role
 	for len(messages) > 0 {
 		role, n := messages[0].Role, 1
 		for role != provider.RoleTool && n < len(messages) && messages[n].Role == role {

@@ -178,7 +178,7 @@ func BenchmarkEncodeMegabyte(b *testing.B) {
 			toolResult("call_0", strings.Repeat("\tif err := run(\"x\"); err != nil { return err }\n", 85)))
 	}
 	for b.Loop() {
-		body, err := encodeChat(&req, options{})
+		body, err := new(client).encodeChat(&req, options{})
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/qed/qed/plugins/provider"
 )
@@ -31,9 +32,11 @@ type client struct {
 	// wantsReasoning holds what servers have shown by refusing a request: a bool for each servedModel.
 	wantsReasoning sync.Map
 	// refused is a set of refusedReasoning.
-	refused sync.Map
+	refused  sync.Map
+	refusals atomic.Int64
 	// thinksFirst is the set of each servedModel that has closed a thought which it never opened.
 	thinksFirst sync.Map
+	last        lastWritten
 }
 
 type servedModel struct{ url, model string }

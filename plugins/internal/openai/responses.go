@@ -44,14 +44,10 @@ type refusedReasoning struct {
 // model that made it, so after a refusal of it the request is made again without.
 func (c *client) respond(ctx context.Context, e *endpoint, req *provider.Request, a *answer) error {
 	model := servedModel{public(e.base), req.Model}
-	refused := func(encrypted string) bool {
-		_, ok := c.refused.Load(refusedReasoning{model, encrypted})
-		return ok
-	}
 	for {
 		a.output = &output{}
 		err := a.receive(ctx, func(ctx context.Context) (*http.Response, error) {
-			body, err := encodeResponses(req, e.options, refused)
+			body, err := c.encodeResponses(model, req, e.options)
 			if err != nil {
 				return nil, err
 			}
@@ -68,6 +64,7 @@ func (c *client) respond(ctx context.Context, e *endpoint, req *provider.Request
 func (c *client) learnRefusal(model servedModel, req *provider.Request, r *refusal) (learned bool) {
 	refuse := func(encrypted string) {
 		_, known := c.refused.Swap(refusedReasoning{model, encrypted}, true)
+		c.refusals.Add(1)
 		learned = learned || !known
 	}
 	if r.mentions("not supported", `"include"`) {
@@ -91,7 +88,11 @@ type responsesTool struct {
 	Strict bool `json:"strict"`
 }
 
-func encodeResponses(req *provider.Request, o options, refused func(encrypted string) bool) ([]byte, error) {
+func (c *client) encodeResponses(model servedModel, req *provider.Request, o options) ([]byte, error) {
+	refused := func(encrypted string) bool {
+		_, ok := c.refused.Load(refusedReasoning{model, encrypted})
+		return ok
+	}
 	params := map[string]any{"store": false}
 	if !refused("") {
 		params["include"] = []string{"reasoning.encrypted_content"}
@@ -103,23 +104,21 @@ func encodeResponses(req *provider.Request, o options, refused func(encrypted st
 	for _, t := range req.Tools {
 		tools = append(tools, responsesTool{Type: "function", function: newFunction(t)})
 	}
-	return encodeBody(req, o.complete(params, req, tools), "input", input(req, o, refused))
+	f := form{servedModel: model, refusals: c.refusals.Load()}
+	return c.last.encode(f, req, o, o.complete(params, req, tools), "input", func(m chatMessage) []any { return input(m, refused) })
 }
 
-// input is the conversation as items. It starts from the chat form, to which many servers turn it back.
-func input(req *provider.Request, o options, refused func(encrypted string) bool) []any {
-	var items []any
-	for _, m := range history(req, o) {
-		switch m.Role {
-		case provider.RoleUser:
-			items = append(items, inputMessage{itemMessage, m.Role, *m.Content, ""})
-		case provider.RoleAssistant:
-			items = append(items, assistantItems(m, refused)...)
-		case provider.RoleTool:
-			items = append(items, inputResult{"function_call_output", m.ToolCallID, *m.Content})
-		}
+// input is a message as items. It starts from the chat form, to which many servers turn it back.
+func input(m chatMessage, refused func(encrypted string) bool) []any {
+	switch m.Role {
+	case provider.RoleUser:
+		return []any{inputMessage{itemMessage, m.Role, *m.Content, ""}}
+	case provider.RoleAssistant:
+		return assistantItems(m, refused)
+	case provider.RoleTool:
+		return []any{inputResult{"function_call_output", m.ToolCallID, *m.Content}}
 	}
-	return items
+	return nil
 }
 
 type inputMessage struct {

@@ -200,7 +200,7 @@ func FuzzStream(f *testing.F) {
 		if err != nil && len(whole.Calls) > 0 {
 			t.Fatalf("calls %s despite %v", whole.calls(), err)
 		}
-		next, err := encodeChat(&provider.Request{Messages: []provider.Message{whole.Message}}, options{})
+		next, err := new(client).encodeChat(&provider.Request{Messages: []provider.Message{whole.Message}}, options{})
 		if err != nil || !json.Valid(next) {
 			t.Fatalf("replayed as %s, %v", next, err)
 		}
