@@ -25,14 +25,18 @@ func BenchmarkStart(b *testing.B) {
 	b.ReportMetric(float64(closing)/float64(b.N), "close-ns/op")
 }
 
-// BenchmarkHop is a round trip to a provider that does no work, with the collector set as for a bundled one.
+// BenchmarkHop is a round trip to a provider that does no work: with a conversation that is all new to it,
+// and with one that differs from the last only at its end.
 func BenchmarkHop(b *testing.B) {
 	for _, c := range []struct {
-		name           string
-		messages, size int
-	}{{"empty", 0, 0}, {"100KB", 100, 1000}, {"2000messages_1MB", 2000, 500}} {
+		name                   string
+		messages, size, change int
+	}{
+		{"least", 2, 0, 0}, {"100KB_new", 100, 1000, 0}, {"100KB_step", 100, 1000, 98},
+		{"2000messages_1MB_new", 2000, 500, 0}, {"2000messages_1MB_step", 2000, 500, 1998},
+	} {
 		b.Run(c.name, func(b *testing.B) {
-			p := newPool(b, map[string]settings.Provider{"probe": {Env: map[string]string{"GOGC": "200"}}})
+			p := newPool(b, nil)
 			req := &provider.Request{Model: "pid"}
 			text := strings.Repeat("x", c.size)
 			for range c.messages / 2 {
@@ -42,7 +46,8 @@ func BenchmarkHop(b *testing.B) {
 			}
 			must(answer(p, "probe", req))
 			b.ReportAllocs()
-			for b.Loop() {
+			for changed := &req.Messages[c.change]; b.Loop(); {
+				changed.IsError = !changed.IsError
 				must(answer(p, "probe", req))
 			}
 		})

@@ -33,8 +33,8 @@ func foldersOf(s *settings.Settings) folders {
 	return folders{home: s.Home, workspace: cmp.Or(s.Workspace, ".")}
 }
 
-// prefix starts the name of a plugin's file.
-const prefix = "qed-provider-"
+// filePrefix starts the name of a plugin's file.
+const filePrefix = "qed-provider-"
 
 var began = time.Now()
 
@@ -49,9 +49,7 @@ func (f folders) command(ctx context.Context, entry settings.Provider) (*exec.Cm
 		if runtime.GOOS == "linux" {
 			cmd.Path = "/proc/self/exe" // the running program, even if its file has been replaced
 		}
-		// A plugin keeps almost nothing between calls, so at the default rate it would collect every few requests.
-		// At 400 a long Goal would take over 100 MiB with its host.
-		cmd.Env = append([]string{"GOGC=200"}, environment(entry)...)
+		cmd.Env = environment(entry)
 		return cmd, nil
 	}
 	path, err := f.find(entry.Plugin, self)
@@ -89,7 +87,7 @@ func (f folders) find(plugin, self string) (string, error) {
 		return "", errors.New("is neither a name nor an absolute path")
 	}
 	const besideQed, installed = 0, 1
-	name, hint, dirs := prefix+plugin, "", f.all(self)
+	name, hint, dirs := filePrefix+plugin, "", f.all(self)
 	for i, dir := range dirs {
 		path := filepath.Join(dir, name)
 		if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || i > installed && f.inWorkspace(path) {

@@ -45,6 +45,9 @@ type instance struct {
 	// answered means that it saw a call to its end. failures counts the lives in a row before it that did not.
 	answered atomic.Bool
 	failures int
+
+	serials atomic.Uint64
+	kept    atomic.Pointer[kept]
 }
 
 // maxFailures in a row show a plugin to be broken, which no waiting mends.

@@ -70,7 +70,7 @@ func (f folders) names() []string {
 	for _, dir := range f.all(self) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
-			if name, ok := strings.CutPrefix(entry.Name(), prefix); ok {
+			if name, ok := strings.CutPrefix(entry.Name(), filePrefix); ok {
 				names = append(names, name)
 			}
 		}

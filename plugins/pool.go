@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/qed/qed/plugins/internal/proto"
+	"github.com/qed/qed/plugins/internal/wire"
 	"github.com/qed/qed/plugins/provider"
 	"github.com/qed/qed/settings"
 )
@@ -56,29 +57,32 @@ func (p *Pool) Stream(ctx context.Context, providerName string, req *provider.Re
 	return in.stream(ctx, encodeConfig(in.name, in.entry), req, send)
 }
 
-func (in *instance) stream(ctx context.Context, config *proto.Config, req *provider.Request, send func(provider.Event) error) error {
+// exchange makes one call, and reports whether the plugin has kept its conversation.
+func (in *instance) exchange(ctx context.Context, req *proto.StreamRequest, send func(provider.Event) error) (keeps bool, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := in.client.Stream(ctx, encodeRequest(config, req))
+	stream, err := in.client.Stream(ctx, req)
 	if err != nil {
-		return in.explain(ctx, err)
+		return false, in.explain(ctx, err)
 	}
-	for {
+	for first := true; ; first = false {
 		piece, err := stream.Recv()
 		switch {
 		case ended(ctx):
-			return ctx.Err()
+			return false, ctx.Err()
 		case errors.Is(err, io.EOF):
 			in.answered.Store(true)
-			return nil
+			return len(stream.Trailer().Get(wire.Kept)) > 0, nil
+		case first && req.Shared > 0 && status.Code(err) == codes.FailedPrecondition:
+			return false, errNotKept
 		case err != nil:
-			return in.explain(ctx, err)
+			return false, in.explain(ctx, err)
 		case piece.Error != nil:
 			in.answered.Store(true)
-			return in.redact(decodeError(piece.Error))
+			return false, in.redact(decodeError(piece.Error))
 		}
 		if err := send(decodeEvent(piece)); err != nil {
-			return err
+			return false, err
 		}
 	}
 }

@@ -29,9 +29,10 @@ type Config struct {
 
 // A Request is one model call.
 type Request struct {
-	Config   Config
-	Model    string
-	System   string
+	Config Config
+	Model  string
+	System string
+	// Messages is shared with later requests: copy whatever part of it you want to change.
 	Messages []Message
 	Tools    []Tool
 }

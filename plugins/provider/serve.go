@@ -17,6 +17,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
 
 	"github.com/qed/qed/plugins/internal/proto"
 	"github.com/qed/qed/plugins/internal/wire"
@@ -72,13 +75,19 @@ func exitWithHost() {
 type server struct {
 	proto.UnimplementedProviderServer
 	provider Provider
+	kept     kept
 	// restoreStderr undoes go-plugin's relay of os.Stderr over gRPC, which loses a dying provider's last words.
 	restoreStderr func()
 }
 
 func (s *server) Stream(req *proto.StreamRequest, stream grpc.ServerStreamingServer[proto.StreamResponse]) error {
 	s.restoreStderr()
-	err := s.provider.Stream(stream.Context(), decodeRequest(req), func(e Event) error { return stream.Send(encodeEvent(e)) })
+	messages, ok := s.kept.complete(req)
+	if !ok {
+		return status.Error(codes.FailedPrecondition, "the start of the conversation is no longer kept")
+	}
+	stream.SetTrailer(metadata.Pairs(wire.Kept, "1"))
+	err := s.provider.Stream(stream.Context(), decodeRequest(req, messages), func(e Event) error { return stream.Send(encodeEvent(e)) })
 	if err != nil {
 		return stream.Send(&proto.StreamResponse{Error: encodeError(err)})
 	}
@@ -106,15 +115,16 @@ func decodeConfig(c *proto.Config) Config {
 	}
 }
 
-func decodeRequest(in *proto.StreamRequest) *Request {
-	req := &Request{Config: decodeConfig(in.Config), Model: in.Model, System: in.System, Messages: make([]Message, len(in.Messages))}
-	for i, m := range in.Messages {
-		out := &req.Messages[i]
-		*out = Message{Role: Role(m.Role), Text: m.Text, Reasoning: m.Reasoning, Opaque: m.Opaque, CallID: m.CallId, IsError: m.IsError}
-		for _, c := range m.Calls {
-			out.Calls = append(out.Calls, Call{ID: c.Id, Name: c.Name, Arguments: c.Arguments, Opaque: c.Opaque})
-		}
+func decodeMessage(in *proto.Message) Message {
+	m := Message{Role: Role(in.Role), Text: in.Text, Reasoning: in.Reasoning, Opaque: in.Opaque, CallID: in.CallId, IsError: in.IsError}
+	for _, c := range in.Calls {
+		m.Calls = append(m.Calls, Call{ID: c.Id, Name: c.Name, Arguments: c.Arguments, Opaque: c.Opaque})
 	}
+	return m
+}
+
+func decodeRequest(in *proto.StreamRequest, messages []Message) *Request {
+	req := &Request{Config: decodeConfig(in.Config), Model: in.Model, System: in.System, Messages: messages}
 	for _, t := range in.Tools {
 		req.Tools = append(req.Tools, Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
 	}

@@ -182,12 +182,20 @@ func (x *Config) GetOptions() []byte {
 }
 
 type StreamRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Config        *Config                `protobuf:"bytes,1,opt,name=config,proto3" json:"config,omitempty"`
-	Model         string                 `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
-	System        string                 `protobuf:"bytes,3,opt,name=system,proto3" json:"system,omitempty"`
-	Messages      []*Message             `protobuf:"bytes,4,rep,name=messages,proto3" json:"messages,omitempty"`
-	Tools         []*Tool                `protobuf:"bytes,5,rep,name=tools,proto3" json:"tools,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Config   *Config                `protobuf:"bytes,1,opt,name=config,proto3" json:"config,omitempty"`
+	Model    string                 `protobuf:"bytes,2,opt,name=model,proto3" json:"model,omitempty"`
+	System   string                 `protobuf:"bytes,3,opt,name=system,proto3" json:"system,omitempty"`
+	Messages []*Message             `protobuf:"bytes,4,rep,name=messages,proto3" json:"messages,omitempty"`
+	Tools    []*Tool                `protobuf:"bytes,5,rep,name=tools,proto3" json:"tools,omitempty"`
+	// The rest is an optional saving, which a provider may ignore. By ending a stream with the trailer `qed-kept`,
+	// of any value, it says that it has kept that request's conversation under its serial.
+	Serial uint64 `protobuf:"varint,6,opt,name=serial,proto3" json:"serial,omitempty"`
+	// Only then may shared be above zero: the conversation is that many messages from the start of the one kept
+	// as base, and then messages. A provider that no longer has it fails with the status FAILED_PRECONDITION
+	// before it sends anything, and is asked again with the whole.
+	Base          uint64 `protobuf:"varint,7,opt,name=base,proto3" json:"base,omitempty"`
+	Shared        uint64 `protobuf:"varint,8,opt,name=shared,proto3" json:"shared,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -255,6 +263,27 @@ func (x *StreamRequest) GetTools() []*Tool {
 		return x.Tools
 	}
 	return nil
+}
+
+func (x *StreamRequest) GetSerial() uint64 {
+	if x != nil {
+		return x.Serial
+	}
+	return 0
+}
+
+func (x *StreamRequest) GetBase() uint64 {
+	if x != nil {
+		return x.Base
+	}
+	return 0
+}
+
+func (x *StreamRequest) GetShared() uint64 {
+	if x != nil {
+		return x.Shared
+	}
+	return 0
 }
 
 type Tool struct {
@@ -869,13 +898,16 @@ const file_provider_proto_rawDesc = "" +
 	"\aoptions\x18\x06 \x01(\fR\aoptions\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd1\x01\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x95\x02\n" +
 	"\rStreamRequest\x12/\n" +
 	"\x06config\x18\x01 \x01(\v2\x17.qed.provider.v1.ConfigR\x06config\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x16\n" +
 	"\x06system\x18\x03 \x01(\tR\x06system\x124\n" +
 	"\bmessages\x18\x04 \x03(\v2\x18.qed.provider.v1.MessageR\bmessages\x12+\n" +
-	"\x05tools\x18\x05 \x03(\v2\x15.qed.provider.v1.ToolR\x05tools\"\\\n" +
+	"\x05tools\x18\x05 \x03(\v2\x15.qed.provider.v1.ToolR\x05tools\x12\x16\n" +
+	"\x06serial\x18\x06 \x01(\x04R\x06serial\x12\x12\n" +
+	"\x04base\x18\a \x01(\x04R\x04base\x12\x16\n" +
+	"\x06shared\x18\b \x01(\x04R\x06shared\"\\\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x1e\n" +

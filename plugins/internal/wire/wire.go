@@ -22,6 +22,9 @@ var Handshake = plugin.HandshakeConfig{ProtocolVersion: Version, MagicCookieKey:
 // Buffer is the size of the connection's buffers, which lets a usual request cross in one write.
 const Buffer = 256 << 10
 
+// Kept is the trailer by which a provider says that the next request may build on this one.
+const Kept = "qed-kept"
+
 // Name is the provider's key in the set that Plugins returns.
 const Name = "provider"
 
