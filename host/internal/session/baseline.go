@@ -103,9 +103,7 @@ func (s *Session) noteStamp(r *journal.Record) {
 	}
 }
 
-// awaitStamps precedes each command, so it also brings their environment up to date. Only the running job launches any.
 func (s *Session) awaitStamps() {
-	s.shell.Env = s.commandEnv()
 	s.mu.Lock()
 	end := s.unsettled
 	s.mu.Unlock()

@@ -38,14 +38,14 @@ func (s *Session) guardProtected(a permit.Action) error {
 	return nil
 }
 
-// commandEnv is the environment of commands, or nil for the host's. Python's bytecode would count as a change
+// commandEnv is added to the environment of commands. Python's bytecode would count as a change
 // to a protected folder, so it is not written unless the user has said what to do with it.
 func (s *Session) commandEnv() []string {
 	_, decided := os.LookupEnv("PYTHONDONTWRITEBYTECODE")
 	if g := s.Goal(); g.Unfinished() != nil || len(g.Protect) == 0 || decided || os.Getenv("PYTHONPYCACHEPREFIX") != "" {
 		return nil
 	}
-	return append(os.Environ(), "PYTHONDONTWRITEBYTECODE=1")
+	return []string{"PYTHONDONTWRITEBYTECODE=1"}
 }
 
 // An inspection is the workspace as one verdict sees it.

@@ -110,7 +110,7 @@ func Open(o Options) (*Session, error) {
 		s.journal.Hide(os.Getenv(p.APIKeyEnv))
 		s.journal.Hide(p.Env[p.APIKeyEnv])
 	}
-	s.shell = &tool.Shell{Workspace: c.Workspace, MaxOutput: s.maxOutput, Timeout: s.pinnedTimeout, Wrap: s.confine}
+	s.shell = &tool.Shell{Workspace: c.Workspace, MaxOutput: s.maxOutput, Timeout: s.pinnedTimeout, Wrap: s.confine, ExtraEnv: s.commandEnv}
 	s.userShell = &tool.Shell{Workspace: c.Workspace, MaxOutput: s.maxOutput}
 	s.tools = append(tool.Files(tool.FileOptions{Workspace: c.Workspace, MaxOutput: s.maxOutput, Hidden: s.hidden}), s.shell.Tools()...)
 	s.events = newStream()

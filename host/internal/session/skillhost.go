@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/qed/qed/host/internal/goal"
@@ -46,22 +45,7 @@ func (h *skillHost) Tool(ctx context.Context, name string, args json.RawMessage)
 	if r.Outcome.IsError {
 		return lua.ToolResult{}, errors.New(r.Text)
 	}
-	return lua.ToolResult{Output: r.Text, ExitCode: r.Outcome.ExitCode, Truncated: truncated(name, r.Text)}, nil
-}
-
-// truncated reads the marks that tools leave where they cut. Output that only looks cut errs on the safe side.
-func truncated(name, output string) bool {
-	marks := `\n\[… \d+ bytes left out …\]\n`
-	switch name {
-	case "read_file":
-		marks += `|\[(Line \d+ is too long and was cut|Lines \d+-\d+\. The file goes on).*\s*$`
-	case "grep_search":
-		marks += `|:\d+:…|…\n`
-		fallthrough
-	case "glob":
-		marks += `|\[Cut after \d+ results.*\s*$`
-	}
-	return regexp.MustCompile(marks).MatchString(output)
+	return lua.ToolResult{Output: r.Text, ExitCode: r.Outcome.ExitCode, Truncated: tool.Truncated(name, r.Text)}, nil
 }
 
 func (h *skillHost) Model(ctx context.Context, text string, only []string, check func(string) error) (string, error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -22,6 +23,8 @@ type Shell struct {
 	Workspace string
 	// Env is the environment of commands; nil means the host's.
 	Env []string
+	// ExtraEnv, if not nil, returns variables to add at each launch.
+	ExtraEnv func() []string
 	// MaxOutput is the most bytes in one result.
 	MaxOutput func() int
 	// Wrap, if not nil, rewrites the argument list at each launch. The first item is the absolute path of bash.
@@ -102,7 +105,14 @@ func (s *Shell) start(ctx context.Context, command, dir string) (*shell.Process,
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("cannot run in %s: there is no such folder", dir)
 	}
-	return s.runner.Start(shell.Command{Line: command, Dir: dir, Env: s.Env, Wrap: s.Wrap, Keep: outputLimit(s.MaxOutput)})
+	env := s.Env
+	if s.ExtraEnv != nil {
+		if env == nil {
+			env = os.Environ()
+		}
+		env = slices.Concat(env, s.ExtraEnv())
+	}
+	return s.runner.Start(shell.Command{Line: command, Dir: dir, Env: env, Wrap: s.Wrap, Keep: outputLimit(s.MaxOutput)})
 }
 
 func (s *Shell) run(ctx context.Context, command, dir string, timeout time.Duration) Result {
