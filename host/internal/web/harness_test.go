@@ -126,7 +126,7 @@ type client struct {
 }
 
 func (s *site) attach() *client {
-	response, err := (&http.Client{Timeout: patience}).Get(s.url("/events")) //nolint:bodyclose // The clean-up closes it.
+	response, err := (&http.Client{Timeout: patience}).Get(s.url("/events"))
 	must(s.T, err)
 	s.Cleanup(func() { response.Body.Close() })
 	return &client{T: s.T, Closer: response.Body, lines: bufio.NewReader(response.Body)}

@@ -37,6 +37,8 @@ func TestPageRunsAGoalFromAFirstRunToItsReceipt(t *testing.T) {
 	b.see("#panel .added", "year % 400")
 	b.see("#usage", "/9 turns")
 	b.look("permission")
+	b.do(chromedp.EmulateViewport(360, 500))
+	b.see("#panel .more", "More below")
 
 	b.do(chromedp.SendKeys(chromedp.CSS("#message"), "a draft"), chromedp.Reload())
 	b.see(".card", "FAIL: is 1900")

@@ -54,5 +54,5 @@ stop.onclick = () => {
 /** @param {import("./types.js").Now} now */
 export function showComposer({ busy, goal }) {
   stop.hidden = !busy;
-  box.placeholder = busy && goal?.status === "active" ? "Steer the Goal" : "Message, /command or !shell";
+  box.placeholder = busy && goal?.status === "active" ? "Steer the Goal" : "Message or /command";
 }

@@ -37,6 +37,18 @@ function question({ question, header, options, multiSelect }, index) {
   return element("fieldset", "", "", [element("legend", "", header ? `${header}: ${question}` : question), ...choices, own]);
 }
 
+/**
+ * Scroll bars may be invisible, and the end of a command must not go unnoticed.
+ * @param {HTMLElement} body
+ */
+function moreBelow(body) {
+  const warning = element("small", "more", "↓ More below");
+  const measure = () => (warning.hidden = body.scrollHeight - body.scrollTop - body.clientHeight < 4);
+  body.onscroll = measure;
+  new ResizeObserver(measure).observe(body);
+  return warning;
+}
+
 /** @param {Dialog} dialog */
 function draw({ id, title, subject, diff, card, questions, choices }) {
   const body = element("div", "body", "", questions?.map(question));
@@ -49,7 +61,8 @@ function draw({ id, title, subject, diff, card, questions, choices }) {
   const buttons = choices.map((value) =>
     Object.assign(element("button", value === "allow" ? "primary" : "", labels[value]), { value, disabled: true }));
   setTimeout(() => buttons.forEach((button) => (button.disabled = false)), armMilliseconds);
-  panel.replaceChildren(Object.assign(element("h2", "", title), { id: "panel-title" }), body, element("div", "row", "", buttons));
+  const heading = Object.assign(element("h2", "", title), { id: "panel-title" });
+  panel.replaceChildren(heading, body, element("div", "row", "", [...buttons, moreBelow(body)]));
 
   panel.onsubmit = (event) => {
     event.preventDefault();

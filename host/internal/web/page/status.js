@@ -18,7 +18,7 @@ export function showStatus({ now, entries }) {
   const folder = now.workspace.split("/").pop() || "/";
   say(byId("workspace"), folder);
   byId("workspace").title = now.workspace;
-  say(byId("model"), now.model || "Choose a model");
+  say(byId("model"), now.model || "Pick a model");
   byId("model").className = now.model ? "quiet" : "primary";
   // Setting it on every frame would disturb an open menu; after an error the choice may have been refused.
   if (now.mode !== shownMode || entries?.some(({ kind }) => kind === "error")) mode.value = shownMode = now.mode;
