@@ -3,6 +3,7 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,8 +12,8 @@ import (
 
 // An answer turns chunks into events. Text is passed on as it comes; calls wait until the answer is whole.
 type answer struct {
-	send     func(provider.Event) error
-	hasTools bool
+	send  func(provider.Event) error
+	tools []provider.Tool
 	// output is nil for chat completions.
 	output *output
 
@@ -47,6 +48,10 @@ func (a *answer) emit(e provider.Event) {
 }
 
 func (a *answer) emitText(visible, thinking string) {
+	// A call without tools is a side call, from whose reply the host cuts such a thought itself.
+	if a.think.unopened.missed && len(a.tools) > 0 && a.sendErr == nil {
+		a.sendErr = errThoughtShown
+	}
 	if visible != "" || thinking != "" {
 		a.visible.WriteString(visible)
 		a.emit(provider.Event{Text: visible, Reasoning: thinking})
@@ -59,10 +64,6 @@ func (a *answer) addText(content, thinking string) {
 		a.think.unopened.ruleOut()
 	}
 	visible, tagged := a.think.split(content)
-	// A call without tools is a side call, from whose reply the host cuts such a thought itself.
-	if a.think.unopened.missed && a.hasTools && a.sendErr == nil {
-		a.sendErr = errThoughtShown
-	}
 	a.emitText(visible, thinking+tagged)
 }
 
@@ -156,7 +157,7 @@ func (a *answer) finish() error {
 	if kept := (opaque{ReasoningDetails: a.details.encode(), ExtraContent: a.extra, Output: a.output.kept()}).encode(); kept != nil {
 		a.emit(provider.Event{Opaque: kept})
 	}
-	if a.hasTools && len(calls) == 0 && looksLikeCall(a.visible.String()) {
+	if len(a.tools) > 0 && len(calls) == 0 && looksLikeCall(a.visible.String(), a.tools) {
 		a.emit(provider.Event{Notice: "The model wrote a tool call as text, so it was not run. The server's tool parser " +
 			"seems to be off: start llama-server with --jinja, or vLLM with --enable-auto-tool-choice and --tool-call-parser."})
 	}
@@ -167,10 +168,19 @@ func gaveUp(reason string) error {
 	return failure(provider.Transient, "The server gave up on the answer (%.60q).", reason)
 }
 
-// looksLikeCall finds the markers of the common chat templates, except where one is quoted as code.
-func looksLikeCall(visible string) bool {
-	markers := []string{"<tool_call>", "<function=", "[TOOL_CALLS]", "<|python_tag|>", "<|tool_call", "<｜tool▁call"}
-	return slices.ContainsFunc(markers, func(marker string) bool {
+// looksLikeCall finds the markers of the common chat templates, except where one is quoted as code,
+// and JSON that gives arguments to one of tools.
+func looksLikeCall(visible string, tools []provider.Tool) bool {
+	markers := []string{"<tool_call>", "<tool_calls>", "<minimax:tool_call>", "<seed:tool_call>", "<function=", "<function_calls>",
+		"<invoke name=", "[TOOL_CALLS]", "<|python_tag|>", "<|tool_call", "<|channel|>commentary", "<｜tool▁call", "<｜DSML｜"}
+	if slices.ContainsFunc(markers, func(marker string) bool {
 		return strings.Count(visible, marker) > strings.Count(visible, "`"+marker)
+	}) {
+		return true
+	}
+	return slices.ContainsFunc(tools, func(t provider.Tool) bool {
+		name := `"` + t.Name + `"`
+		return strings.Contains(visible, name) && regexp.MustCompile(
+			`"(?:name|tool|function)"\s*:\s*`+regexp.QuoteMeta(name)+`\s*,\s*"(?:arguments|parameters|args|input)"\s*:`).MatchString(visible)
 	})
 }

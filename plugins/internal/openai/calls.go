@@ -116,6 +116,19 @@ func (cs *calls) whole(truncated bool) []provider.Call {
 	return out
 }
 
+// validName is what a model called a tool, in a form that every server takes back. The call's result
+// has already said that there is no such tool.
+func validName(name string) string {
+	const most = 64
+	name = strings.Map(func(r rune) rune {
+		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '_'
+	}, name)
+	return cmp.Or(name[:min(len(name), most)], "unnamed")
+}
+
 // arguments is JSON text that knows whether its outer object has closed, without being parsed again for each piece.
 type arguments struct {
 	strings.Builder

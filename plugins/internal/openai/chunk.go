@@ -15,6 +15,10 @@ type chunk struct {
 	} `json:"x_groq"`
 	Object string          `json:"object"`
 	Error  json.RawMessage `json:"error"`
+	// These are the fields of an error that has no envelope.
+	Code    json.RawMessage `json:"code"`
+	Message json.RawMessage `json:"message"`
+	Detail  json.RawMessage `json:"detail"`
 }
 
 type choice struct {

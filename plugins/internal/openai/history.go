@@ -89,7 +89,7 @@ func assistantMessage(m provider.Message, o options, ids callIDs) chatMessage {
 	}
 	for i, call := range m.Calls {
 		c := chatCall{ID: call.ID, Type: "function", ExtraContent: decodeOpaque(call.Opaque).ExtraContent}
-		c.Function.Name, c.Function.Arguments = call.Name, cmp.Or(call.Arguments, "{}")
+		c.Function.Name, c.Function.Arguments = validName(call.Name), cmp.Or(call.Arguments, "{}")
 		// Signed reasoning finds its call by id.
 		if !o.keepCallIDs && !bytes.Contains(kept.ReasoningDetails, []byte(`"id":`+strconv.Quote(call.ID))) {
 			c.ID = ids.next(call.ID)

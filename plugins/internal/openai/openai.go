@@ -36,7 +36,9 @@ type client struct {
 	refusals atomic.Int64
 	// thinksFirst is the set of each servedModel that has closed a thought which it never opened.
 	thinksFirst sync.Map
-	last        lastWritten
+	// botched counts, for each servedModel, the answers in a row whose calls the server could not parse.
+	botched sync.Map
+	last    lastWritten
 }
 
 type servedModel struct{ url, model string }
@@ -49,7 +51,7 @@ func (c *client) Stream(ctx context.Context, req *provider.Request, send func(pr
 	}
 	model := servedModel{public(e.base), req.Model}
 	_, thinksFirst := c.thinksFirst.Load(model)
-	a := &answer{send: send, hasTools: len(req.Tools) > 0}
+	a := &answer{send: send, tools: req.Tools}
 	a.think.unopened.expected = thinksFirst || e.options.thinksFirst
 	run := c.chat
 	if e.options.responses {
@@ -58,7 +60,25 @@ func (c *client) Stream(ctx context.Context, req *provider.Request, send func(pr
 	if err = run(ctx, e, req, a); errors.Is(err, errThoughtShown) {
 		c.thinksFirst.Store(model, true)
 	}
+	c.countBotched(model, err)
 	return e.explain(ctx, err)
+}
+
+// countBotched gives a model a few more tries at a call that the server can parse. The host would
+// retry for as long as it waits out an outage, and each try is paid for.
+func (c *client) countBotched(model servedModel, err error) {
+	const retries = 3
+	r, refused := errors.AsType[*refusal](err)
+	if refused && r.mentions("tool_use_failed", "output_parse_failed") {
+		count, _ := c.botched.LoadOrStore(model, new(atomic.Int32))
+		if r.worthRetrying = count.(*atomic.Int32).Add(1) <= retries; r.worthRetrying {
+			return
+		}
+		r.status = http.StatusBadRequest
+	} else if err != nil {
+		return
+	}
+	c.botched.Delete(model)
 }
 
 // Models lists the names of the models that the endpoint serves, sorted.

@@ -23,6 +23,8 @@ type refusal struct {
 	message string
 	// body is in lower case. Codes and wordings are sought in all of it, since gateways nest them at any depth.
 	body string
+	// worthRetrying means that the fault was in the model's answer, whatever the status says.
+	worthRetrying bool
 }
 
 func (r *refusal) Error() string { return r.message }
@@ -90,11 +92,16 @@ func (r *refusal) find(patterns ...string) string {
 
 func (r *refusal) kind() provider.ErrorKind {
 	switch s := r.status; {
+	case r.worthRetrying:
+		return provider.Transient
+	case r.throttled():
+		return provider.RateLimit
 	case s == http.StatusPaymentRequired, r.mentions("insufficient_quota", "insufficient balance", "insufficient credits",
 		"credit balance is too low", "billing_hard_limit", "exceeded_current_quota", "arrearage"):
 		return provider.NoCredit
 	case s == http.StatusForbidden && r.mentions("moderation", "flagged", "content_policy"),
-		s == 0 && r.mentions("invalid_prompt", "_policy", "data_residency", "invalid_encrypted_content"):
+		s == 0 && r.mentions("invalid_prompt", "_policy", "data_residency", "invalid_encrypted_content",
+			"datainspectionfailed", "data_inspection_failed"):
 		// The key is good, and waiting will not help: the server objects to what was sent.
 		return provider.BadRequest
 	case s == http.StatusUnauthorized, s == http.StatusForbidden,
@@ -104,12 +111,18 @@ func (r *refusal) kind() provider.ErrorKind {
 		return provider.ContextOverflow
 	case s == http.StatusTooManyRequests, s <= http.StatusOK && r.mentions("rate_limit", "rate limit", "too_many_requests", "resource_exhausted"):
 		return provider.RateLimit
-	case s == http.StatusNotImplemented, r.mentions("--jinja"), s == 0 && r.mentions("invalid_request", "model_not_found"):
+	case s == http.StatusNotImplemented, r.mentions("--jinja"), s == 0 && r.mentions("invalid_request", "invalidparameter", "model_not_found"):
 		return provider.BadRequest
 	case s == 0, s >= http.StatusInternalServerError, s == http.StatusRequestTimeout, s == http.StatusConflict:
 		return provider.Transient
 	}
 	return provider.BadRequest
+}
+
+// throttled finds DashScope's limits per minute, which bear the code that elsewhere means an empty account.
+func (r *refusal) throttled() bool {
+	return (r.status == 0 || r.status == http.StatusTooManyRequests) && !r.mentions("free allocated quota", "free tier") &&
+		r.mentions("#token-limit", "allocated quota exceeded", `"throttling`)
 }
 
 func (r *refusal) overflowed() bool {
@@ -123,14 +136,21 @@ func (r *refusal) overflowed() bool {
 		"context size has been exceeded", "context length exceeded", "context window exceed", "exceeded model token limit",
 		"longer than the maximum model length", "longer than the model's context", "reduce the length of the messages",
 		"prompt is too long", "prompt too long", "input is too long", "range of input length",
-		"exceeds the maximum number of tokens")
+		"exceeds the maximum number of tokens", "larger context length", "context length of only", "context length is only",
+		"cannot truncate prompt", "too long to fit", "too long and exceeds limit", "tokens + `max_new_tokens` must be", "`inputs` must have less than",
+	) || r.find(
+		`(token count of \d+ exceeds)`,
+		// vLLM subtracts the prompt from its window and objects to the result. -1 is more likely the user's own option.
+		`(max_tokens must be at least 1, got -(?:[2-9]|\d\d))`,
+	) != ""
 }
 
 // contextWindow is the limit that an overflow names, or 0. The size of the request usually stands close by.
 func (r *refusal) contextWindow() int {
 	const number = `(\d{1,3}(?:,\d{3})+|\d{3,})`
 	limit, _ := strconv.Atoi(strings.ReplaceAll(r.find(
-		`n_ctx\\?"?\s*[:=]\s*`+number,
+		`n_ctx\\?"?\s*[:=(]\s*`+number,
+		`must (?:be (?:<|\\u003c)=|have less than) `+number,
 		number+` maximum\b`,
 		`(?:context (?:length|size|window)|(?:prompt|model) length|tokens allowed|limit)(?: is| of| only|[ :(])+`+number+`(?:$|[^\d ,]|, | [^+])`,
 		`context limit: \d+ \+ \d+ (?:>|\\u003e) `+number,

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -24,6 +25,16 @@ func TestRefusals(t *testing.T) {
 		{"W6 error event", 200, "event: error\n" + data(`{"type":"rate_limit_error","message":"boom"}`), provider.RateLimit, "boom"},
 		{"W6 error in a choice", 200, data(`{"choices":[{"error":{"code":400,"message":"boom"}}]}`), provider.BadRequest, "boom"},
 		{"W6 error with no code", 200, hello + data(`{"error":"boom"}`) + done, provider.Transient, "boom"},
+		{"W6 error field", 200, hello + `error: {"code":500,"message":"boom"}` + "\n\n" + done, provider.Transient, ": boom."},
+		{"W6 error field first", 200, `error: {"code":400,"message":"exceeds the available context size"}` + "\n" + done, provider.ContextOverflow, "400"},
+		{"W6 long error field", 200, hello + "error: " + errorBody(strings.Repeat("boom ", 2000)) + "\n\n" + done, provider.Transient, ": boom boom"},
+		{"W6 error with no field", 200, hello + end("stop") + errorBody("boom"), provider.Transient, ": boom."},
+		{"W6 error with no envelope", 200, hello + data(`{"code":"InternalError","message":"boom"}`) + done, provider.Transient, ": boom."},
+		{"W6 refusal with no envelope", 200, hello + data(`{"code":"DataInspectionFailed","message":"boom"}`) + done, provider.BadRequest, ": boom."},
+		{"W6 detail in the stream", 200, hello + data(`{"detail":"boom"}`) + done, provider.Transient, ": boom."},
+		{"W17 the user's own max_tokens", 400, errorBody("max_tokens must be at least 1, got -1."), provider.BadRequest, "got -1"},
+		{"W19 quota per minute", 429, `{"error":{"message":"boom, see error-code#token-limit","code":"insufficient_quota"}}`, provider.RateLimit, "boom"},
+		{"W19 free quota", 429, `{"error":{"message":"Free allocated quota exceeded.","code":"insufficient_quota"}}`, provider.NoCredit, "out of credit"},
 		{"W6 error document", 200, `{"error":{"code":429,"message":"boom"}}`, provider.RateLimit, "boom"},
 		{"W6 web page", 200, `<!doctype html><title>Chat</title>`, provider.BadRequest, "/v1"},
 		{"W6 another API", 200, `{"status":"ok"}`, provider.BadRequest, "base URL"},
@@ -63,6 +74,13 @@ func TestW17Overflow(t *testing.T) {
 		"prompt is too long: 210000 tokens > 200000 maximum":                                                  200000,
 		"input length and max_tokens exceed context limit: 190000 + 21000 > 200000":                           200000,
 		"The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).":             1048576,
+		"The model is loaded with context length of only 7866 tokens, which is not enough.":                   7866,
+		"Cannot truncate prompt with n_keep (15028) >= n_ctx (7424)":                                          7424,
+		"`inputs` tokens + `max_new_tokens` must be <= 2048. Given: 3474 `inputs` tokens":                     2048,
+		"`inputs` must have less than 4096 tokens. Given: 4545":                                               4096,
+		"max_tokens must be at least 1, got -7584.":                                                           0,
+		"The prompt (total length 25938) is too long to fit into the model (context length 4096).":            4096,
+		"prompt token count of 20000 exceeds the limit of 16384":                                              16384,
 		"Range of input length should be [1, 129024]":                                                         129024,
 		"Prompt contains 40000 tokens, too large for model with 32768 maximum context length":                 32768,
 		"This model's maximum prompt length is 131072 but the request contains 140000 tokens.":                131072,
@@ -83,6 +101,26 @@ func TestW17Overflow(t *testing.T) {
 	} {
 		if e := wantFailure(t, New(), serve(t, reply(status, body)), provider.ContextOverflow); e.ContextWindow != 6000 {
 			t.Errorf("%s: limit %d", body, e.ContextWindow)
+		}
+	}
+}
+
+func TestACallThatTheServerCannotParseIsRetriedThreeTimes(t *testing.T) {
+	const botched = `{"error":{"message":"Failed to call a function.","code":"tool_use_failed"}}`
+	for status, body := range map[int]string{400: botched, 200: hello + data(botched)} {
+		p, req := New(), serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Mend") != "" {
+				reply(200, hello+done)(w, r)
+				return
+			}
+			reply(status, body)(w, r)
+		})
+		mended := *req
+		mended.Config.Headers = map[string]string{"Mend": "yes"}
+		wantFailure(t, p, req, provider.Transient)
+		mustAsk(t, p, &mended)
+		for _, kind := range []provider.ErrorKind{provider.Transient, provider.Transient, provider.Transient, provider.BadRequest, provider.Transient} {
+			wantFailure(t, p, req, kind, "Failed to call")
 		}
 	}
 }

@@ -35,7 +35,7 @@ func serve(t testing.TB, handler http.HandlerFunc) *provider.Request {
 	}
 }
 
-// reply plays recorded bytes. Headers are given as name, value.
+// reply plays the given bytes. Headers are given as name, value.
 func reply(status int, body string, headers ...string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		for i := 0; i < len(headers); i += 2 {

@@ -74,7 +74,7 @@ func skipBlank(body *bufio.Reader) error {
 func isStream(body *bufio.Reader, contentType string) bool {
 	head, _ := body.Peek(3)
 	switch string(head) {
-	case "dat", "eve", "ret", "id:":
+	case "dat", "eve", "ret", "id:", "err":
 		return true
 	}
 	return head[0] == ':' || strings.Contains(contentType, "event-stream") && !bytes.ContainsAny(head[:1], "{[<")
@@ -101,7 +101,7 @@ func (a *answer) readDocument(body io.Reader) error {
 
 func (a *answer) readStream(body io.Reader) error {
 	// The decoder would drop a last event that has no blank line after it.
-	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(io.MultiReader(body, strings.NewReader("\n\n")))})
+	events := ssestream.NewDecoder(&http.Response{Body: io.NopCloser(io.MultiReader(&strayErrors{body: bufio.NewReader(body)}, strings.NewReader("\n\n")))})
 	for !a.done && events.Next() {
 		event := events.Event()
 		if event.Type == "error" {
@@ -161,7 +161,47 @@ func parseChunk(data []byte) (c chunk, ok bool) {
 	return c, !malformed
 }
 
-func (c chunk) failed() bool { return isError(c.Error) || c.Object == "error" }
+func (c chunk) failed() bool {
+	if isError(c.Error) || c.Object == "error" {
+		return true
+	}
+	// Some servers put a code of success and a message on every chunk.
+	code := text(c.Code)
+	return len(c.Choices) == 0 && code != "" && code != "0" && code != "200" && isError(c.Message) ||
+		c.Choices == nil && isError(c.Detail)
+}
+
+// strayErrors makes an error event of a line that the decoder would skip as an unknown field:
+// `error: {...}`, or an error's JSON with no field name at all.
+type strayErrors struct {
+	body *bufio.Reader
+	// rest is what is unread of the last piece, and err what came with that.
+	rest    []byte
+	err     error
+	midLine bool
+}
+
+func (s *strayErrors) Read(p []byte) (int, error) {
+	if len(s.rest) == 0 && s.err == nil {
+		s.rest, s.err = s.body.ReadSlice('\n')
+		if value, named := bytes.CutPrefix(s.rest, []byte("error:")); !s.midLine &&
+			(named && isError(bytes.TrimSpace(value)) || bytes.HasPrefix(value, []byte(`{"error"`))) {
+			s.rest = append([]byte("\nevent: error\ndata:"), value...)
+			if s.err == nil {
+				s.rest = append(s.rest, '\n')
+			}
+		}
+		if s.midLine = errors.Is(s.err, bufio.ErrBufferFull); s.midLine {
+			s.err = nil
+		}
+	}
+	if len(s.rest) == 0 {
+		return 0, s.err
+	}
+	n := copy(p, s.rest)
+	s.rest = s.rest[n:]
+	return n, nil
+}
 
 // A heartbeat sends an empty event when bytes arrived that led to no other: comments, which the decoder
 // swallows, and pieces of calls. It does so before the next read, which is the one that may block.

@@ -55,6 +55,11 @@ var (
 		{name: "W8 empty answer is passed on", body: end("stop") + done},
 		{name: "W9 broken arguments are passed on", calls: `a:f{"x":`, body: openF + end("tool_calls") + done},
 		{name: "W10 call as text", text: "<tool_call>{}", notice: "tool parser", body: d(`"content":"<tool_"`) + d(`"content":"call>{}"`) + done},
+		{name: "W10 another template", text: "<minimax:tool_call>", notice: "tool parser", body: letters("<minimax:tool_call>") + done},
+		{name: "W10 bare JSON", text: `{"name": "f", "arguments": {}}`, notice: "tool parser", body: letters(`{"name": "f", "arguments": {}}`) + done},
+		{name: "W10 JSON that calls no tool", text: `{"name":"g","arguments":"f"}`, body: letters(`{"name":"g","arguments":"f"}`) + done},
+		{name: "W6 a code of success", text: "hello", body: "error: null\n\n" + hello + data(`{"code":0,"message":"Success","choices":[]}`) + done},
+		{name: "W6 an error's words in a long line", text: strings.Repeat("error:x", 9000), body: d(`"content":"`+strings.Repeat("error:x", 9000)+`"`) + done},
 		{name: "W10 marker quoted", text: "`<tool_call>`", body: d("\"content\":\"`<tool_call>`\"") + done},
 		{name: "W14 reasoning fields", text: "hello", reasoning: "abc", body: d(`"reasoning":"a"`) + d(`"reasoning":"b","reasoning_content":"b"`) +
 			d(`"reasoning_details":[{"text":"c"}]`) + hello + done},
@@ -107,6 +112,7 @@ func TestW14AThoughtWithNoOpeningTag(t *testing.T) {
 	for _, options := range []string{"", `{"thinksFirst":true}`} {
 		for _, c := range []struct{ before, text string }{
 			{"", "no thought"}, {"", " <thi"}, {"", "it ends at `</think>`."}, {"", "```\n</think>\n```"},
+			{"", "Strip all up to </think> and keep the rest."}, {"", "It ends at </think>"}, {"", "</think> ends it (</think>)"}, {"", "One:\n</think>, two"},
 			{d(`"reasoning":"hm"`), "a </think> b"}, {letters("<think>hm</think>"), "a </think> b"},
 		} {
 			req := serve(t, reply(200, c.before+letters(c.text)+done))
@@ -114,6 +120,29 @@ func TestW14AThoughtWithNoOpeningTag(t *testing.T) {
 			if r := mustAsk(t, New(), req); r.Text != c.text {
 				t.Errorf("with %q, %q became %+v", options, c.text, r)
 			}
+		}
+	}
+}
+
+func TestW14WhereAnUnopenedThoughtEnds(t *testing.T) {
+	for _, c := range []struct{ thought, text string }{
+		{"So be it.", "Hello"}, {"So be it. ", "H"}, {"I call f\n", ""}, {"Is </think> a tag?\n", "hello"},
+	} {
+		req := serve(t, reply(200, letters(c.thought+"</think>"+c.text)+done))
+		wantFailure(t, New(), req, provider.Transient, "thinksFirst")
+		req.Config.Options = []byte(`{"thinksFirst":true}`)
+		if r := mustAsk(t, New(), req); r.Text != c.text || r.Reasoning != c.thought {
+			t.Errorf("%+v became %+v", c, r)
+		}
+	}
+}
+
+func TestW9ABadNameIsReplayedAsAValidOne(t *testing.T) {
+	for name, want := range map[string]string{"": "unnamed", "f<|é|>x": "f_____x", strings.Repeat("n", 99): strings.Repeat("n", 64), "mcp__a-b": "mcp__a-b"} {
+		m := assistant("", "a")
+		m.Calls[0].Name = name
+		for _, options := range []string{"", `{"api":"responses"}`} {
+			wantIn(t, sent(t, "openai", options, provider.Request{Messages: []provider.Message{user("go"), m, toolResult("a", "no such tool")}}), `"name":"`+want+`"`)
 		}
 	}
 }
@@ -190,7 +219,7 @@ func FuzzStream(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		read := func(body io.Reader) (*result, error) {
 			r := &result{Message: assistant("")}
-			return r, (&answer{send: r.take, hasTools: true}).read(&http.Response{Body: io.NopCloser(body)})
+			return r, (&answer{send: r.take, tools: []provider.Tool{{Name: "f"}}}).read(&http.Response{Body: io.NopCloser(body)})
 		}
 		whole, err := read(strings.NewReader(body))
 		pieces, piecesErr := read(iotest.OneByteReader(strings.NewReader(body)))

@@ -25,7 +25,11 @@ func (t *thinkSplitter) split(piece string) (visible, thinking string) {
 	if t.thought {
 		return visible, thinking
 	}
-	visible, thinking, closed := t.unopened.split(visible)
+	return t.splitUnopened(visible, false)
+}
+
+func (t *thinkSplitter) splitUnopened(piece string, last bool) (visible, thinking string) {
+	visible, thinking, closed := t.unopened.split(piece, last)
 	if closed {
 		t.thought, t.answering = true, false
 		t.blank.Reset()
@@ -82,13 +86,16 @@ func (t *thinkSplitter) open(s string) string {
 
 // flush returns what was held back. A thought that never closed stays a thought.
 func (t *thinkSplitter) flush() (visible, thinking string) {
+	if !t.thought {
+		visible, thinking = t.splitUnopened("", true)
+	}
 	switch {
 	case t.closer != "":
-		return "", t.held
+		return visible, thinking + t.held
 	case t.held != "":
-		return t.unopened.release() + t.blank.String() + t.held, ""
+		return visible + t.unopened.release() + t.blank.String() + t.held, thinking
 	}
-	return t.unopened.release(), ""
+	return visible + t.unopened.release(), thinking
 }
 
 // errThoughtShown has the host discard the text, which is the only way to take it back.
@@ -103,35 +110,63 @@ type unopenedThought struct {
 	missed  bool
 	settled bool
 	text    strings.Builder
+	// No closing tag begins before sought. fenced and opened describe the text before read.
+	sought, read   int
+	fenced, opened bool
 }
 
 // ruleOut is for a server that sets reasoning apart itself.
 func (u *unopenedThought) ruleOut() { u.settled = u.settled || u.text.Len() == 0 }
 
-func (u *unopenedThought) split(piece string) (visible, thinking string, closed bool) {
-	const tag = "</think>"
+// split takes the next piece of text. With last, nothing follows it.
+func (u *unopenedThought) split(piece string, last bool) (visible, thinking string, closed bool) {
 	if u.settled {
 		return piece, "", false
 	}
-	from := max(u.text.Len()-len(tag), 0)
 	u.text.WriteString(piece)
+	before, after, found := u.cut(last)
+	u.settled, u.missed = found, found && !u.expected
+	switch {
+	case !u.expected:
+		return piece, "", false
+	case found:
+		u.text.Reset()
+		return after, before, true
+	}
+	return "", "", false
+}
+
+// cut splits the text at the first closing tag that the text is not merely speaking of.
+func (u *unopenedThought) cut(last bool) (before, after string, found bool) {
+	const tag, lookahead = "</think>", 2
 	all := u.text.String()
-	if i := strings.Index(all[from:], tag); i >= 0 {
-		before, after := all[:from+i], all[from+i+len(tag):]
-		quoted := strings.TrimRight(before, "`\"'") != before || strings.Count(before, "```")%2 == 1 || strings.Contains(before, "<think>")
-		u.settled, u.missed = true, !quoted && !u.expected
-		if u.expected {
-			u.text.Reset()
-			if quoted {
-				return all, "", false
-			}
-			return after, before, true
+	for {
+		i := strings.Index(all[u.sought:], tag)
+		if i < 0 {
+			u.sought = max(u.sought, len(all)-len(tag))
+			return "", "", false
 		}
+		u.sought += i
+		before, after = all[:u.sought], all[u.sought+len(tag):]
+		if len(after) < lookahead && !last {
+			return "", "", false
+		}
+		u.fenced = u.fenced != (strings.Count(before[u.read:], "```")%2 == 1)
+		u.opened = u.opened || strings.Contains(before[u.read:], "<think>")
+		if !u.fenced && !u.opened && !inSentence(before, after) {
+			return before, after, true
+		}
+		u.read, u.sought = u.sought, u.sought+len(tag)
 	}
-	if u.expected {
-		return "", "", false
-	}
-	return piece, "", false
+}
+
+// inSentence reports whether a tag stands as a word between before and after. The end of a thought
+// has a line to itself, or follows a full sentence, or has no space before it.
+func inSentence(before, after string) bool {
+	endsIn := func(s, chars string) bool { return s != "" && strings.IndexByte(chars, s[len(s)-1]) >= 0 }
+	words := strings.TrimRight(before, " ")
+	return endsIn(before, "`\"'([") || words != before && words != "" && !endsIn(words, "\n.!?") ||
+		after != "" && endsIn(after[:1], ".,;:)") || len(after) > 1 && after[0] == ' ' && 'a' <= after[1] && after[1] <= 'z'
 }
 
 func (u *unopenedThought) release() string {
