@@ -3,14 +3,18 @@ PREFIX ?= $(HOME)/.local
 BINDIR ?= $(PREFIX)/bin
 BENCH  ?= .
 SEED   ?= 2
+DIST   ?= dist
+
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
 # No C anywhere: the binaries are static, and building and testing share one cache.
 export CGO_ENABLED := 0
 
-commit := $(shell git describe --always --dirty --exclude '*' 2>/dev/null)
+commit := $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null)
 build  := $(GO) build -ldflags "-s -w -X github.com/qed/qed/host.commit=$(commit)"
+sha256 := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
-.PHONY: build demo run test crash install lint bench clean
+.PHONY: build demo run test crash install dist lint bench clean
 
 build:
 	$(build) -o bin/ ./cmd/qed
@@ -36,6 +40,20 @@ install:
 		echo '  export PATH="$(BINDIR):$$PATH"' ;; \
 	esac
 
+# git archive gives every entry the commit's time and a fixed owner and order, whichever tar the machine has.
+dist:
+	@test -n "$(commit)" || { echo "make dist needs a git clone: the archives are named after the commit" >&2; exit 1; }
+	@mkdir -p "$(DIST)" && rm -f "$(DIST)"/qed-*.tar.gz "$(DIST)/SHA256SUMS"
+	@set -e; stage=$$(mktemp -d); trap 'rm -rf "$$stage"' EXIT; \
+	for platform in $(PLATFORMS); do \
+		name=qed-$(commit)-$$platform; \
+		echo "$(DIST)/$$name.tar.gz"; \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(build) -trimpath -buildvcs=false -o "$$stage/" ./cmd/...; \
+		git -c tar.umask=022 -c core.autocrlf=false archive --prefix "$$name/" --output "$(DIST)/$$name.tar.gz" \
+			--add-file "$$stage/qed" --add-file "$$stage/qed-provider-anthropic" HEAD README.md docs; \
+	done
+	cd "$(DIST)" && $(sha256) qed-*.tar.gz > SHA256SUMS
+
 lint:
 	@for tool in golangci-lint luacheck; do \
 		command -v $$tool >/dev/null || { echo "make lint needs $$tool on PATH; .ci/run shows how to install it" >&2; exit 1; }; \
@@ -48,4 +66,4 @@ bench:
 	$(GO) test -run '^$$' -bench '$(BENCH)' -benchmem -p 1 ./...
 
 clean:
-	rm -rf bin
+	rm -rf bin dist

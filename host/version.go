@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
@@ -12,7 +13,27 @@ import (
 var commit string
 
 func version() string {
-	return fmt.Sprintf("%s (%s %s/%s)", cmp.Or(commit, "devel"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	name := commit
+	if name == "" {
+		if build, ok := debug.ReadBuildInfo(); ok {
+			name = recordedCommit(build.Settings)
+		}
+	}
+	return fmt.Sprintf("%s (%s %s/%s)", cmp.Or(name, "devel"), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+// recordedCommit is the commit that a plain go build noted, if any, in the Makefile's form.
+func recordedCommit(settings []debug.BuildSetting) string {
+	var revision, dirty string
+	for _, s := range settings {
+		switch {
+		case s.Key == "vcs.revision":
+			revision = s.Value
+		case s.Key == "vcs.modified" && s.Value == "true":
+			dirty = "-dirty"
+		}
+	}
+	return fmt.Sprintf("%.12s%s", revision, dirty)
 }
 
 func versionCommand() *cobra.Command {
