@@ -4,6 +4,8 @@ BINDIR ?= $(PREFIX)/bin
 BENCH  ?= .
 SEED   ?= 2
 DIST   ?= dist
+EXECS  ?= 5000
+PKGS   ?= ./...
 
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
@@ -14,7 +16,7 @@ commit := $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev
 build  := $(GO) build -ldflags "-s -w -X github.com/qed/qed/host.commit=$(commit)"
 sha256 := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
-.PHONY: build demo run test crash install dist lint bench clean
+.PHONY: build demo run test race fuzz crash install dist distcheck lint bench clean
 
 build:
 	$(build) -o bin/ ./cmd/qed
@@ -27,6 +29,24 @@ run: build
 
 test:
 	$(GO) test ./...
+
+# GOFLAGS reaches the programs that the tests build. Each process writes its reports to a file, so a race
+# counts even in one whose output and exit code nobody reads. The detector needs a C compiler.
+race:
+	@reports=$$(mktemp -d); trap 'rm -rf "$$reports"' EXIT; \
+	CGO_ENABLED=1 GOFLAGS="$$($(GO) env GOFLAGS) -race" GORACE="log_path=$$reports/race atexit_sleep_ms=0" \
+		$(GO) test -count 1 -timeout 40m $(PKGS) $(ARGS); status=$$?; \
+	if cat "$$reports"/* 2>/dev/null; then echo "FAIL: the race detector reported the above" >&2; exit 1; fi; \
+	exit $$status
+
+# go test fuzzes one target at a time. It keeps a failing input under the package's testdata/fuzz.
+fuzz:
+	@set -e; for dir in $$($(GO) list -f '{{.Dir}}' $(PKGS)); do \
+		for target in $$(cat "$$dir"/*.go | sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p'); do \
+			echo "$$target"; \
+			$(GO) test "$$dir" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(EXECS)x -fuzzminimizetime 100x; \
+		done; \
+	done
 
 crash:
 	$(GO) test ./cmd/qed -count 1 -run TestL11KillAnywhere -kills 200 -kills.seed $(SEED)
@@ -53,6 +73,9 @@ dist:
 			--add-file "$$stage/qed" --add-file "$$stage/qed-provider-anthropic" HEAD README.md docs; \
 	done
 	cd "$(DIST)" && $(sha256) qed-*.tar.gz > SHA256SUMS
+
+distcheck:
+	$(GO) test ./cmd/qed -count 1 -timeout 30m -run TestRelease -release
 
 lint:
 	@for tool in golangci-lint luacheck; do \
