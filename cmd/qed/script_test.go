@@ -23,6 +23,8 @@ func TestScript(t *testing.T) {
 	must(t, err)
 	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	must(t, err)
+	testdata, err := filepath.Abs("testdata")
+	must(t, err)
 	for _, file := range files {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
 			t.Parallel()
@@ -36,7 +38,7 @@ func TestScript(t *testing.T) {
 				Setup: func(env *testscript.Env) error {
 					s.machine = machineAt(t, env.WorkDir)
 					env.Cd = s.workspace
-					env.Vars = append(append(env.Vars, s.env...), "WARM_GOCACHE="+strings.TrimSpace(string(goCache)))
+					env.Vars = append(append(env.Vars, s.env...), "WARM_GOCACHE="+strings.TrimSpace(string(goCache)), "TESTDATA="+testdata)
 					env.Defer(s.checkKeyIsNotStored)
 					return nil
 				},
