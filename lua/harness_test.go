@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == WorkerCommand {
-		if len(os.Environ()) > 0 || ServeWorker() != nil {
+		if os.Unsetenv("GORACE") != nil || len(os.Environ()) > 0 || ServeWorker() != nil {
 			fmt.Fprintln(os.Stderr, "the worker has an environment, or could not start")
 		}
 		os.Exit(1)

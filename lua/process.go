@@ -45,6 +45,9 @@ func start(ctx context.Context) (p *process, err error) {
 		p.cmd.Path = "/proc/self/exe" // the running program, even if its file has been replaced
 	}
 	p.cmd.Env, p.cmd.Dir, p.cmd.Stderr = []string{}, "/", &p.stderr
+	if options, ok := os.LookupEnv("GORACE"); ok {
+		p.cmd.Env = []string{"GORACE=" + options} // where a -race build sends its reports
+	}
 	// The terminal's signals are for the host to interpret.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if p.orders, err = p.cmd.StdinPipe(); err != nil {

@@ -133,7 +133,7 @@ func TestAwkwardTMPDIR(t *testing.T) {
 
 func TestPluginRunByHandExplainsItself(t *testing.T) {
 	cmd := exec.CommandContext(t.Context(), self, "__provider", "replay")
-	cmd.Env = []string{"HOME=" + t.TempDir()}
+	cmd.Env = []string{"HOME=" + t.TempDir(), "GORACE=" + os.Getenv("GORACE")}
 	if out, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(out), "qed -m") {
 		t.Errorf("got %q, %v", out, err)
 	}

@@ -32,7 +32,7 @@ func TestGoalThroughQedAcrossASwapAndARestart(t *testing.T) {
 		t.Helper()
 		cmd := exec.CommandContext(t.Context(), filepath.Join(bin, "qed"), append([]string{"--trust", "-y", "-o", "json"}, args...)...)
 		cmd.Dir, cmd.Env = project, []string{
-			"PATH=" + os.Getenv("PATH"), "HOME=" + home, "QED_HOME=" + home,
+			"PATH=" + os.Getenv("PATH"), "HOME=" + home, "QED_HOME=" + home, "GORACE=" + os.Getenv("GORACE"),
 			"OPENAI_BASE_URL=" + s.URL + "/v1", "OPENAI_API_KEY=dummy", "ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + dummyKey,
 		}
 		out, _ := cmd.CombinedOutput()

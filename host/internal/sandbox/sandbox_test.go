@@ -78,7 +78,7 @@ func (m *machine) expect(b Box, why string, lines ...string) {
 	for _, line := range lines {
 		argv := b.Wrap([]string{"/bin/sh", "-c", line})
 		cmd := exec.Command(argv[0], argv[1:]...)
-		cmd.Dir, cmd.Env = m.Workspace, []string{"PATH=" + os.Getenv("PATH"), "SELF=" + self}
+		cmd.Dir, cmd.Env = m.Workspace, []string{"PATH=" + os.Getenv("PATH"), "SELF=" + self, "GORACE=" + os.Getenv("GORACE")}
 		out, err := cmd.CombinedOutput()
 		if note := b.Explain(string(out), err != nil); (err == nil) != (why == "") || !strings.Contains(note, why) {
 			m.t.Errorf("%s: %v, %q, explained as %q; want %q", line, err, out, note, why)

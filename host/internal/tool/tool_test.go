@@ -28,7 +28,7 @@ func newBench(t testing.TB, files map[string]string) *bench {
 	check(t, err)
 	b := &bench{TB: t, dir: dir, limit: 4000}
 	limit := func() int { return b.limit }
-	b.shell = &Shell{Workspace: dir, MaxOutput: limit, Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}}
+	b.shell = &Shell{Workspace: dir, MaxOutput: limit, Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GORACE=" + os.Getenv("GORACE")}}
 	t.Cleanup(b.shell.Close)
 	hidden := func(_, path string) bool { return path == b.path("denied.txt") }
 	b.tools = append(Files(FileOptions{dir, limit, hidden}), b.shell.Tools()...)
