@@ -49,7 +49,8 @@ func (f folders) command(ctx context.Context, entry settings.Provider) (*exec.Cm
 		if runtime.GOOS == "linux" {
 			cmd.Path = "/proc/self/exe" // the running program, even if its file has been replaced
 		}
-		cmd.Env = environment(entry)
+		// It only passes bytes along, which takes one thread less time and memory than handing them between several.
+		cmd.Env = append([]string{"GOMAXPROCS=1"}, environment(entry)...)
 		return cmd, nil
 	}
 	path, err := f.find(entry.Plugin, self)

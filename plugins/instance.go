@@ -93,7 +93,10 @@ func (in *instance) clientConfig() *plugin.ClientConfig {
 		SyncStderr:       &in.process.stderr,
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: in.process.socketDir},
 		// The one connection has to last, since its socket is unlinked.
-		GRPCDialOptions: []grpc.DialOption{grpc.WithIdleTimeout(0), grpc.WithWriteBufferSize(wire.Buffer)},
+		GRPCDialOptions: []grpc.DialOption{
+			grpc.WithIdleTimeout(0), grpc.WithWriteBufferSize(wire.Buffer),
+			grpc.WithInitialWindowSize(wire.Window), grpc.WithInitialConnWindowSize(wire.Window),
+		},
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, spare string) (runner.Runner, error) {
 			// go-plugin's own folder has a name that other programs use too, so a stale one could never be swept.
 			in.process.cmd.Env = slices.Concat(in.process.cmd.Env, spec.Env, []string{plugin.EnvUnixSocketDir + "=" + in.process.socketDir})

@@ -49,10 +49,9 @@ func Serve(p Provider) {
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			go exitWithHost() // not sooner: by now the socket exists, so it cannot appear behind the clean-up
 
-			const window = 16 << 20 // so that a long conversation is sent without waiting for acknowledgements
 			return grpc.NewServer(append(options,
 				grpc.MaxRecvMsgSize(math.MaxInt32), grpc.ReadBufferSize(wire.Buffer),
-				grpc.InitialWindowSize(window), grpc.InitialConnWindowSize(window))...)
+				grpc.InitialWindowSize(wire.Window), grpc.InitialConnWindowSize(wire.Window))...)
 		},
 	})
 }

@@ -22,6 +22,10 @@ var Handshake = plugin.HandshakeConfig{ProtocolVersion: Version, MagicCookieKey:
 // Buffer is the size of the connection's buffers, which lets a usual request cross in one write.
 const Buffer = 256 << 10
 
+// Window is how much may be sent without waiting for an acknowledgement. Fixing it also stops the pings
+// by which gRPC would measure the connection at every step.
+const Window = 16 << 20
+
 // Kept is the trailer by which a provider says that the next request may build on this one.
 const Kept = "qed-kept"
 
