@@ -235,18 +235,29 @@ func unquote(text string) (word, rest string, err error) {
 	return b.String(), "", nil
 }
 
-// String is a /goal line that sets or edits as l does.
+// String is a /goal line that does what l does.
 func (l Line) String() string {
 	words := []string{"/goal", string(l.Verb)}
 	quoted := func(name string, values []string) {
+		if l.Verb == VerbEdit && values != nil && len(values) == 0 {
+			values = []string{""}
+		}
 		for _, v := range values {
 			words = append(words, name, "'"+strings.ReplaceAll(v, "'", `'\''`)+"'")
 		}
 	}
+	limit := func(name string, size int64) {
+		if size != 0 {
+			words = append(words, name, strconv.FormatInt(size, 10))
+		}
+	}
+	limit("--max-turns", l.Limits.Turns)
+	limit("--max-minutes", l.Limits.Minutes)
+	limit("--token-budget", l.Limits.Tokens)
 	quoted("--check", l.Checks)
 	quoted("--protect", l.Protect)
 	if isOption(l.Objective) {
 		words = append(words, "--")
 	}
-	return strings.Join(append(words, l.Objective), " ")
+	return strings.TrimSpace(strings.Join(append(words, l.Objective), " "))
 }

@@ -56,7 +56,8 @@ func (s *Session) mayPropose() error {
 }
 
 func proposedLine(objective string, checks, protect []string) (goal.Line, error) {
-	line := goal.Line{Verb: goal.VerbSet, Objective: goal.Fold(objective), Checks: checks, Protect: protect}
+	// An empty list is one not given: on an edit it would remove what the user had pinned.
+	line := goal.Line{Verb: goal.VerbSet, Objective: goal.Fold(objective), Checks: slices.Concat(checks), Protect: slices.Concat(protect)}
 	items := slices.Concat(checks, protect)
 	switch n := utf8.RuneCountInString(line.Objective); {
 	case n == 0 || n > maxProposedChars:

@@ -68,27 +68,14 @@ func (f form) line() (string, error) {
 	if !slices.Contains([]goal.Verb{goal.VerbSet, goal.VerbEdit, goal.VerbPause, goal.VerbResume, goal.VerbClear}, f.Verb) {
 		return "", fmt.Errorf("the verb must be set, edit, pause, resume or clear, not %q", f.Verb)
 	}
-	l := goal.Line{Verb: f.Verb, Objective: goal.Fold(f.Objective), Checks: f.spell(f.Checks), Protect: f.spell(f.Protect)}
-	command := "/goal " + string(f.Verb)
-	rest := strings.TrimPrefix(l.String(), command)
-	for i, size := range []int64{f.Turns, f.Minutes, f.Tokens} {
-		if size != 0 {
-			command += fmt.Sprintf(" --%s %d", []string{"max-turns", "max-minutes", "token-budget"}[i], size)
-		}
-	}
-	text := strings.TrimSpace(command + rest)
+	text := goal.Line{
+		Verb: f.Verb, Objective: goal.Fold(f.Objective), Checks: f.Checks, Protect: f.Protect,
+		Limits: goal.Limits{Turns: f.Turns, Minutes: f.Minutes, Tokens: f.Tokens},
+	}.String()
 	parsed, err := goal.Parse(strings.TrimPrefix(text, "/goal"))
 	if err == nil && parsed.Verb != f.Verb {
 		// Followed by text, the verb would be the first word of a new objective.
 		err = fmt.Errorf("%s takes no objective", f.Verb)
 	}
 	return text, err
-}
-
-// spell gives a list as options do: one empty value empties it.
-func (f form) spell(list []string) []string {
-	if f.Verb == goal.VerbEdit && list != nil && len(list) == 0 {
-		return []string{""}
-	}
-	return list
 }
