@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -76,7 +77,7 @@ func (e *endpoint) explainRefusal(r *sdk.Error) *provider.Error {
 	case out.Kind == provider.NoCredit:
 		advice = "Add credit or raise the spend limit, or use another provider."
 	case out.Kind == provider.ContextOverflow:
-		out.ContextWindow = number(r, `> (\d+)(?: maximum|, decrease|$)`)
+		out.ContextWindow = contextWindow(r)
 	case out.Kind != provider.BadRequest:
 		out.RetryAfter = retryAfter(r.Response.Header)
 	case r.StatusCode/100 == 3:
@@ -109,7 +110,10 @@ func kindOf(r *sdk.Error) provider.ErrorKind {
 	case status == http.StatusTooManyRequests, kind == "rate_limit_error":
 		return provider.RateLimit
 	case status == http.StatusRequestEntityTooLarge, kind == "request_too_large",
-		mentions(r, "prompt is too long", "input is too long", "exceed context limit"):
+		mentions(r, "prompt is too long", "input is too long", "exceed context limit"),
+		// Local servers and gateways speak this API too, in their own words.
+		mentions(r, "exceeds the available context", "context size has been exceeded", "exceeds the context", "maximum context length",
+			"maximum model length", "greater than the context length", "context length of only", "context length is only", "cannot truncate prompt"):
 		return provider.ContextOverflow
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, status == http.StatusConflict,
 		r.ErrorCode() == sdk.ErrorCodeBetaRequestBodyTimeout:
@@ -133,6 +137,18 @@ func number(r *sdk.Error, pattern string) (n int) {
 		n, _ = strconv.Atoi(m[1])
 	}
 	return n
+}
+
+// contextWindow is the limit that an overflow names, or 0.
+func contextWindow(r *sdk.Error) int {
+	var body struct {
+		Error struct {
+			Window int `json:"n_ctx"`
+		}
+	}
+	_ = json.Unmarshal([]byte(r.RawJSON()), &body) // Only llama-server has the field.
+	return cmp.Or(body.Error.Window, number(r, `> (\d+)(?: maximum|, decrease|$)`),
+		number(r, `(?:context (?:size|length|window)|model length|n_ctx)(?: is| of| only|[ :(])+(\d{3,})`))
 }
 
 // outputCeiling is the largest max_tokens that the model takes, if that is what the refusal is about.
