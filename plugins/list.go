@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -39,9 +40,14 @@ func List(s *settings.Settings) []Listing {
 	return list
 }
 
-// Installed reports whether a qed-provider-NAME can be found. A path is never such a name.
+// Installed reports whether there is a qed-provider-NAME. One that cannot run counts too, or NAME:MODEL
+// would be taken for a model of another provider, and the prompt sent there. A path is never such a name.
 func Installed(s *settings.Settings, name string) bool {
-	return name != "" && !strings.ContainsAny(name, "/:") && describe(s, name).Path != ""
+	self, _ := os.Executable() // As in describe.
+	return name != "" && !strings.ContainsAny(name, "/:") && slices.ContainsFunc(foldersOf(s).all(self), func(dir string) bool {
+		_, err := os.Lstat(filepath.Join(dir, filePrefix+name))
+		return err == nil && filepath.IsAbs(dir)
+	})
 }
 
 func describe(s *settings.Settings, name string) Listing {
