@@ -50,6 +50,21 @@ func TestSwappingProviderKeepsTheHistoryButNotItsReasoning(t *testing.T) {
 	}
 }
 
+func TestASwapEndsTheWaitOfTheWorkerAndOfTheVerifier(t *testing.T) {
+	t.Parallel()
+	m, second, third := newMachine(t), mock.New(t), mock.New(t)
+	m.userSettings(`{"providers": {"second": {"baseUrl": "%s/v1", "options": {"sendReasoning": true}}, "third": {"baseUrl": "%s/v1"}}}`,
+		second.Origin, third.Origin)
+	m.model.Script("worker think 'first thought' run 'echo begun'\nworker status 429 say 'busy working' header 'Retry-After: 600'")
+	second.Script("worker complete done\nverifier status 429 say 'busy judging' header 'Retry-After: 600'")
+	third.Script("verifier accept 'proved beyond doubt'")
+	m.converse([]string{"--trust", "-y"}, mock.Model, "/goal tidy up",
+		"busy working", "/model second:m", "busy judging", "/model third:m", "proved beyond doubt", "/quit")
+	if body := string(second.Requests(mock.Worker)[0].Body); !strings.Contains(body, "echo begun") || strings.Contains(body, "first thought") {
+		t.Errorf("want the first model's call and not its thought in %s", body)
+	}
+}
+
 func TestVerifierAndCheckpointerEachOnAnotherProvider(t *testing.T) {
 	m, judge, scribe := newCramped(t), mock.New(t), mock.New(t)
 	m.userSettings(`{"goals": {"verifierModel": "judge:j", "checkpointModel": "scribe:s"}, "providers": {

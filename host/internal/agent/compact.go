@@ -24,7 +24,7 @@ const (
 // Compact replaces the conversation with the model's summary of it.
 func (t *Turn) Compact(ctx context.Context) error {
 	model := t.Model()
-	call := llm.Call{Model: model, System: compactInstructions, Watcher: t.Watcher}
+	call := llm.Call{Model: model, Current: t.Model, System: compactInstructions, Watcher: t.Watcher}
 	call.Text = nil
 	before := llm.Size(llm.Call{Messages: t.History.messages})
 
@@ -40,6 +40,9 @@ func (t *Turn) Compact(ctx context.Context) error {
 		})
 		if err == nil {
 			break
+		}
+		if errors.Is(err, llm.ErrSwapped) {
+			return t.Compact(ctx)
 		}
 		if !llm.Overflowed(err) || shrinks == summaryShrinks {
 			return fmt.Errorf("the conversation could not be compacted: %w", err)

@@ -78,7 +78,7 @@ func (t *Turn) crowded(call llm.Call, tokens int) bool {
 func (t *Turn) step(ctx context.Context) (llm.Reply, error) {
 	for compactions := 0; ; compactions++ {
 		model := t.Model()
-		call := llm.Call{Model: model, System: t.System, Tools: t.Tools, Messages: t.History.For(model.Provider), Watcher: t.Watcher}
+		call := llm.Call{Model: model, Current: t.Model, System: t.System, Tools: t.Tools, Messages: t.History.For(model.Provider), Watcher: t.Watcher}
 		tokens := t.LLM.Tokens(model, llm.Size(call))
 		if compactions > 0 || !t.crowded(call, tokens) {
 			if t.MaxRequestTokens > 0 && tokens > t.MaxRequestTokens {
@@ -88,6 +88,8 @@ func (t *Turn) step(ctx context.Context) (llm.Reply, error) {
 			switch {
 			case err == nil:
 				return reply, t.saveAnswer(model, reply)
+			case errors.Is(err, llm.ErrSwapped):
+				return t.step(ctx)
 			case !llm.Overflowed(err):
 				return llm.Reply{}, err
 			case compactions == maxCompactions:

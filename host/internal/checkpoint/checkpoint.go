@@ -105,6 +105,7 @@ type request struct {
 }
 
 func (c Check) fold(ctx context.Context) error {
+	c.Call = c.Call.Now()
 	index, window := c.Evidence(), c.window()
 	previous := index.Claims()
 	req := request{Goal: evidence.Subject{Objective: c.Goal.Objective, Revision: c.Goal.Revision}, Previous: []evidence.Claim{}}
@@ -132,6 +133,8 @@ func (c Check) fold(ctx context.Context) error {
 		switch {
 		case err == nil:
 			return c.Save(fold)
+		case errors.Is(err, llm.ErrSwapped):
+			return c.fold(ctx)
 		case !llm.Overflowed(err):
 			return err
 		case len(req.Evidence) == 1:

@@ -20,6 +20,10 @@ const (
 	usualBytesPerToken = 4
 	// No tokenizer packs ordinary text this tightly, so a count that implies it is of a truncated request.
 	impossibleBytesPerToken = 12
+	// Prose seldom packs this tightly, and seldom by chance to the size of a context window.
+	unlikelyBytesPerToken = 5
+	// Windows are multiples of windowStep, and a server that cuts a request to one is off by at most windowSlack.
+	windowStep, windowSlack = 1024, 4
 	// Smaller counts say little: they are mostly template, or a placeholder from a proxy.
 	tellingTokens = 1500
 
@@ -105,7 +109,11 @@ func (c *Client) learnFromAnswer(call Call, sent int, counted int64) error {
 		return nil
 	}
 	ratio := float64(sent) / float64(counted)
-	if ratio < impossibleBytesPerToken || int64(denseSize(call)) < counted*impossibleBytesPerToken {
+	most := counted * impossibleBytesPerToken
+	if (counted+windowSlack)%windowStep <= 2*windowSlack {
+		most = counted * unlikelyBytesPerToken
+	}
+	if int64(sent) < most || int64(denseSize(call)) < most {
 		c.learn(call.Model, limits{bytesPerToken: min(max(ratio, 1), usualBytesPerToken)})
 		return nil
 	}

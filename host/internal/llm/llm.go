@@ -41,6 +41,8 @@ type Call struct {
 	System   string
 	Messages []provider.Message
 	Tools    []provider.Tool
+	// Current, if set, returns the model that the user wants for this call by now.
+	Current func() settings.Model
 
 	// Silence is how long the server may send nothing. Zero means two minutes.
 	Silence time.Duration
@@ -57,6 +59,8 @@ type Watcher struct {
 	Notice  func(text string)
 	// Wasted is the cost of an attempt whose answer is not returned.
 	Wasted func(provider.Usage)
+	// Changed returns a channel that is closed when a call's Current may next have changed.
+	Changed func() <-chan struct{}
 }
 
 // A Reply is a whole answer. Its calls have ids, and its usage is estimated if the provider reported none.
@@ -78,6 +82,18 @@ const (
 )
 
 var errEmpty = errors.New("the model sent an empty answer")
+
+// ErrSwapped ends the wait for a model that is no longer Current. The caller must build its request anew,
+// since both the history and the room for it depend on the model.
+var ErrSwapped = errors.New("the model was swapped")
+
+// Now is the call with its Current model.
+func (call Call) Now() Call {
+	if call.Current != nil {
+		call.Model = call.Current()
+	}
+	return call
+}
 
 // Complete makes the call. It returns ctx's error if that is done first.
 func (c *Client) Complete(ctx context.Context, call Call) (Reply, error) {
@@ -106,13 +122,34 @@ func (c *Client) Complete(ctx context.Context, call Call) (Reply, error) {
 		} else if delay, err = c.backOff(err, failures, time.Since(troubleBegan)); delay == 0 {
 			return Reply{}, err
 		}
-		if call.Waiting != nil {
-			call.Waiting(err.Error(), delay)
+		if err := call.wait(ctx, err.Error(), delay); err != nil {
+			return Reply{}, err
+		}
+	}
+}
+
+func (call Call) wait(ctx context.Context, reason string, delay time.Duration) error {
+	announce := call.Waiting
+	if announce == nil {
+		announce = func(string, time.Duration) {}
+	}
+	announce(reason, delay)
+	for over := time.After(delay); ; {
+		// The channel is taken before the model is read, so that no swap falls between them.
+		var changed <-chan struct{}
+		if call.Changed != nil {
+			changed = call.Changed()
+		}
+		if model := call.Now().Model; model != call.Model {
+			announce("the model is now "+model.String(), 0)
+			return ErrSwapped
 		}
 		select {
-		case <-time.After(delay):
+		case <-changed:
+		case <-over:
+			return nil
 		case <-ctx.Done():
-			return Reply{}, ctx.Err()
+			return ctx.Err()
 		}
 	}
 }

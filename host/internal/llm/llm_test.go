@@ -122,6 +122,25 @@ func TestL9AWaitOrAStreamIsCancelledAtOnce(t *testing.T) {
 	}
 }
 
+func TestOnlyASwapEndsAWait(t *testing.T) {
+	for next, want := range map[settings.Model]error{model: nil, {Provider: "q", Name: "m"}: ErrSwapped} {
+		synctest.Test(t, func(t *testing.T) {
+			llm, _ := client(limited(time.Minute), ok)
+			changed, began := make(chan struct{}), time.Now()
+			time.AfterFunc(time.Second, func() { changed <- struct{}{} })
+			call := Call{Model: model, Watcher: Watcher{Changed: func() <-chan struct{} { return changed }}, Current: func() settings.Model {
+				if time.Since(began) == 0 {
+					return model
+				}
+				return next
+			}}
+			if _, err := llm.Complete(t.Context(), call); !errors.Is(err, want) || (time.Since(began) == time.Second) != (want != nil) {
+				t.Errorf("%s: %v after %s", next, err, time.Since(began))
+			}
+		})
+	}
+}
+
 func TestW16UsageIsEstimatedOnlyWhenAbsent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cut := llmtest.Say("half")
@@ -156,6 +175,11 @@ func TestW17W18TheWindowIsLearned(t *testing.T) {
 		{"W17 a named limit", asking(40_000), llmtest.Answer{Err: &provider.Error{Kind: provider.ContextOverflow, ContextWindow: 8192}}, 8192, 0},
 		{"W17 no named limit", asking(40_000), llmtest.Fail(provider.ContextOverflow), 7503, 0},
 		{"W18 silent truncation", asking(100_000), counted(4096), 4096, 1},
+		{"W18 cut to less than half", asking(38_000), counted(4096), 4096, 1},
+		{"W18 cut to nearly a window", asking(45_000), counted(8191), 8191, 1},
+		{"an honest count that is a window's size", asking(19_000), counted(4096), 128_000, 0},
+		{"a fixed count", asking(20_000), counted(2000), 128_000, 0},
+		{"another fixed count", asking(50_000), counted(5000), 128_000, 0},
 		{"an honest count", asking(100_000), counted(22_000), 128_000, 0},
 		{"a proxy's placeholder", asking(100_000), counted(10), 128_000, 0},
 		{"reasoning that was not sent back", thoughtful, counted(2000), 128_000, 0},

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/qed/qed/host/internal/checkpoint"
@@ -17,7 +16,7 @@ func (s *Session) checkpoint(ctx context.Context, j *job) goal.Checkpointed {
 	c := s.config.Load()
 	e := checkpoint.Check{
 		LLM:     c.llm,
-		Call:    llm.Call{Model: cmp.Or(c.CheckpointModel, c.verifier()), Watcher: s.watcher(j, true)},
+		Call:    llm.Call{Model: s.checkpointer(), Current: s.checkpointer, Watcher: s.watcher(j, true)},
 		Timeout: c.CheckpointTimeout, Goal: j.goal, Size: c.windowSize(), Evidence: s.evidenceNow,
 		Save: func(fold *journal.Fold) error {
 			if err := ctx.Err(); err != nil {

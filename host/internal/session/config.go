@@ -26,6 +26,8 @@ type config struct {
 	system string
 	// skillMenu stays as it was at the start, like all that precedes the messages in a request.
 	skillMenu string
+	// replaced is closed once another config has taken this one's place.
+	replaced chan struct{}
 }
 
 func newConfig(s *settings.Settings, pool *plugins.Pool) (c *config, notices []string, err error) {
@@ -34,7 +36,7 @@ func newConfig(s *settings.Settings, pool *plugins.Pool) (c *config, notices []s
 		return nil, nil, refusal{err}
 	}
 	userHome, _ := os.UserHomeDir() // Without one, no rule can name it.
-	c = &config{Settings: s, llm: llm.New(pool, s), model: s.Model, policy: permit.Policy{
+	c = &config{Settings: s, llm: llm.New(pool, s), model: s.Model, replaced: make(chan struct{}), policy: permit.Policy{
 		Mode: mode, Workspace: s.Workspace, UserHome: tool.Resolve(userHome), QedHome: tool.Resolve(s.Home),
 		Allow: slices.Clone(s.Allow), Ask: s.Ask, Deny: s.Deny, Resolve: tool.Resolve,
 	}}
@@ -52,7 +54,8 @@ func (s *Session) reconfigure(change func(*config) error) error {
 	if err := change(&c); err != nil {
 		return err
 	}
-	s.config.Store(&c)
+	c.replaced = make(chan struct{})
+	close(s.config.Swap(&c).replaced)
 	return nil
 }
 

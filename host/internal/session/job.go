@@ -112,6 +112,7 @@ func (s *Session) watcher(j *job, side bool) llm.Watcher {
 	return llm.Watcher{
 		Waiting: func(reason string, delay time.Duration) { s.events.emit(Waiting{reason, delay}) },
 		Notice:  func(text string) { s.notify(text) },
+		Changed: func() <-chan struct{} { return s.config.Load().replaced },
 		Wasted: func(u provider.Usage) {
 			bill := agent.Bill(u)
 			bill.Side = side

@@ -67,6 +67,12 @@ func (s *Session) useModel(model settings.Model, save bool) error {
 	})
 }
 
+func (s *Session) verifier() settings.Model { return s.config.Load().verifier() }
+
+func (s *Session) checkpointer() settings.Model {
+	return cmp.Or(s.config.Load().CheckpointModel, s.verifier())
+}
+
 func (s *Session) models(ctx context.Context, provider string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()

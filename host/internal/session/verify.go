@@ -17,7 +17,7 @@ func (s *Session) verify(ctx context.Context, j *job) goal.Judged {
 	c := s.config.Load()
 	judge := verify.Judge{
 		LLM:       c.llm,
-		Call:      llm.Call{Model: c.verifier(), Silence: c.VerifierTimeout, Watcher: s.watcher(j, true)},
+		Call:      llm.Call{Model: c.verifier(), Current: s.verifier, Silence: c.VerifierTimeout, Watcher: s.watcher(j, true)},
 		Evidence:  s.evidenceNow,
 		Hooks:     func(ctx context.Context) (string, error) { return s.runHooks(ctx, j, j.goal.Proposal) },
 		Workspace: &inspection{s: s, job: j},

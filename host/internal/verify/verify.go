@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -193,7 +194,7 @@ func (h *hearing) runChecks(ctx context.Context) error {
 
 // askVerifier asks again with less evidence each time that the model turns out to hold less.
 func (h *hearing) askVerifier(ctx context.Context) error {
-	call, index, v := h.Call, h.Evidence(), h.verdict
+	call, index, v := h.Call.Now(), h.Evidence(), h.verdict
 	found := evidence.Findings{Checks: v.Checks, LastChange: h.seen.LastChange, Changes: func(size int) evidence.Changes { return h.Workspace.Changes(ctx, size) }}
 	call.System, v.Verifier = instructions, call.Model.String()
 	size := evidence.RequestBytes(h.LLM.Room(call.Model))
@@ -205,6 +206,9 @@ func (h *hearing) askVerifier(ctx context.Context) error {
 		err = h.LLM.Ask(ctx, call, packet, func(text string) error { return readVerdict(text, v) })
 		if err == nil {
 			return nil
+		}
+		if errors.Is(err, llm.ErrSwapped) {
+			return h.askVerifier(ctx)
 		}
 		if !llm.Overflowed(err) || shrinks == maxShrinks {
 			return fmt.Errorf("the verifier gave no verdict (%w)", err)
