@@ -2,6 +2,7 @@ package headless
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -62,10 +63,25 @@ func (o *outcome) note(e session.Event) {
 			o.answer.WriteByte('\n')
 		}
 		o.answer.WriteString(e.Text)
+	case session.ToolEnded:
+		if e.By == session.ByUser {
+			o.ranOwn(e)
+		}
 	case session.Failed:
 		if o.failure = e.Err; e.Usage {
 			o.failure = UsageError{e.Err}
 		}
+	}
+}
+
+// ranOwn makes the user's !CMD the run's result. Its exit code is not passed on, as 2 to 5 have meanings of their own.
+func (o *outcome) ranOwn(e session.ToolEnded) {
+	o.answer.WriteString(e.Output)
+	switch {
+	case e.ExitCode == nil:
+		o.failure = errors.New("the command did not run to its end")
+	case *e.ExitCode != 0:
+		o.failure = fmt.Errorf("the command exited with code %d", *e.ExitCode)
 	}
 }
 

@@ -58,7 +58,7 @@ func (j Judge) Judge(ctx context.Context, g *goal.Goal) *journal.Judgement {
 	v := &journal.Judgement{Goal: g.ID, Revision: g.Revision, Proposal: *g.Proposal}
 	if err := (&hearing{Judge: j, goal: g, verdict: v}).decide(ctx); err != nil {
 		v.Decision, v.Requirements = goal.NoVerdict, nil
-		v.Reason = fmt.Sprintf("The proposal could not be judged: %v. It is kept, and /goal resume judges it again.", strings.TrimSuffix(err.Error(), "."))
+		v.Reason = fmt.Sprintf("The proposal could not be judged: %v. It is kept, unless you edit the Goal, and /goal resume judges it again.", strings.TrimSuffix(err.Error(), "."))
 	}
 	return v
 }
