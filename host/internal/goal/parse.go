@@ -63,6 +63,9 @@ var options = []option{
 	{"--yes", []Verb{VerbUndo}, nil},
 }
 
+// maxValues keeps the card readable, and bounds the work of matching every glob against every file.
+const maxValues = 1000
+
 func add(list *[]string, value string) error {
 	if *list == nil {
 		*list = []string{}
@@ -70,13 +73,16 @@ func add(list *[]string, value string) error {
 	if strings.TrimSpace(value) != "" && !slices.Contains(*list, value) {
 		*list = append(*list, value)
 	}
+	if len(*list) > maxValues {
+		return fmt.Errorf("may be given at most %d times; let one script or one glob stand for many", maxValues)
+	}
 	return nil
 }
 
 func size(into *int64, value string, most int64) error {
 	n, err := strconv.ParseInt(value, 10, 64)
 	if err != nil || n != -1 && (n < 1 || n > most) {
-		return fmt.Errorf("takes a whole number from 1 to %d, or -1 for no limit, not %q", most, value)
+		return fmt.Errorf("takes a whole number from 1 to %d, or -1 for no limit, not %.80q", most, value)
 	}
 	*into = n
 	return nil
@@ -84,7 +90,7 @@ func size(into *int64, value string, most int64) error {
 
 // Parse reads what follows /goal.
 func Parse(text string) (Line, error) {
-	text = strings.TrimSpace(text)
+	text = skipGap(strings.TrimSpace(text))
 	if text == "" {
 		return Line{Verb: VerbStatus}, nil
 	}
@@ -113,18 +119,29 @@ func (l *Line) validate() error {
 	case wants && l.Objective == "":
 		return fmt.Errorf("the objective is missing: /goal %s [options] TEXT", l.Verb)
 	case !wants && l.Objective != "":
-		return fmt.Errorf("/goal %s takes no text, but got %q; to set an objective that starts with that word, use /goal set", l.Verb, l.Objective)
+		return fmt.Errorf("/goal %s takes no text, but got %.80q; to set an objective that starts with that word, use /goal set", l.Verb, l.Objective)
 	case l.Verb == VerbSet && (l.Checks != nil && len(l.Checks) == 0 || l.Protect != nil && len(l.Protect) == 0):
 		// Most likely a script's variable was unset, and the Goal would go unchecked.
 		return errors.New("--check and --protect must not be empty")
 	}
-	words := strings.Fields(l.Objective)
 	for _, o := range options {
-		if o.set != nil && slices.ContainsFunc(words, func(w string) bool { return w == o.name || strings.HasPrefix(w, o.name+"=") }) {
+		if o.set != nil && o.occursIn(l.Objective) {
 			l.Warnings = append(l.Warnings, o.name+" inside the objective is read as text and sets nothing. Options go before the text, and a value with spaces needs quotes.")
 		}
 	}
 	return nil
+}
+
+func (o option) occursIn(text string) bool {
+	if !strings.Contains(text, o.name) {
+		return false
+	}
+	for word := range strings.FieldsSeq(text) {
+		if name, _, _ := strings.Cut(word, "="); name == o.name {
+			return true
+		}
+	}
+	return false
 }
 
 // Fold puts text on one line.
@@ -140,10 +157,24 @@ func Fold(text string) string {
 
 func cutWord(text string) (word, rest string) {
 	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
-		return text[:i], strings.TrimSpace(text[i:])
+		return text[:i], skipGap(text[i:])
 	}
 	return text, ""
 }
+
+// skipGap passes over white space, and over the backslash with which a shell's user continues a line.
+func skipGap(text string) string {
+	for {
+		text = strings.TrimLeftFunc(text, unicode.IsSpace)
+		rest, slash := strings.CutPrefix(text, `\`)
+		if rest = strings.TrimLeft(rest, " \t"); !slash || rest == "" || !isBreak(rune(rest[0])) {
+			return text
+		}
+		text = rest
+	}
+}
+
+func isBreak(r rune) bool { return r == '\n' || r == '\r' }
 
 // isOption also catches a mistyped option, with one dash or the long dash that editors make of two,
 // which must not be absorbed into the objective.
@@ -196,9 +227,9 @@ func (l *Line) option(name string) (option, error) {
 		}
 	}
 	if valid == nil {
-		return option{}, fmt.Errorf("unknown option %s: /goal %s takes none", name, l.Verb)
+		return option{}, fmt.Errorf("unknown option %.80s: /goal %s takes none", name, l.Verb)
 	}
-	return option{}, fmt.Errorf("unknown option %s: /goal %s takes %s. Put -- before text that starts with a dash", name, l.Verb, strings.Join(valid, ", "))
+	return option{}, fmt.Errorf("unknown option %.80s: /goal %s takes %s. Put -- before text that starts with a dash", name, l.Verb, strings.Join(valid, ", "))
 }
 
 // unquote reads one word as a shell would, but expands nothing: a check's $VAR and a glob's * belong to them.
@@ -211,6 +242,9 @@ func unquote(text string) (word, rest string, err error) {
 	escaped := false
 	for i, r := range text {
 		switch {
+		case escaped && isBreak(r):
+			// The line is continued. After a CR, its LF is still to come.
+			escaped = strings.HasPrefix(text[i:], "\r\n")
 		case escaped:
 			if quote != 0 && !strings.ContainsRune("\"\\$`", r) {
 				b.WriteByte('\\')
@@ -224,7 +258,7 @@ func unquote(text string) (word, rest string, err error) {
 		case quote == 0 && (r == '\'' || r == '"'):
 			quote = r
 		case quote == 0 && unicode.IsSpace(r):
-			return b.String(), strings.TrimSpace(text[i:]), nil
+			return b.String(), skipGap(text[i:]), nil
 		default:
 			b.WriteRune(r)
 		}
