@@ -28,7 +28,11 @@ func listSessions(all bool) error {
 	if err != nil {
 		return err
 	}
-	stored, err := journal.List(s.Home)
+	workspace := s.Workspace
+	if all {
+		workspace = ""
+	}
+	stored, others, err := journal.List(s.Home, workspace)
 	if err != nil {
 		return err
 	}
@@ -38,15 +42,13 @@ func listSessions(all bool) error {
 		if l.Goal != nil {
 			status = string(l.Goal.Status)
 		}
-		if all || l.Workspace == s.Workspace {
-			rows = append(rows, []string{l.ID, l.Updated.Format("2006-01-02 15:04"), status, l.Workspace, plain.Line(l.Title, 100)})
-		}
+		rows = append(rows, []string{l.ID, l.Updated.Format("2006-01-02 15:04"), status, l.Workspace, plain.Line(l.Title, 100)})
 	}
 	switch {
-	case len(stored) == 0:
+	case len(stored)+others == 0:
 		fmt.Fprintln(os.Stderr, "No sessions yet.")
 		return nil
-	case len(rows) == 1:
+	case len(stored) == 0:
 		fmt.Fprintln(os.Stderr, "No sessions in this workspace; `qed sessions --all` lists those of others.")
 		return nil
 	case !all:

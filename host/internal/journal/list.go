@@ -42,17 +42,19 @@ func stored(home string) ([]Listing, error) {
 	return all, nil
 }
 
-// List describes every session, newest first.
-func List(home string) ([]Listing, error) {
+// List describes the sessions of a workspace, or of all if that is "", newest first. Of others it reads one line.
+func List(home, workspace string) (listed []Listing, others int, err error) {
 	all, err := stored(home)
-	for i := range all {
-		all[i].fill(home)
+	for _, l := range all {
+		if l.Workspace, _ = workspaceOf(home, l.ID); workspace == "" || l.Workspace == workspace {
+			l.fill(home)
+			listed = append(listed, l)
+		}
 	}
-	return all, err
+	return listed, len(all) - len(listed), err
 }
 
 func (l *Listing) fill(home string) {
-	l.Workspace, _ = workspaceOf(home, l.ID)
 	j, err := Open(home, l.ID, true, func(r *Record) {
 		l.Goal = r.After(l.Goal)
 		if l.Title == "" && r.Kind == User {
