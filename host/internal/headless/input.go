@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
@@ -50,7 +51,7 @@ func (o Options) piped(ctx context.Context, patience time.Duration) (string, err
 		}
 		o.remark("waiting for the prompt on stdin")
 	}
-	decoded := transform.NewReader(cancellable{ctx, o.Stdin}, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	decoded := transform.NewReader(cancellable{ctx, o.Stdin}, unicode.BOMOverride(transform.Nop))
 	text, err := io.ReadAll(io.LimitReader(decoded, session.MaxPrompt+1))
 	switch {
 	case ctx.Err() != nil:
@@ -61,6 +62,13 @@ func (o Options) piped(ctx context.Context, patience time.Duration) (string, err
 		return "", UsageError{errors.New("the piped input is not text; pipe UTF-8, or name the file in the prompt")}
 	case len(text) > session.MaxPrompt:
 		return "", UsageError{fmt.Errorf("the piped input is over the limit of %d MiB; save it to a file and name that in the prompt", session.MaxPrompt>>20)}
+	case utf8.Valid(text):
+	case strings.TrimSpace(o.Prompt) == "":
+		// A prompt may name files and commands, which must not change. A log with a stray byte is still of use.
+		return "", UsageError{errors.New("the piped prompt is not UTF-8; convert it, as with iconv, or attach it to a prompt given with -p")}
+	default:
+		o.remark("the piped input is not UTF-8; \uFFFD stands for the bytes that cannot be read")
+		text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
 	}
 	return strings.TrimRight(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n"), nil
 }

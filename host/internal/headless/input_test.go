@@ -61,12 +61,21 @@ func TestPipedInputIsRefused(t *testing.T) {
 	for want, content := range map[string]string{
 		"no prompt": " \r\n",
 		"not text":  "\x7fELF\x00\x00",
+		"not UTF-8": "/goal --check 'test ! -f caf\xe9' remove it",
 		"8 MiB":     strings.Repeat("x", session.MaxPrompt+1),
 	} {
 		_, err := Options{Stdin: fileOf(t, content)}.input(t.Context())
 		if !errors.As(err, new(UsageError)) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a usage error with %q", err, want)
 		}
+	}
+}
+
+func TestAttachedInputThatIsNotUTF8DrawsANotice(t *testing.T) {
+	var stderr strings.Builder
+	in, err := Options{Prompt: "explain", Stdin: fileOf(t, "caf\xe9"), Stderr: &stderr}.input(t.Context())
+	if err != nil || in.Attachment != "caf\uFFFD" || !strings.Contains(stderr.String(), "not UTF-8") {
+		t.Errorf("got %q, %v and the notice %q", in, err, &stderr)
 	}
 }
 

@@ -2,10 +2,10 @@
 package prompt
 
 import (
+	"bytes"
 	_ "embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -23,7 +23,7 @@ var system string
 
 const maxContextFile = 128 << 10
 
-// System returns the system prompt, and a notice for each context file that had to be left out.
+// System returns the system prompt, and a notice for each context file that could not be read in full.
 func System(home, workspace string, trusted bool) (text string, notices []string) {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\nWorkspace: %s (%s). Today is %s.\n", system, workspace, runtime.GOOS, time.Now().Format(time.DateOnly))
@@ -38,6 +38,9 @@ func System(home, workspace string, trusted bool) (text string, notices []string
 				notices = append(notices, fmt.Sprintf("%s is left out: %v.", path, err))
 			} else if content != "" {
 				fmt.Fprintf(&b, "\n# The user's instructions in %s\n%s\n", path, content)
+			}
+			if strings.Contains(content, "\uFFFD") {
+				notices = append(notices, path+" has characters that cannot be read; save it as UTF-8.")
 			}
 			return
 		}
@@ -76,12 +79,14 @@ func readContext(path string) (string, error) {
 	case info.Size() > maxContextFile:
 		return "", errors.New("it is over the limit of 128 KiB")
 	}
-	f, err := os.Open(path)
+	raw, err := os.ReadFile(path)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = f.Close() }()
-	text, err := io.ReadAll(transform.NewReader(f, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	if bytes.IndexByte(text, 0) >= 0 {
+		return "", errors.New("it is not text; save it as UTF-8")
+	}
 	return strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")), err
 }
 
