@@ -40,7 +40,11 @@ func attached(text string) string {
 	return "Attached input:\n" + text
 }
 
-const maxMentions = 20
+const (
+	maxMentions = 20
+	// maxCandidates bounds the look-ups for a paste that is full of @.
+	maxCandidates = 1000
+)
 
 var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[\s(])@(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\ |\S)+))`)
@@ -53,7 +57,12 @@ func (s *Session) mentioned(ctx context.Context, text string) string {
 	}
 	var parts []string
 	seen := map[string]bool{}
-	for _, m := range mentionPattern().FindAllStringSubmatch(text, 50*maxMentions) {
+	missing := 0
+	for i, m := range mentionPattern().FindAllStringSubmatch(text, maxCandidates+1) {
+		if i == maxCandidates {
+			s.notify(fmt.Sprintf("Only the first %d words that start with @ are looked up as files.", maxCandidates))
+			break
+		}
 		name := m[1] + m[2] + strings.ReplaceAll(m[3], `\ `, " ")
 		call, found := s.reading(name)
 		if !found {
@@ -67,8 +76,9 @@ func (s *Session) mentioned(ctx context.Context, text string) string {
 			return strings.Join(parts, "\n\n")
 		case !found:
 			// Decorators and handles are ordinary text, so only a typed line that seems to mean a file is told.
-			if strings.ContainsAny(name, "./") && !strings.Contains(text, "\n") {
-				s.notify(fmt.Sprintf("@%s is not attached: there is no such file.", name))
+			if strings.ContainsAny(name, "./") && !strings.Contains(text, "\n") && missing < maxMentions {
+				missing++
+				s.notify(fmt.Sprintf("@%.200s is not attached: there is no such file.", name))
 			}
 		case s.config.Load().policy.Decide(call.Action).Verdict == permit.Deny:
 			s.notify(fmt.Sprintf("@%s is not attached: a rule denies reading it.", name))

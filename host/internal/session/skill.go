@@ -33,7 +33,7 @@ func (s *Session) listSkills(context.Context, string, Input) error {
 func (s *Session) skillCommand(ctx context.Context, name, args string, in Input) error {
 	skill, err := s.skills().Find(name)
 	if errors.Is(err, lua.ErrUnknown) {
-		return refuse("unknown command /%s; /help lists them", name)
+		return refuse("unknown command /%.80s; /help lists them", name)
 	} else if err != nil {
 		return refusal{err}
 	}
