@@ -84,6 +84,7 @@ func TestBrokenSkillsBreakNothingElse(t *testing.T) {
 		"n/SKILL.md": {"Do it.", ":1: the file must begin with front matter"},
 		"o/SKILL.md": {"---\nname: o\ndescription: a: b\n---\nDo it.", ":3: bad front matter"},
 		"p/SKILL.md": {"---\nname: p\n---\nDo it.", ":1: the front matter needs a description"},
+		"r/SKILL.md": {"---\n" + strings.Repeat("a: b\n", 5000) + "---\nDo it.", ":1: the front matter is over the limit of 1000"},
 		"q r.lua":    {says("x"), ": a skill's name may hold only"},
 		"goal.lua":   {says("x"), ": /goal is a built-in command"},
 		"review.lua": {"error('mine')", ":1: mine"},

@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -52,7 +53,12 @@ func parseMarkdown(source string) (meta wire.Meta, body string, fault *wire.Faul
 		UserOnly    bool      `yaml:"disable-model-invocation"`
 	}
 	// The opening fence is YAML too, and keeping it keeps the line numbers.
-	if err := yaml.Unmarshal([]byte(strings.Join(lines[:fences[1]], "\n")), &front); err != nil {
+	var root yaml.Node
+	err := yaml.Unmarshal([]byte(strings.Join(lines[:fences[1]], "\n")), &root)
+	if nodes(&root) > maxNodes {
+		return meta, "", &wire.Fault{Line: fences[0] + 1, Reason: fmt.Sprintf("the front matter is over the limit of %d keys and values", maxNodes)}
+	}
+	if err = cmp.Or(err, root.Decode(&front)); err != nil {
 		return meta, "", yamlFault(err)
 	}
 	body = strings.TrimSpace(strings.Join(lines[fences[1]+1:], "\n"))
@@ -70,6 +76,17 @@ func parseMarkdown(source string) (meta wire.Meta, body string, fault *wire.Faul
 	}
 	// Descriptions go with every request.
 	return wire.Meta{Description: fmt.Sprintf("%.4096s", front.Description), Hint: hint, Runs: true, UserOnly: front.UserOnly}, body, nil
+}
+
+// maxNodes bounds the decoder, which compares every key with every other, and does so at start-up.
+const maxNodes = 1000
+
+func nodes(n *yaml.Node) int {
+	count := 1
+	for _, child := range n.Content {
+		count += nodes(child)
+	}
+	return count
 }
 
 func yamlFault(err error) *wire.Fault {
