@@ -108,6 +108,7 @@ func TestReplayNamesTheFault(t *testing.T) {
 		"[]":                              `:1:1: a script is an object with "version": 1`,
 		`{"new":0,"version":2}`:           ":1:20: the version is 2, and this qed reads version 1",
 		`{"version":1,"worker":{}}`:       ":1:23: expected a list",
+		`{"version": "1"}`:                ":1:13: the version must be the number 1, without quotes",
 		strings.Repeat(" ", 8<<20+1):      ": a script may be at most 8 MiB",
 		strings.Repeat("[", 8<<20):        ":1:10001: more than 10000 brackets",
 		step(`{"text":"a"} {}`):           ":2:14: invalid character",

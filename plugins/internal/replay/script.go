@@ -87,6 +87,8 @@ func (s *script) parse() error {
 	// The version comes first, since another one may have keys that this one lacks.
 	if v := root.Find("/version"); v == nil {
 		return s.errorAt(root.StartOffset, `a script is an object with "version": %d`, version)
+	} else if v.Value.Kind() != '0' {
+		return s.errorAt(v.StartOffset, "the version must be the number %d, without quotes", version)
 	} else if got := compact(*v); strings.TrimSuffix(got, ".0") != fmt.Sprint(version) {
 		return s.errorAt(v.StartOffset, "the version is %.20s, and this qed reads version %d", got, version)
 	}
