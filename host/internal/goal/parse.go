@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A Verb is what a /goal line asks for.
@@ -234,7 +235,7 @@ func (l *Line) option(name string) (option, error) {
 
 // unquote reads one word as a shell would, but expands nothing: a check's $VAR and a glob's * belong to them.
 func unquote(text string) (word, rest string, err error) {
-	if strings.IndexAny(text, "‘’“”") == 0 {
+	if first, _ := utf8.DecodeRuneInString(text); strings.ContainsRune("‘’“”", first) {
 		return "", "", errors.New("has a typographic quote; use ' or \"")
 	}
 	var b strings.Builder

@@ -43,3 +43,17 @@ func TestARefusalDoesNotEchoALongLine(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkParseManyOptions(b *testing.B) {
+	for _, count := range []int{5_000, 40_000} {
+		line := strings.Repeat("--check 'make test' ", count) + "go"
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			b.SetBytes(int64(len(line)))
+			for b.Loop() {
+				if _, err := Parse(line); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
