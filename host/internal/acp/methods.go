@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/settings"
@@ -117,6 +118,11 @@ func (a *agent) open(id sdk.SessionId, cwd string, servers []sdk.McpServer) (*th
 	}
 	// A session has one writer. From another workspace the load is refused, and must then cost nothing.
 	if old := a.threads[id]; old != nil && old.workspace == o.Settings.Workspace {
+		if _, err := journal.Find(o.Settings.Home, string(id)); err != nil {
+			// It has stored nothing yet, so it could not be opened again.
+			o.Pool.Close()
+			return old, nil
+		}
 		a.drop(old)
 	}
 	var skipped []string

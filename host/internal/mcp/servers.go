@@ -70,8 +70,8 @@ func (s *Servers) Use(entries map[string]settings.MCPServer) {
 	}
 }
 
-// Restart reports whether there is such a server.
-func (s *Servers) Restart(name string) bool {
+// Restart starts a server afresh, if it is one of those in use.
+func (s *Servers) Restart(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	v := s.byName[name]
@@ -79,7 +79,6 @@ func (s *Servers) Restart(name string) bool {
 		v.stop()
 		s.launch(name, v.entry)
 	}
-	return v != nil
 }
 
 // sorted needs s.mu.

@@ -42,8 +42,7 @@ func (s *Session) builtIn() []Command {
 		{"mcp", "[approve|restart NAME]", "List the MCP servers and their tools, or start one", s.mcpCommand},
 		{"trust", "", "Trust this workspace from now on", s.trust},
 		{"help", "", "List the commands", s.help},
-		// A front end that can be left deals with this itself.
-		{"quit", "", "Leave; a running Goal is paused", func(context.Context, string, Input) error { return nil }},
+		{"quit", "", "Leave; a running Goal is paused", s.quit},
 	}
 }
 
@@ -85,6 +84,12 @@ func (s *Session) print(format string, args ...any) {
 
 func (s *Session) showCard(c goal.Card) {
 	s.events.emit(Output{Text: c.String(), Format: Plain, Card: &c})
+}
+
+// quit is reached only from a front end that cannot be left.
+func (s *Session) quit(context.Context, string, Input) error {
+	s.Interrupt(goal.Interrupted, "You typed /quit.")
+	return nil
 }
 
 func (s *Session) help(context.Context, string, Input) error {

@@ -135,8 +135,12 @@ func (s *Session) setGoal(ctx context.Context, with change, line goal.Line) (err
 func (s *Session) admitGoal(line goal.Line, present *goal.Goal) error {
 	c := s.config.Load()
 	if line.Keyword != "" && present.Unfinished() == nil {
+		command := line.Keyword
+		if alone, _ := goal.Parse(command); alone.Verb == goal.VerbStop {
+			command = "pause (or /goal clear)"
+		}
 		return refuse("this line can be read in two ways, so nothing has changed. Type the one you mean:\n  /goal %s\n  /goal set %s",
-			line.Keyword, plain.Line(line.Objective, longObjectiveChars))
+			command, plain.Line(line.Objective, longObjectiveChars))
 	}
 	if err := present.Unfinished(); err != nil && line.Verb == goal.VerbEdit {
 		return refusal{err}

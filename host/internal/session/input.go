@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/qed/qed/host/internal/goal"
@@ -26,9 +27,28 @@ func (s *Session) Submit(in Input) {
 		return
 	}
 	s.inbox = append(s.inbox, in)
+	s.preempt()
 	if s.stopReading == nil {
 		s.stopReading = func() {}
 		s.workers.Go(s.readInbox)
+	}
+}
+
+// yielding is ctx for a command that waits for the user. It ends when another command is submitted,
+// since that may be /goal pause and must not be held up.
+func (s *Session) yielding(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stopAsking = cancel
+	s.preempt()
+	return ctx, cancel
+}
+
+// preempt needs s.mu. With no job there is nothing to be urgent about, and a command may be waiting for the answer.
+func (s *Session) preempt() {
+	if s.stopAsking != nil && s.job != nil && slices.ContainsFunc(s.inbox, func(in Input) bool { return strings.HasPrefix(strings.TrimSpace(in.Text), "/") }) {
+		s.stopAsking()
 	}
 }
 

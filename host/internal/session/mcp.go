@@ -109,6 +109,8 @@ func (s *Session) approveServer(ctx context.Context, name string) error {
 }
 
 func (s *Session) mcpCommand(ctx context.Context, args string, _ Input) error {
+	ctx, done := s.yielding(ctx)
+	defer done()
 	verb, name, _ := strings.Cut(args, " ")
 	verb, name = strings.ToLower(verb), strings.TrimSpace(name)
 	switch c := s.config.Load(); {
@@ -123,13 +125,39 @@ func (s *Session) mcpCommand(ctx context.Context, args string, _ Input) error {
 			s.print("Approved %q: %s", name, plain.JSON(c.MCPServers[name]))
 		}
 	case verb == "approve" && c.ServerApproved(name):
-	case verb == "restart" && s.servers.Restart(name):
+	case verb == "restart":
+		if err := s.restartServer(name); err != nil {
+			return err
+		}
 	default:
 		return refuse("there is no MCP server %q to %s; /mcp lists them%s", name, verb, c.untrustedServers())
 	}
 	s.servers.Await(ctx)
 	s.print("%s", s.journal.Mask(s.serverList()))
 	return nil
+}
+
+// restartServer reads the entries again, since the user has probably just mended one.
+func (s *Session) restartServer(name string) error {
+	return s.reconfigure(func(c *config) error {
+		loaded, err := s.options.Reload()
+		if err != nil {
+			return refusal{err}
+		}
+		current := *c.Settings
+		current.MCPServers = loaded.MCPServers
+		unchanged := reflect.DeepEqual(c.MCPServers[name], current.MCPServers[name])
+		c.Settings = &current
+		_, brought := s.options.MCPServers[name]
+		if _, known := c.MCPServers[name]; !known && !brought {
+			return refuse("there is no MCP server %q to restart; /mcp lists them%s", name, c.untrustedServers())
+		}
+		s.useServers(c)
+		if unchanged || brought {
+			s.servers.Restart(name)
+		}
+		return nil
+	})
 }
 
 func (c *config) untrustedServers() string {

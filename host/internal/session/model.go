@@ -17,6 +17,8 @@ const listTimeout = 15 * time.Second
 
 // modelCommand swaps the model from the next step on. The first model that a user chooses is saved.
 func (s *Session) modelCommand(ctx context.Context, args string, _ Input) error {
+	ctx, done := s.yielding(ctx)
+	defer done()
 	c := s.config.Load()
 	words := strings.Fields(args)
 	save := slices.Contains(words, "--save") || c.model.Name == "" && s.options.UI.Ask != nil

@@ -35,6 +35,8 @@ type Options struct {
 	// ReadOnly opens a session that another process may be writing. See [ReadsOnly].
 	ReadOnly bool
 	UI       UI
+	// Secret, like the providers' keys, is kept out of the journal and of what commands print.
+	Secret string
 	// MCPServers come from an editor, and need no approval. They replace the settings' servers of the same names.
 	MCPServers map[string]settings.MCPServer
 }
@@ -54,7 +56,7 @@ type Session struct {
 	serversRaised []string
 	servers       *mcp.Servers
 	// dialog lets one question at a time reach the user.
-	dialog  sync.Mutex
+	dialog  chan struct{}
 	workers sync.WaitGroup
 
 	// mu guards the rest. It is never held while waiting for a model, a command or a person.
@@ -69,6 +71,8 @@ type Session struct {
 	tasks []task
 	// stopReading is set while a goroutine works through the inbox.
 	stopReading context.CancelFunc
+	// stopAsking ends the question, if any, that the input being read has put to the user.
+	stopAsking context.CancelFunc
 	// job is the newest job, until it has exited.
 	job *job
 	// attachment is piped input for the next automatic turn.
@@ -93,7 +97,7 @@ type Session struct {
 
 // Open starts a session or restores one. Nothing runs until Submit or Wake.
 func Open(o Options) (*Session, error) {
-	s := &Session{options: o, made: map[callKey]bool{}}
+	s := &Session{options: o, dialog: make(chan struct{}, 1), made: map[callKey]bool{}}
 	c, notices, err := newConfig(o.Settings, o.Pool)
 	if err == nil && !o.ReadOnly {
 		err = c.enter(c.policy.Mode)
@@ -106,6 +110,7 @@ func Open(o Options) (*Session, error) {
 		return nil, err
 	}
 	s.evidence.Read = s.journal.Read
+	s.journal.Hide(o.Secret)
 	for _, p := range c.Providers {
 		s.journal.Hide(os.Getenv(p.APIKeyEnv))
 		s.journal.Hide(p.Env[p.APIKeyEnv])

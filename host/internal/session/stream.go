@@ -74,8 +74,12 @@ func (s *stream) flush(ctx context.Context) error {
 
 // inDialog runs ask once the user has seen all that led up to it.
 func inDialog[T any](ctx context.Context, s *Session, ask func() (T, error)) (answer T, err error) {
-	s.dialog.Lock()
-	defer s.dialog.Unlock()
+	select {
+	case s.dialog <- struct{}{}:
+		defer func() { <-s.dialog }()
+	case <-ctx.Done():
+		return answer, ctx.Err()
+	}
 	if err := s.events.flush(ctx); err != nil {
 		return answer, err
 	}

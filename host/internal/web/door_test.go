@@ -87,6 +87,9 @@ func TestBadRequestsAreRefusedAndTheSessionGoesOn(t *testing.T) {
 func TestTheTokenReachesNoFileAndNoCommand(t *testing.T) {
 	s := newSite(t, `"worker": [{"expect": "[token]", "text": "Noted."}]`).serve(false)
 	s.say(`!env > "$HOME/environment"`)
+	address := filepath.Join(t.TempDir(), "serve.log")
+	must(t, os.WriteFile(address, []byte(s.url("/")), 0o600))
+	s.say("!cat " + address)
 	s.say("I am at " + s.url("/"))
 	s.attach().until("exit 0", "Noted.")
 	s.stop()

@@ -43,6 +43,7 @@ func Run(ctx context.Context, o session.Options, listener *net.TCPListener, stdo
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	s := &server{door: newDoor(listener.Addr().(*net.TCPAddr).Port), board: newBoard(), stop: stop}
+	o.Secret = s.door.token
 	o.UI = session.UI{Permit: s.board.permit, Ask: s.board.ask, Approve: s.board.approve, Attended: func() bool { return s.tabs.Load() > 0 }}
 	if s.session, err = session.Open(o); err != nil {
 		return err

@@ -135,3 +135,13 @@ func TestDeepMarkdownIsShownAsWritten(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestL5AnUnansweredModelPickerDoesNotHoldUpAPause(t *testing.T) {
+	s := newSite(t, `"worker": [`+touch+"]").serve(false)
+	c := s.attach()
+	s.say("/goal make the file")
+	c.dialog()
+	s.say("/model")
+	s.say("/goal pause")
+	c.until("paused (user)", `"dialog":""`, `"busy":false`)
+}

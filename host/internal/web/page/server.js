@@ -12,11 +12,11 @@ const problem = byId("problem");
  */
 export async function request(path, init, complaint) {
   try {
-    const response = await fetch(path, init);
+    const response = await fetch(path, { ...init, signal: AbortSignal.timeout(init.method === "POST" ? 10_000 : 120_000) });
     say(complaint, response.ok ? "" : await response.text());
     return response.ok ? response : null;
   } catch {
-    say(complaint, "qed cannot be reached. Is qed serve still running?");
+    say(complaint, "qed cannot be reached. Is qed serve still running? A browser also allows only five tabs of it.");
     return null;
   }
 }

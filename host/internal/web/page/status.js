@@ -8,20 +8,24 @@ const mode = byId("mode");
 
 byId("model").onclick = () => post("/message", "/model");
 byId("trust").onclick = () => post("/message", "/trust");
-mode.onchange = () => post("/message", `/approval-mode ${mode.value}`);
+// The menu shows only a mode that qed has confirmed, never one that was refused or is still on its way.
+mode.onchange = () => {
+  post("/message", `/approval-mode ${mode.value}`);
+  mode.value = shownMode;
+};
 
 let shownMode = "";
 
 /** @param {import("./types.js").Frame} frame */
-export function showStatus({ now, entries }) {
+export function showStatus({ now }) {
   const { goal } = now;
   const folder = now.workspace.split("/").pop() || "/";
   say(byId("workspace"), folder);
   byId("workspace").title = now.workspace;
   say(byId("model"), now.model || "Pick a model");
   byId("model").className = now.model ? "quiet" : "primary";
-  // Setting it on every frame would disturb an open menu; after an error the choice may have been refused.
-  if (now.mode !== shownMode || entries?.some(({ kind }) => kind === "error")) mode.value = shownMode = now.mode;
+  // Setting it on every frame would disturb an open menu.
+  if (now.mode !== shownMode) mode.value = shownMode = now.mode;
   byId("untrusted").hidden = now.trusted;
 
   const status = goal?.status === "active" && now.activity === "verifying" ? "verifying" : goal?.status.replace("_", " ");
