@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"go.uber.org/goleak"
 )
 
 // TestMain makes the test binary act as qed when it is given qed's arguments.
@@ -18,7 +20,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv("TEST_AS_QED") != "" || len(os.Args) > 1 && children[os.Args[1]] != nil {
 		os.Exit(Main())
 	}
-	m.Run()
+	goleak.VerifyTestMain(m)
 }
 
 func must(t *testing.T, err error) {
@@ -41,7 +43,7 @@ func (u user) command(args ...string) *exec.Cmd {
 	must(u.T, err)
 	cmd := exec.CommandContext(u.Context(), self, args...)
 	cmd.Dir = u.workspace
-	cmd.Env = []string{"TEST_AS_QED=1", "HOME=" + u.home, "TMPDIR=" + u.workspace, "PATH=" + os.Getenv("PATH")}
+	cmd.Env = []string{"TEST_AS_QED=1", "HOME=" + u.home, "TMPDIR=" + u.workspace, "PATH=" + os.Getenv("PATH"), "GORACE=" + os.Getenv("GORACE")}
 	return cmd
 }
 

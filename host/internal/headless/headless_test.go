@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
@@ -24,7 +26,7 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	m.Run()
+	goleak.VerifyTestMain(m)
 }
 
 func must(t *testing.T, err error) {

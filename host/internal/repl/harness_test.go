@@ -14,6 +14,8 @@ import (
 	"sync"
 	"testing"
 
+	"go.uber.org/goleak"
+
 	"github.com/qed/qed/host/internal/repl/ptytest"
 )
 
@@ -32,10 +34,12 @@ func TestMain(m *testing.M) {
 	if binaries, err = os.MkdirTemp("", "qed"); err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(binaries)
 	// These tests mostly wait for a dialog to arm, so more of them can run at once than there are cores.
 	_ = flag.Set("test.parallel", "8")
-	m.Run()
+	goleak.VerifyTestMain(m, goleak.Cleanup(func(code int) {
+		os.RemoveAll(binaries)
+		os.Exit(code)
+	}))
 }
 
 // A project is a workspace and a home, in which the real qed can be started.
@@ -54,6 +58,7 @@ func newProject(t testing.TB) *project {
 	home := t.TempDir()
 	return &project{t: t, dir: t.TempDir(), columns: 80, env: []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "QED_HOME=" + filepath.Join(home, ".qed"), "TERM=xterm-256color",
+		"GORACE=" + os.Getenv("GORACE"),
 	}}
 }
 
