@@ -3,7 +3,7 @@
 // Those that need loops, a terminal or a process's insides are Go, and start from newMachine.
 //
 // A script starts in the workspace $WORK/project. $HOME is $WORK/home, $QED_HOME is $HOME/.qed, and the
-// system settings are $WORK/system.json. Beside testscript's own commands it has:
+// system settings are $WORK/system.json. $TESTDATA is the testdata folder. Beside testscript's own commands it has:
 //
 //	worker, verifier, checkpointer, compaction, side
 //	                        queue a reply: these are the lines of package mock's scripts
@@ -27,7 +27,8 @@
 //	signal NAME             send INT, TERM, HUP or KILL
 //	exited CODE             after wait: the exit code of the run that was last awaited
 //
-// Every test also fails on a stack trace, on a request for another host, and on the key in a file under $QED_HOME.
+// Every test also fails on a stack trace, on a request for another host, on the key in a file under $QED_HOME
+// and, on Linux, on a process that outlives it.
 package main_test
 
 import (
@@ -57,8 +58,14 @@ func TestMain(m *testing.M) {
 	if binDir, err = os.MkdirTemp("", "qed-bin"); err != nil {
 		panic(err)
 	}
-	defer os.RemoveAll(binDir)
-	m.Run()
+	code := m.Run()
+	// A Lua worker runs in no test's folder, so only its program gives it away.
+	if err := noProcessIn("exe", binDir); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.RemoveAll(binDir)
+	os.Exit(code)
 }
 
 var build = sync.OnceValue(func() error {
@@ -95,6 +102,7 @@ func machineAt(t testing.TB, root string) *machine {
 	for _, dir := range []string{m.workspace, home, tmp} {
 		must(t, os.MkdirAll(dir, 0o700))
 	}
+	t.Cleanup(func() { must(t, noProcessIn("cwd", root)) })
 	m.env = []string{
 		"PATH=" + binDir + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + home,
@@ -102,6 +110,7 @@ func machineAt(t testing.TB, root string) *machine {
 		"QED_HOME=" + m.qedHome,
 		"QED_SYSTEM_SETTINGS=" + filepath.Join(root, "system.json"),
 		"GIT_CONFIG_NOSYSTEM=1",
+		"GORACE=" + os.Getenv("GORACE"),
 		"OPENAI_API_KEY=" + dummyKey,
 		"OPENAI_BASE_URL=" + m.model.Origin + "/v1",
 		"OPENAI_MODEL=" + mock.Model,
