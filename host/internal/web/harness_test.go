@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/plugins"
@@ -29,7 +31,7 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	m.Run()
+	goleak.VerifyTestMain(m)
 }
 
 func must(t *testing.T, err error) {
