@@ -102,10 +102,10 @@ func (e *editor) next() bool {
 	}
 	line, id := jsonText(m), jsonText(m["id"])
 	e.seen.WriteString(line + "\n")
-	switch {
-	case m["method"] == nil:
+	switch m["method"] {
+	case nil:
 		e.replies[id] = line
-	case m["method"] == "session/request_permission":
+	case "session/request_permission":
 		if len(e.answers) == 0 {
 			e.t.Fatalf("unexpected question: %s", line)
 		}
