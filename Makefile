@@ -27,8 +27,9 @@ demo: build
 run: build
 	bin/qed $(ARGS)
 
+# On a cold cache, the end-to-end tests spend minutes of their time building the programs.
 test:
-	$(GO) test ./...
+	$(GO) test -timeout 30m ./...
 
 # GOFLAGS reaches the programs that the tests build. Each process writes its reports to a file, so a race
 # counts even in one whose output and exit code nobody reads. The detector needs a C compiler.

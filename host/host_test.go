@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -114,6 +115,8 @@ func (u user) startGoal() (cmd *exec.Cmd, stdout io.ReadCloser, gate *os.File) {
 }
 
 func TestL6SignalsPauseTheGoal(t *testing.T) {
+	// Under nohup, qed would inherit the ignoring of SIGHUP. A signal that is caught here starts afresh in it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	for sig, want := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143, syscall.SIGHUP: 129} {
 		u := newUser(t)
 		cmd, stdout, gate := u.startGoal()

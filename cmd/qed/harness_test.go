@@ -39,10 +39,12 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -54,6 +56,8 @@ const dummyKey = "sk-dummy-5f1d0c7e9b3a"
 var binDir string
 
 func TestMain(m *testing.M) {
+	// Under nohup, qed would inherit the ignoring of SIGHUP. A signal that is caught here starts afresh in it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	var err error
 	if binDir, err = os.MkdirTemp("", "qed-bin"); err != nil {
 		panic(err)

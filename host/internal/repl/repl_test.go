@@ -2,6 +2,8 @@ package repl
 
 import (
 	"fmt"
+	"os"
+	"os/signal"
 	"regexp"
 	"strings"
 	"syscall"
@@ -103,6 +105,8 @@ func TestEscReturnsQueuedMessagesToTheDraft(t *testing.T) {
 
 func TestL6LeavingPausesTheGoalAndRestoresTheTerminal(t *testing.T) {
 	t.Parallel()
+	// Under nohup, qed would inherit the ignoring of SIGHUP. A signal that is caught here starts afresh in it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	for _, exit := range []struct {
 		keys   string
 		signal syscall.Signal
