@@ -262,3 +262,38 @@ func TestACPTheEditorsMCPServersPassTheGate(t *testing.T) {
 	e.saw("number 3 is left out", `request_permission.*mcp__db__echo`, `got .*1.*"completed"`, `request_permission.*mcp__web__echo`, `got .*2.*"completed"`)
 	e.leave()
 }
+
+func TestACPLoadsASessionThatHasStoredNothingYet(t *testing.T) {
+	e := newEditor(t)
+	e.shows(e.reply(e.about("session/load", place(e.workspace))), `"result":.*"goal":null`)
+	e.model.Script("worker say 'Hello.'")
+	e.prompt("hi")
+	e.saw("Hello.", "end_turn")
+	e.leave()
+}
+
+func TestACPRestartingAnMCPServerReadsItsMendedEntry(t *testing.T) {
+	t.Parallel()
+	e := startEditor(project{mcpMachine(t, `"db":{"command":"no-such-program"}`)}, "-y")
+	e.open(e.workspace)
+	e.prompt("/mcp")
+	e.saw("no-such-program")
+	e.mcpServers(e.qedHome, stdioServer)
+	e.prompt("/mcp restart db")
+	e.saw("db: ready")
+	e.model.Script(`worker call mcp__db__echo '{"id":1}'` + "\nworker say 'Done.'")
+	e.prompt("query")
+	e.saw(`got .*1.*"completed"`)
+	e.leave()
+}
+
+func TestACPQuitPausesTheGoalAndLeavesTheThreadOpen(t *testing.T) {
+	e := newEditor(t, "--trust")
+	e.model.Script("worker hang")
+	working := e.send("/goal greet")
+	must(t, e.model.Await(mock.Worker, 1))
+	e.prompt("/quit")
+	e.shows(e.reply(working), `"pauseKind":"interrupted"`)
+	e.shows(e.prompt("/goal"), `You typed /quit`)
+	e.leave()
+}
