@@ -53,16 +53,16 @@ func (o *outcome) note(e session.Event) {
 	switch e := e.(type) {
 	case session.GoalChanged:
 		o.worked = o.worked || e.Activity != session.Resting
+		if e.Card != nil && !o.worked {
+			o.printed(e.Card.String())
+		}
 	case session.Step:
 		if e.Text != "" {
 			o.answer.Reset()
 			o.answer.WriteString(e.Text)
 		}
 	case session.Output:
-		if o.answer.Len() > 0 {
-			o.answer.WriteByte('\n')
-		}
-		o.answer.WriteString(e.Text)
+		o.printed(e.Text)
 	case session.ToolEnded:
 		if e.By == session.ByUser {
 			o.ranOwn(e)
@@ -72,6 +72,13 @@ func (o *outcome) note(e session.Event) {
 			o.failure = UsageError{e.Err}
 		}
 	}
+}
+
+func (o *outcome) printed(text string) {
+	if o.answer.Len() > 0 {
+		o.answer.WriteByte('\n')
+	}
+	o.answer.WriteString(text)
 }
 
 // ranOwn makes the user's !CMD the run's result. Its exit code is not passed on, as 2 to 5 have meanings of their own.
