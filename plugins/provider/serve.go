@@ -58,7 +58,9 @@ func Serve(p Provider) {
 
 // exitWithHost waits on standard input, a pipe that the kernel closes however qed ends.
 func exitWithHost() {
-	_, _ = io.Copy(io.Discard, os.Stdin)
+	// A read that blocked its thread would stall a provider that has only one, for some 10 ms at its start.
+	_ = syscall.SetNonblock(syscall.Stdin, true)
+	_, _ = io.Copy(io.Discard, os.NewFile(uintptr(syscall.Stdin), "stdin"))
 	// The socket's folder is still there only if qed died before it connected.
 	dir := os.Getenv(plugin.EnvUnixSocketDir)
 	entries, _ := os.ReadDir(dir)
