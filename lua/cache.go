@@ -2,13 +2,13 @@ package lua
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
+	"strconv"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/google/renameio/v2"
 
 	"github.com/qed/qed/lua/internal/wire"
@@ -25,6 +25,7 @@ type cache struct {
 
 type description struct {
 	// Sum is of the file's content, since an edit can keep both its size and its time.
+	// It need not resist forgery: whoever writes the file decides its description anyway.
 	Sum string `json:"sum"`
 	wire.Meta
 	Fault *wire.Fault `json:"fault,omitempty"`
@@ -44,8 +45,7 @@ func describe(list []*Skill, home string) {
 			s.broken = s.blame(0, err.Error())
 			continue
 		}
-		digest := sha256.Sum256(s.data)
-		sum, entry := hex.EncodeToString(digest[:16]), known.Skills[s.Path]
+		sum, entry := strconv.FormatUint(xxhash.Sum64(s.data), 16), known.Skills[s.Path]
 		if entry.Sum != sum {
 			var err error
 			if entry.Meta, entry.Fault, err = d.describe(s); err != nil {
