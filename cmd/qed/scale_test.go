@@ -255,3 +255,20 @@ func BenchmarkHugeOutput(b *testing.B) {
 		b.ReportMetric(after-before, "added-MiB")
 	}
 }
+
+// BenchmarkSmallestGoal runs one command, a proposal and a verdict, from launch to exit.
+func BenchmarkSmallestGoal(b *testing.B) {
+	var m *machine
+	for b.Loop() {
+		b.StopTimer()
+		m = newMachine(b)
+		m.model.Script("worker run 'echo built'\nworker complete 'it is built'\nverifier accept 'e1 shows it'")
+		b.StartTimer()
+		m.run(0, "--trust", "-y", "-p", "/goal build it")
+	}
+	sent := 0
+	for _, r := range slices.Concat(m.model.Requests(mock.Worker), m.model.Requests(mock.Verifier)) {
+		sent += len(r.Body)
+	}
+	b.ReportMetric(float64(sent), "request-bytes")
+}
