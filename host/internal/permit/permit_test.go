@@ -170,6 +170,8 @@ func TestMalformedRules(t *testing.T) {
 		"": "no tool", "Bsh(ls)": "use Bash", "mcp__": "no tool", "Bash(ls": "Tool(spec)", "Read()": "Tool(spec)",
 		"Bash(a && b)": "one command", "Bash(a > b)": "one command", "Bash(echo $A)": "one command", "Bash(echo 'a)": "one command",
 		"Read([a)": "glob", "agent(x)": "just agent", "mcp__db(x)": "just mcp__db",
+		"Bash(rm\u00a0*)": "U+00A0", "Read(.e\u200bnv)": "U+200B", `Bash("rm *")`: "quotes", `Bash('./run.sh *')`: "quotes",
+		`Read("d/a.txt")`: "no quotes", `Read(d\a.txt)`: "with /", "Read($PWD/a)": "not expanded", "Edit(a, b)": "of its own",
 	} {
 		if err := CheckRule(rule); err == nil || !strings.Contains(err.Error(), hint) {
 			t.Errorf("CheckRule(%q) = %v, want a mention of %q", rule, err, hint)
@@ -179,6 +181,17 @@ func TestMalformedRules(t *testing.T) {
 		expect(t, p, shell("ls"), Ask)
 		p.Mode, p.Deny = Yolo, p.Allow
 		expect(t, p, shell("ls"), Deny)
+	}
+}
+
+func TestOddNamesCanStillHaveRules(t *testing.T) {
+	for rule, action := range map[string]Action{
+		`Edit(./$id.tsx)`: writing("$id.tsx"), `Edit(a\, b)`: writing("a, b"), `Edit(a\\b)`: writing(`a\b`), "Edit(a*b)": writing("a\u00a0b"),
+		`Bash("/opt/my app")`: shell("'/opt/my app'"), `Bash("my app" *)`: shell("'my app' x"),
+	} {
+		p := policy(Default)
+		p.Allow = []string{rule}
+		expect(t, p, action, Allow)
 	}
 }
 

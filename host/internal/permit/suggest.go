@@ -27,10 +27,15 @@ func (p Policy) suggestFile(a Action) []string {
 	if aboveHome || aboveWorkspace || a.Path == "" || spec != strings.TrimSpace(spec) || strings.ContainsFunc(spec, unicode.IsControl) {
 		return nil
 	}
+	name := "Edit"
 	if a.Kind == Read {
-		return []string{"Read(" + escapeGlob(spec) + ")"}
+		name = "Read"
 	}
-	return []string{"Edit(" + escapeGlob(spec) + ")"}
+	text := name + "(" + strings.ReplaceAll(escapeGlob(spec), ", ", `\, `) + ")"
+	if CheckRule(text) != nil {
+		return nil
+	}
+	return []string{text}
 }
 
 // suggestCommand returns a rule with open arguments for a routine command, the exact command for any other,

@@ -36,6 +36,12 @@ func parse(src string) (*syntax.File, error) {
 	return syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(src), "")
 }
 
+// SyntaxError says why a shell line does not parse, if it does not. Bash has the last word.
+func SyntaxError(line string) error {
+	_, err := parse(line)
+	return err
+}
+
 // parsePattern reads the spec of a Bash rule.
 func parsePattern(spec string) (command, error) {
 	if prefix, ok := strings.CutSuffix(spec, ":*"); ok {

@@ -1,0 +1,50 @@
+package permit
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// The rules refused here are well formed but can hardly be meant. As deny rules they would protect nothing, in silence.
+
+func invisibleSlip(spec string) error {
+	for _, r := range spec {
+		if r > unicode.MaxASCII && unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) {
+			return fmt.Errorf("it holds %U, which is invisible or passes for a space: retype it, or write * if that character is meant", r)
+		}
+	}
+	return nil
+}
+
+func commandSlip(pattern command) error {
+	if len(pattern.words) != 1 {
+		return nil
+	}
+	text := pattern.words[0].text
+	if program, _, spaced := strings.Cut(text, " "); spaced && (!strings.Contains(program, "/") || strings.HasSuffix(text, " *")) {
+		return errors.New("the quotes make it all one program's name: leave them out, as in Bash(go test *)")
+	}
+	return nil
+}
+
+var pathSlips = []struct {
+	*regexp.Regexp
+	advice string
+}{
+	{regexp.MustCompile(`^(".*"|'.*')$`), "a path takes no quotes, even with spaces in it"},
+	{regexp.MustCompile(`^\$`), "variables are not expanded: start the path with ./, ~/ or /"},
+	{regexp.MustCompile(`(^|[^\\])\\[\pL\pN]`), `separate folders with /, since \ only escapes the next character`},
+	{regexp.MustCompile(`^[^{]*[^\\{], `), `give each path a rule of its own, or write \, for a comma in a name`},
+}
+
+func pathSlip(spec string) error {
+	for _, slip := range pathSlips {
+		if slip.MatchString(spec) {
+			return errors.New(slip.advice)
+		}
+	}
+	return nil
+}
