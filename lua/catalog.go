@@ -53,6 +53,8 @@ type Catalog struct {
 	Skills []*Skill
 	// Notices are for the user.
 	Notices []string
+	// strays tell of files that may have been meant as skills. They may be notes too, so only the listing shows them.
+	strays []string
 }
 
 // ErrUnknown is Find's error for a name that no skill has.
@@ -173,5 +175,5 @@ func (c *Catalog) String() string {
 			note("its on_complete applies to every Goal")
 		}
 	}
-	return strings.Join(append(lines, c.Notices...), "\n")
+	return strings.Join(slices.Concat(lines, c.strays, c.Notices), "\n")
 }

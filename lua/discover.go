@@ -77,6 +77,8 @@ func (c *Catalog) scan(origin string, folders []string, seen *[]fs.FileInfo) (fo
 		for _, entry := range slices.Backward(entries) {
 			if name, path := locate(folder, entry); path != "" {
 				found = append(found, &Skill{Name: name, Path: path, Origin: origin})
+			} else if strings.EqualFold(filepath.Ext(entry.Name()), ".md") && !strings.EqualFold(entry.Name(), "README.md") {
+				c.strays = append(c.strays, filepath.Join(folder, entry.Name())+" is not loaded: a Markdown skill is NAME/SKILL.md")
 			}
 		}
 	}
@@ -93,7 +95,7 @@ func locate(folder string, entry fs.DirEntry) (name, path string) {
 	if isLua && !entry.IsDir() {
 		return name, path
 	}
-	for _, file := range []string{"skill.lua", markdownFile} {
+	for _, file := range []string{"skill.lua", markdownFile, "skill.md"} {
 		if _, err := os.Lstat(filepath.Join(path, file)); !absent(err) {
 			return name, filepath.Join(path, file)
 		}

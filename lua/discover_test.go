@@ -132,6 +132,23 @@ func TestT3FilesAsSaved(t *testing.T) {
 	}
 }
 
+func TestT3FrontMatterAsPeopleWriteIt(t *testing.T) {
+	s := world(t, map[string]string{
+		".qed/skills/a/skill.md": "---\ndescription:\u00a0Fixes\nargument-hint: [file] [it's line]\ndisable-model-invocation: \"true\"\n---\nGo.",
+		".qed/skills/b/SKILL.md": "---\ndescription: d\ndisable-model-invocation: perhaps\n---\nGo.",
+		".qed/skills/loose.md":   "Go.", ".qed/skills/README.md": "Notes.",
+	})
+	if a := find(t, s, "a"); a.Description != "Fixes" || a.Hint != "[file] [it's line]" || !a.UserOnly {
+		t.Errorf("got %+v", a)
+	}
+	c := Discover(s, nil)
+	_, err := c.Find("b")
+	wantError(t, err, "must be true or false")
+	if list := c.String(); !strings.Contains(list, "loose.md is not loaded") || strings.Contains(list, "README") || len(c.Notices) > 0 {
+		t.Errorf("got %q and:\n%s", c.Notices, list)
+	}
+}
+
 func TestP3WhichHooksApply(t *testing.T) {
 	s := world(t, map[string]string{
 		".qed/skills/both.lua": refuses, "work/.qed/skills/both.lua": refuses, ".claude/skills/both.lua": refuses,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -14,7 +15,7 @@ import (
 
 const markdownFile = "SKILL.md"
 
-func (s *Skill) markdown() bool { return filepath.Base(s.Path) == markdownFile }
+func (s *Skill) markdown() bool { return strings.EqualFold(filepath.Base(s.Path), markdownFile) }
 
 // expand returns the prompt of a SKILL.md.
 func (s *Skill) expand(args string) (string, error) {
@@ -50,11 +51,12 @@ func parseMarkdown(source string) (meta wire.Meta, body string, fault *wire.Faul
 	var front struct {
 		Description string
 		Hint        yaml.Node `yaml:"argument-hint"`
-		UserOnly    bool      `yaml:"disable-model-invocation"`
+		UserOnly    string    `yaml:"disable-model-invocation"`
 	}
 	// The opening fence is YAML too, and keeping it keeps the line numbers.
 	var root yaml.Node
-	err := yaml.Unmarshal([]byte(strings.Join(lines[:fences[1]], "\n")), &root)
+	text := strings.ReplaceAll(strings.Join(lines[:fences[1]], "\n"), "\u00a0", " ")
+	err := yaml.Unmarshal([]byte(bareHint.ReplaceAllStringFunc(text, quoteHint)), &root)
 	if nodes(&root) > maxNodes {
 		return meta, "", &wire.Fault{Line: fences[0] + 1, Reason: fmt.Sprintf("the front matter is over the limit of %d keys and values", maxNodes)}
 	}
@@ -68,14 +70,20 @@ func parseMarkdown(source string) (meta wire.Meta, body string, fault *wire.Faul
 	case body == "":
 		return meta, "", &wire.Fault{Line: fences[1] + 1, Reason: "there are no instructions after the front matter"}
 	}
-	hint := front.Hint.Value
-	if front.Hint.Kind == yaml.SequenceNode {
-		// People write [target] with no quotes, and do not mean a list.
-		text, _ := yaml.Marshal(&front.Hint)
-		hint = string(text)
+	if yaml.Unmarshal([]byte(front.UserOnly), &meta.UserOnly) != nil {
+		return meta, "", &wire.Fault{Line: fences[0] + 1, Reason: "disable-model-invocation must be true or false"}
 	}
 	// Descriptions go with every request.
-	return wire.Meta{Description: fmt.Sprintf("%.4096s", front.Description), Hint: hint, Runs: true, UserOnly: front.UserOnly}, body, nil
+	meta.Description, meta.Hint, meta.Runs = fmt.Sprintf("%.4096s", front.Description), front.Hint.Value, true
+	return meta, body, nil
+}
+
+// People write [file] [line] with no quotes, and do not mean a list.
+var bareHint = regexp.MustCompile(`(?m)^argument-hint: +\[.*\].*$`)
+
+func quoteHint(line string) string {
+	key, hint, _ := strings.Cut(line, ":")
+	return key + ": '" + strings.ReplaceAll(strings.TrimSpace(hint), "'", "''") + "'"
 }
 
 // maxNodes bounds the decoder, which compares every key with every other, and does so at start-up.

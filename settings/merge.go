@@ -129,7 +129,7 @@ func disabledSkills(layers []layer) map[string]Source {
 	for _, l := range layers {
 		names, _ := l.values[keySkills].([]string)
 		for _, name := range names {
-			name = strings.ToLower(name)
+			name = strings.ToLower(strings.TrimPrefix(name, "/"))
 			if disabled[name].Scope != scopeUser || l.source.Scope != scopeWorkspace {
 				disabled[name] = l.source
 			}
