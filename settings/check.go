@@ -186,6 +186,9 @@ func (c *checker) warnUnknown(path []string, v hujson.Value) {
 func nearest(spelled string) string {
 	spelled = strings.ToLower(fmt.Sprintf("%.100s", spelled))
 	last := spelled[strings.LastIndexByte(spelled, '.')+1:]
+	if strings.HasPrefix(spelled, "mcpservers.") && last == "url" {
+		return "mcpServers.NAME.httpUrl" // as other agents call it
+	}
 	best, least := "", billion
 	for _, k := range table {
 		steps := strings.Split(k.name, ".")

@@ -97,6 +97,7 @@ func TestUnknownKeysSuggestTheNearest(t *testing.T) {
 		`{"approvalMode":"yolo"}`:                 "tools.approvalMode",
 		`{"permisions":{"deny":["Bash"]}}`:        "permissions",
 		`{"providers":{"openai":{"apiKey":"k"}}}`: "providers.openai.apiKeyEnv",
+		`{"mcpServers":{"db":{"url":"u"}}}`:       "mcpServers.db.httpUrl",
 	} {
 		m.write(m.user, content)
 		s := m.load()
