@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -50,6 +51,9 @@ type instance struct {
 	kept    atomic.Pointer[kept]
 }
 
+// StdinLock must be held to change os.Stdin. go-plugin reads that variable at every launch, though no plugin gets it.
+var StdinLock sync.Mutex
+
 // maxFailures in a row show a plugin to be broken, which no waiting mends.
 const maxFailures = 3
 
@@ -68,7 +72,10 @@ func (in *instance) run(from folders, startTimeout time.Duration) {
 	}
 	if err == nil {
 		in.process = newProcess(cmd, socketDir, in.stop)
-		client := plugin.NewClient(in.clientConfig())
+		StdinLock.Lock()
+		unlock := sync.OnceFunc(StdinLock.Unlock)
+		defer unlock()
+		client := plugin.NewClient(in.clientConfig(unlock))
 		defer client.Kill()
 		err = in.connect(client, startTimeout)
 	}
@@ -83,7 +90,8 @@ func (in *instance) run(from folders, startTimeout time.Duration) {
 	}
 }
 
-func (in *instance) clientConfig() *plugin.ClientConfig {
+// clientConfig calls launching once go-plugin has done with os.Stdin.
+func (in *instance) clientConfig(launching func()) *plugin.ClientConfig {
 	return &plugin.ClientConfig{
 		HandshakeConfig:  wire.Handshake,
 		Plugins:          wire.Plugins(nil),
@@ -98,6 +106,7 @@ func (in *instance) clientConfig() *plugin.ClientConfig {
 			grpc.WithInitialWindowSize(wire.Window), grpc.WithInitialConnWindowSize(wire.Window),
 		},
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, spare string) (runner.Runner, error) {
+			launching()
 			// go-plugin's own folder has a name that other programs use too, so a stale one could never be swept.
 			in.process.cmd.Env = slices.Concat(in.process.cmd.Env, spec.Env, []string{plugin.EnvUnixSocketDir + "=" + in.process.socketDir})
 			return in.process, os.Remove(spare)

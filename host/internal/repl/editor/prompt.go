@@ -9,6 +9,7 @@ import (
 	"github.com/peterh/liner"
 
 	"github.com/qed/qed/host/internal/repl/tty"
+	"github.com/qed/qed/plugins"
 )
 
 // Fits reports whether liner can edit in this terminal. Where it cannot, a [Prompt] must not be started.
@@ -44,10 +45,12 @@ func Start(o Options) (*Prompt, error) {
 		return nil, err
 	}
 	// liner reads whatever os.Stdin is when it is made, but takes the modes from descriptor 0.
+	plugins.StdinLock.Lock()
 	stdin := os.Stdin
 	os.Stdin = keys
 	line := liner.NewLiner()
 	os.Stdin = stdin
+	plugins.StdinLock.Unlock()
 
 	p := &Prompt{feed: feed, done: make(chan struct{}), touched: o.Draft != Draft{}}
 	line.SetMultiLineMode(true)
