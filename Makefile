@@ -71,7 +71,7 @@ dist:
 		echo "$(DIST)/$$name.tar.gz"; \
 		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(build) -trimpath -buildvcs=false -o "$$stage/" ./cmd/...; \
 		git -c tar.umask=022 -c core.autocrlf=false archive --prefix "$$name/" --output "$(DIST)/$$name.tar.gz" \
-			--add-file "$$stage/qed" --add-file "$$stage/qed-provider-anthropic" HEAD README.md docs; \
+			--add-file "$$stage/qed" --add-file "$$stage/qed-provider-anthropic" HEAD README.md docs plugins/proto/provider.proto; \
 	done
 	cd "$(DIST)" && $(sha256) qed-*.tar.gz > SHA256SUMS
 

@@ -58,7 +58,7 @@ func TestRelease(t *testing.T) {
 		b.run(filepath.Join(clone, "dist"), "sha256sum", "--check", "SHA256SUMS")
 	}
 	b.run(root, "tar", "-xzf", "qed/dist/"+name+".tar.gz")
-	b.run(root, "ls", name+"/README.md", name+"/docs/ci.md")
+	b.run(root, "ls", name+"/README.md", name+"/docs/ci.md", name+"/plugins/proto/provider.proto")
 	b.run(clone, "make", "install", "BINDIR="+filepath.Join(root, "installed"))
 	b.run(clone, "go", "build", "-ldflags=-s -w", "-o", filepath.Join(root, "plain")+"/", "./cmd/...")
 	must(t, os.RemoveAll(clone))
