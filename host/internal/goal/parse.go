@@ -44,7 +44,9 @@ type Line struct {
 	Limits          Limits
 	Yes             bool
 	// Keyword is the first word of an objective that was not introduced by "set", if alone it would be a command.
-	Keyword  string
+	Keyword string
+	// Lone marks an objective of one ASCII word and nothing else, which may be a slip such as "staus" or "continue".
+	Lone     bool
 	Warnings []string
 }
 
@@ -104,6 +106,7 @@ func Parse(text string) (Line, error) {
 			l.Keyword = strings.ToLower(first)
 		}
 	}
+	l.Lone = l.Verb == VerbSet && rest == "" && !strings.ContainsFunc(first, func(r rune) bool { return r > unicode.MaxASCII })
 	text, err := l.takeOptions(text)
 	if err != nil {
 		return Line{}, err

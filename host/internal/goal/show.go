@@ -76,7 +76,7 @@ func (g *Goal) Windows() string {
 		parts = append(parts, plain.Count(g.Tokens.Limit)+" tokens")
 	}
 	if g.Turns.Limit > 0 {
-		parts = append(parts, number(g.Turns.Limit)+" turns")
+		parts = append(parts, turns(number(g.Turns.Limit)))
 	}
 	if g.Time.Limit > 0 {
 		parts = append(parts, span(g.Time.Limit)+" active")
@@ -86,15 +86,18 @@ func (g *Goal) Windows() string {
 
 // Usage is the turns, time and tokens used, each with its window.
 func (g *Goal) Usage() string {
-	turns := g.Turns.format(number) + " turns"
-	if turns == "1 turns" {
-		turns = "1 turn"
-	}
 	spend := g.Spend()
 	if spend != "" {
 		spend += " tokens"
 	}
-	return dotted(turns, g.Time.format(span), spend)
+	return dotted(turns(g.Turns.format(number)), g.Time.format(span), spend)
+}
+
+func turns(count string) string {
+	if count == "1" {
+		return "1 turn"
+	}
+	return count + " turns"
 }
 
 // A Card describes a Goal in full. Its text is raw: a front end must make it safe to show.

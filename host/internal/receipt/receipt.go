@@ -65,7 +65,7 @@ type page struct {
 func Render(f Facts) (string, error) {
 	g := f.Goal
 	if g == nil {
-		return Missing("no Goal is set in this session."), nil
+		return Missing("no Goal is set in this session; -c opens the latest one."), nil
 	}
 	r, cited, err := f.Evidence.Verdict()
 	if err != nil {

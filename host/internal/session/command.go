@@ -34,12 +34,12 @@ func (s *Session) builtIn() []Command {
 		{"goal", "[options] TEXT", "Work until an objective is verified; see /goal help", s.goalCommand},
 		{"model", "[PROVIDER:]NAME", "Choose or swap the model; --save keeps it", s.modelCommand},
 		{"approval-mode", "[MODE]", "Show or set what runs without asking", s.approvalMode},
-		{"stats", "", "Show this session's model, turns and tokens", s.stats},
+		{"stats", "", "Show the model, and turns and tokens since qed started", s.stats},
 		{"jobs", "[stop]", "List the commands that run in the background, or stop them", s.jobsCommand},
 		{"compact", "", "Replace the conversation with a summary", s.compact},
 		{"clear", "", "Forget the conversation; pauses the Goal", s.clear},
 		{"skills", "", "List the skills, and where each came from", s.listSkills},
-		{"mcp", "[approve|restart NAME]", "List the MCP servers and their tools, or start one", s.mcpCommand},
+		{"mcp", "[COMMAND NAME]", "List the MCP servers and their tools, or approve or restart one", s.mcpCommand},
 		{"trust", "", "Trust this workspace from now on", s.trust},
 		{"help", "", "List the commands", s.help},
 		{"quit", "", "Leave; a running Goal is paused", s.quit},
@@ -110,10 +110,15 @@ func (s *Session) stats(context.Context, string, Input) error {
 		card.Add("Verifier", c.verifier().String())
 	}
 	card.Add("Approval", string(info.Mode))
-	card.Add("Turns", strconv.Itoa(info.Turns))
-	card.Add("Tokens", fmt.Sprintf("%s in (%s cached), %s out", plain.Count(info.Usage.Input), plain.Count(info.Usage.Cached), plain.Count(info.Usage.Output)))
+	card.Add("Turns", strconv.Itoa(info.Turns)+" in this run")
+	card.Add("Tokens", fmt.Sprintf("%s in (%s cached), %s out in this run", plain.Count(info.Usage.Input), plain.Count(info.Usage.Cached), plain.Count(info.Usage.Output)))
+	call := llm.Call{System: c.system}
+	for _, t := range s.toolsFor(&job{Job: goal.Job{Kind: goal.UserTurn}}) {
+		call.Tools = append(call.Tools, t.Tool)
+	}
 	s.mu.Lock()
-	size := llm.Size(llm.Call{System: c.system, Messages: s.history.For(c.model.Provider)})
+	call.Messages = s.history.For(c.model.Provider)
+	size := llm.Size(call)
 	s.mu.Unlock()
 	card.Add("Context", fmt.Sprintf("about %s of %s tokens", plain.Count(int64(c.llm.Tokens(c.model, size))), plain.Count(int64(c.llm.Window(c.model)))))
 	if g := s.Goal(); g != nil {

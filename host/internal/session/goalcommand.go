@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	_ "embed"
 	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -30,7 +31,7 @@ func (s *Session) goalCommand(ctx context.Context, args string, in Input) error 
 		if g := s.Goal(); g != nil {
 			s.showCard(g.Card())
 		} else {
-			s.print("No Goal is set. Set one with /goal TEXT.")
+			s.print("No Goal is set. Set one with /goal TEXT; -c opens the latest session.")
 		}
 		return nil
 	case goal.VerbHelp:
@@ -105,6 +106,11 @@ func (s *Session) setGoal(ctx context.Context, with change, line goal.Line) (err
 		return err
 	}
 	s.notify(line.Warnings...)
+	for _, check := range line.Checks {
+		if err := permit.SyntaxError(check); err != nil {
+			s.notify(fmt.Sprintf("The check `%s` does not look like valid bash (%v), so it may never pass. /goal edit --check replaces it.", plain.Line(check, 80), err))
+		}
+	}
 	if line.Verb == goal.VerbEdit {
 		if line.Protect != nil {
 			if with.baseline, err = s.protecting(ctx, *cmp.Or(s.baselineNow(), &baseline{}), line.Protect); err != nil {
@@ -142,6 +148,10 @@ func (s *Session) admitGoal(line goal.Line, present *goal.Goal) error {
 		return refuse("this line can be read in two ways, so nothing has changed. Type the one you mean:\n  /goal %s\n  /goal set %s",
 			command, plain.Line(line.Objective, longObjectiveChars))
 	}
+	if line.Lone && present.Unfinished() == nil {
+		return refuse("%[1]q is no command of /goal, so nothing has changed; /goal help lists them. To make it the objective of a new Goal:\n  /goal set %[1]s",
+			plain.Line(line.Objective, 80))
+	}
 	if err := present.Unfinished(); err != nil && line.Verb == goal.VerbEdit {
 		return refusal{err}
 	}
@@ -165,7 +175,7 @@ func (s *Session) admitGoal(line goal.Line, present *goal.Goal) error {
 
 // addTerms tells a user who has just set or edited g what they have signed up for.
 func (c *config) addTerms(card *goal.Card, g *goal.Goal, canAsk bool) {
-	card.Add("Skill check", g.Hooks...)
+	card.Add("Skill", g.Hooks...)
 	card.Add("Limits", cmp.Or(g.Windows(), "none"))
 	gated, way := "", "--approval-mode sandbox or --yolo lets it work alone."
 	switch c.policy.Mode {

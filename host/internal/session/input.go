@@ -101,7 +101,7 @@ func (s *Session) enqueue(ctx context.Context, wake bool, t task) error {
 		return nil
 	}
 	s.tasks = append(s.tasks, t)
-	err := s.step(goal.Input{Wake: wake && s.config.Load().Trusted})
+	err := s.step(goal.Input{Wake: wake && s.mayWake()})
 	if len(s.tasks) > 0 {
 		if s.job != nil && s.job.stopWaiting != nil {
 			s.job.stopWaiting()
@@ -118,14 +118,19 @@ func (s *Session) Wake() {
 	if s.state.Goal != nil {
 		s.showCard(s.state.Goal.Card())
 	}
-	if s.state.Held && !s.closed {
-		if err := s.config.Load().needTrust(); err != nil {
-			s.notify("The Goal is not running: " + err.Error() + ". Then /goal resume.")
-		} else {
-			s.fail(s.step(goal.Wake{}))
-		}
+	if s.state.Held && !s.closed && s.mayWake() {
+		s.fail(s.step(goal.Wake{}))
 	}
 	s.settle()
+}
+
+// mayWake tells the user if a restored Goal is held back for lack of trust. It needs s.mu.
+func (s *Session) mayWake() bool {
+	err := s.config.Load().needTrust()
+	if err != nil && s.state.Held {
+		s.notify("The Goal is not running: " + err.Error() + ". Then /goal resume.")
+	}
+	return err == nil
 }
 
 // Interrupt cancels whatever runs, pauses a running Goal and hands back what was queued.
