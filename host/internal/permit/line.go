@@ -1,7 +1,7 @@
 package permit
 
 import (
-	"errors"
+	"cmp"
 	"path"
 	"strings"
 
@@ -53,10 +53,7 @@ func (l *line) read(src string, top bool) error {
 	file, err := parse(src)
 	if err == nil {
 		for node := range syntax.Preorder(file) {
-			if c, ok := node.(*syntax.Comment); ok && strings.HasSuffix(strings.TrimSuffix(c.Text, "\n"), `\`) {
-				// The parser joins the next line to this command, and bash does not.
-				err = errors.New("a comment ends in a backslash")
-			}
+			err = cmp.Or(err, misread(node, src))
 			l.visit(node, top)
 		}
 	}

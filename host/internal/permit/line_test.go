@@ -29,6 +29,7 @@ func TestT7(t *testing.T) {
 var allowedLines = []string{
 	"git", "git status", `"git"  'status' # why`, "git add *.go && git commit -m 'a; rm b'", `git show "$REV" ${A:-b}`,
 	"git log 2>&1 >/dev/null | git stripspace", "git show $(git rev-parse HEAD)", "git apply < fix.patch", "git log > out/log",
+	"git commit -m \"$(git a <<'E'\nEnd\n\nE x\nE\n)\"\ngit b", "git a <<-E\n\t$(git b) \\\n\tc\n\tE\ngit d",
 	"git commit -F - <<'E'\n$(rm x)\nE", "for f in a b; do git add $f; done", "(git a; git b) &", "time git gc", "git \\\n status",
 	"go test", "go test ./...", "make", "CI=true npm test", "cd sub && git status",
 }
@@ -36,6 +37,7 @@ var allowedLines = []string{
 var unallowedLines = []string{
 	"", "gitk", "./git status", "'git status'", "go 'test x'", "go testify", "make install", "$GIT status", "go $A", "git$A",
 	"git a; ls", "git a | ls", "git a & ls", "git a\nls", "git $(ls)", "git \"`ls`\"", "git <(ls)", "git ${A:-$(ls)}",
+	"git a <<E\n$(git '\nE\nls\n')\nE", "git a <<-E\n${x:-\n\tE\nls\n}\nE", "git a <<E\nE\\\n\nls\nE",
 	"git a <<E\n$(ls)\nE", "git a # b \\\nls", "git a \r# ; ls", "git 'open", "nohup git a", "bash -c 'git a'",
 	"PAGER=ls git log", "PATH=.; git a", "export PATH=.; git a", "for PATH in .; do git a; done", "CI=1 ls npm test", "CI=1 A=1 npm test",
 	"git() { git; }", "git $((a))", "git ${a@P}", "git ${!a}", "git ${a[b]}", "git ${PAGER:=ls}", "git @($(ls))", "git a {PATH}>out/a",

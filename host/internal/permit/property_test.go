@@ -3,6 +3,7 @@ package permit
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -61,7 +62,10 @@ func FuzzDecide(f *testing.F) {
 		p := policy(Default)
 		if p.Allow = expect(t, p, shell(line), Ask).Always; len(p.Allow) > 0 {
 			expect(t, p, shell(line), Allow)
-			expect(t, p, shell(line+"\nunheard-of"), Ask)
+			// A here-document that is left open takes whatever follows as its text.
+			if !strings.Contains(line, "<<") {
+				expect(t, p, shell(line+"\nunheard-of"), Ask)
+			}
 		}
 		expect(t, denying(Yolo, "Bash(rm *)"), shell("rm x\n"+line), Deny)
 
