@@ -41,11 +41,14 @@ race:
 	exit $$status
 
 # go test fuzzes one target at a time. It keeps a failing input under the package's testdata/fuzz.
+# The seed, one worker and an empty corpus make runs much alike; coverage still varies a little. SEED and EXECS go further.
 fuzz:
-	@set -e; for dir in $$($(GO) list -f '{{.Dir}}' $(PKGS)); do \
+	@set -e; corpus=$$(mktemp -d); trap 'rm -rf "$$corpus"' EXIT; \
+	for dir in $$($(GO) list -f '{{.Dir}}' $(PKGS)); do \
 		for target in $$(cat "$$dir"/*.go | sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p'); do \
 			echo "$$target"; \
-			$(GO) test "$$dir" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(EXECS)x -fuzzminimizetime 100x; \
+			GODEBUG=fuzzseed=$(SEED) $(GO) test "$$dir" -run '^$$' -fuzz "^$$target\$$" -fuzztime $(EXECS)x \
+				-fuzzminimizetime 100x -parallel 1 -test.fuzzcachedir "$$corpus"; \
 		done; \
 	done
 
