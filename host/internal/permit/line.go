@@ -53,7 +53,7 @@ func (l *line) read(src string, top bool) error {
 	file, err := parse(src)
 	if err == nil {
 		for node := range syntax.Preorder(file) {
-			err = cmp.Or(err, misread(node, src))
+			err = cmp.Or(err, l.misread(node, src))
 			l.visit(node, top)
 		}
 	}
