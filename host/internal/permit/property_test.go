@@ -2,6 +2,7 @@ package permit
 
 import (
 	"math/rand/v2"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -54,6 +55,11 @@ func TestJoiningADeniedCommandDeniesTheLine(t *testing.T) {
 	}
 }
 
+// leftOpen asks bash, which runs nothing under -n, whether a here-document takes whatever follows the line as its text.
+func leftOpen(line string) bool {
+	return strings.Contains(line, "<<") && exec.Command("bash", "-nc", "--", line+"\n)").Run() == nil
+}
+
 func FuzzDecide(f *testing.F) {
 	for i, line := range someLines {
 		f.Add(line, someRules[i%len(someRules)])
@@ -62,8 +68,7 @@ func FuzzDecide(f *testing.F) {
 		p := policy(Default)
 		if p.Allow = expect(t, p, shell(line), Ask).Always; len(p.Allow) > 0 {
 			expect(t, p, shell(line), Allow)
-			// A here-document that is left open takes whatever follows as its text.
-			if !strings.Contains(line, "<<") {
+			if !leftOpen(line) {
 				expect(t, p, shell(line+"\nunheard-of"), Ask)
 			}
 		}
