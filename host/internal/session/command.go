@@ -112,10 +112,7 @@ func (s *Session) stats(context.Context, string, Input) error {
 	card.Add("Approval", string(info.Mode))
 	card.Add("Turns", strconv.Itoa(info.Turns)+" in this run")
 	card.Add("Tokens", fmt.Sprintf("%s in (%s cached), %s out in this run", plain.Count(info.Usage.Input), plain.Count(info.Usage.Cached), plain.Count(info.Usage.Output)))
-	call := llm.Call{System: c.system}
-	for _, t := range s.toolsFor(&job{Job: goal.Job{Kind: goal.UserTurn}}) {
-		call.Tools = append(call.Tools, t.Tool)
-	}
+	call := llm.Call{System: c.system, Tools: offers(s.toolsFor(&job{Job: goal.Job{Kind: goal.UserTurn}}))}
 	s.mu.Lock()
 	call.Messages = s.history.For(c.model.Provider)
 	size := llm.Size(call)

@@ -127,9 +127,10 @@ func (s *Session) newTurn(j *job) *agent.Turn {
 // turnFor is what every conversation has in common, whoever holds it.
 func (s *Session) turnFor(who *caller) *agent.Turn {
 	c := s.config.Load()
-	t := &agent.Turn{
+	return &agent.Turn{
 		LLM:      c.llm,
 		Model:    func() settings.Model { return s.config.Load().model },
+		Tools:    offers(who.tools),
 		Watcher:  s.watcher(who.job, who.by != ""),
 		MaxCalls: c.MaxToolCallsPerTurn, MaxRequestTokens: c.SessionTokenLimit,
 		Call: func(ctx context.Context, call provider.Call) (bool, error) {
@@ -142,10 +143,14 @@ func (s *Session) turnFor(who *caller) *agent.Turn {
 			return s.conclude(who, ToolEnded{ToolStarted: started, Result: tool.Result{Output: why, IsError: true}}, agent.Unrun(call, why))
 		},
 	}
-	for _, offered := range who.tools {
-		t.Tools = append(t.Tools, offered.Tool)
+}
+
+// offers is what the model is told of tools.
+func offers(tools []tool.Tool) (offered []provider.Tool) {
+	for _, t := range tools {
+		offered = append(offered, t.Tool)
 	}
-	return t
+	return offered
 }
 
 func (s *Session) turnEnded(ctx context.Context, j *job, turned bool, err error) goal.TurnEnded {
