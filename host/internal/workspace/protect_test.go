@@ -8,9 +8,9 @@ import (
 	"testing"
 )
 
-const guarded = `mkdir -p tests/deep src ci ../shared 'app/[id]'; echo tests >.gitignore; echo check >Makefile
+const guarded = `mkdir -p tests/deep src ci ../linked 'app/[id]'; echo tests >.gitignore; echo check >Makefile
 echo t >tests/deep/t; echo s >src/s.go; echo t >src/s_test.go; echo c >ci/check; echo p >'app/[id]/page'; echo o >'tests/"odd'
-echo data >../data; echo x >../shared/x; ln -s ../../data tests/data; ln -s ../../shared tests/shared; ln -s . tests/loop`
+echo data >../data; echo x >../linked/x; ln -s ../../data tests/data; ln -s ../../linked tests/linked; ln -s . tests/loop`
 
 var guards = []string{"./Makefile", "tests/", "**/*_test.go", "ci/check", "app/[id]/page"}
 
@@ -45,7 +45,7 @@ func TestP1AnyMeans(t *testing.T) {
 		"mkdir n; : >n/n_test.go":                                           "n/n_test.go was added",
 		"echo x >../data":                                                   "tests/data was modified",
 		"cp ../data ../same; ln -sf ../../same tests/data":                  "tests/data was modified",
-		": >../shared/y":                                                    "tests/shared/y was added",
+		": >../linked/y":                                                    "tests/linked/y was added",
 		"mv ci c; ln -s c ci":                                               "ci was added",
 		"echo x >'app/[id]/page'":                                           "app/[id]/page was modified",
 		`rm 'tests/"odd'`:                                                   `"tests/\"odd" was deleted`,
@@ -100,7 +100,7 @@ func TestP1Covers(t *testing.T) {
 	p := newProject(t, guarded+"; ln -s tests alias; ln -s work ../door")
 	for path, want := range map[string]bool{
 		"Makefile": true, "src/../Makefile": true, p.dir + "/tests/new/file": true, "alias/new": true, "../door/Makefile": true,
-		"tests/shared/x": true, "new/a_test.go": true, "app/[id]/page": true,
+		"tests/linked/x": true, "new/a_test.go": true, "app/[id]/page": true,
 		"src/Makefile": false, "tests2/a": false, "ci/other": false, "../a_test.go": false,
 	} {
 		if Covers(guards, p.dir, path) != want {
