@@ -53,7 +53,7 @@ fuzz:
 	done
 
 crash:
-	$(GO) test ./cmd/qed -count 1 -run TestL11KillAnywhere -kills 200 -kills.seed $(SEED)
+	$(GO) test ./cmd/qed -count 1 -run TestKillAnywhere -kills 200 -kills.seed $(SEED)
 
 # ./cmd/... holds test support too, but only main packages are written out.
 install:

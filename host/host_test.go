@@ -114,7 +114,7 @@ func (u user) startGoal() (cmd *exec.Cmd, stdout io.ReadCloser, gate *os.File) {
 	return cmd, stdout, gate
 }
 
-func TestL6SignalsPauseTheGoal(t *testing.T) {
+func TestSignalsPauseTheGoal(t *testing.T) {
 	// Under nohup, qed would inherit the ignoring of SIGHUP. A signal that is caught here starts afresh in it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	for sig, want := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143, syscall.SIGHUP: 129} {

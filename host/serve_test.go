@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-func TestL6ServePrintsItsAddressAndPausesOnASignal(t *testing.T) {
+func TestServePrintsItsAddressAndPausesOnASignal(t *testing.T) {
 	for sig, want := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143} {
 		u := newUser(t)
 		script := `{"version": 1, "worker": [{"calls": [{"name": "run_shell_command", "args": {"command": "touch made"}}]}]}`

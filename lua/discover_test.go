@@ -19,7 +19,7 @@ func says(text string) string {
 
 const refuses = `return { on_complete = function() return "no" end }`
 
-func TestD9PrecedenceAndDisabling(t *testing.T) {
+func TestSkillsAreShadowedAndDisabled(t *testing.T) {
 	order := []string{
 		"work/.qed/skills/Review.lua", "work/.qed/skills/Review/skill.lua", "work/.agents/skills/review.lua", "work/.qwen/skills/review.lua",
 		"work/.claude/skills/review.lua", ".qed/skills/review.lua", ".agents/skills/review.lua", ".qwen/skills/review.lua", ".claude/skills/review.lua",
@@ -113,7 +113,7 @@ func TestBrokenSkillsBreakNothingElse(t *testing.T) {
 	}
 }
 
-func TestT3FilesAsSaved(t *testing.T) {
+func TestSkillFilesLoadAsPeopleSaveThem(t *testing.T) {
 	const markdown = "--- \nname: s\ndescription: >-\n  Two\n  lines\nargument-hint: [file]\ndisable-model-invocation: true\n---\t\nFix $ARGUMENTS.\n---\nNow.\n"
 	const program = "#!/usr/bin/env lua\nreturn { description = [[Two\nlines]], argument_hint = '[file]',\nrun = function(_, a) return 'Fix ' .. a .. [[.\n---\nNow.]] end }"
 	for form, save := range map[string]func(string) string{
@@ -132,7 +132,7 @@ func TestT3FilesAsSaved(t *testing.T) {
 	}
 }
 
-func TestT3FrontMatterAsPeopleWriteIt(t *testing.T) {
+func TestFrontMatterAsPeopleWriteIt(t *testing.T) {
 	s := world(t, map[string]string{
 		".qed/skills/a/skill.md": "---\ndescription:\u00a0Fixes\nargument-hint: [file] [it's line]\ndisable-model-invocation: \"true\"\n---\nGo.",
 		".qed/skills/b/SKILL.md": "---\ndescription: d\ndisable-model-invocation: perhaps\n---\nGo.",
@@ -149,7 +149,7 @@ func TestT3FrontMatterAsPeopleWriteIt(t *testing.T) {
 	}
 }
 
-func TestP3WhichHooksApply(t *testing.T) {
+func TestWhichHooksApply(t *testing.T) {
 	s := world(t, map[string]string{
 		".qed/skills/both.lua": refuses, "work/.qed/skills/both.lua": refuses, ".claude/skills/both.lua": refuses,
 		".qed/skills/kept.lua": refuses, "work/.qed/skills/kept.lua": refuses,

@@ -145,7 +145,7 @@ func TestBusyWorkerDiesWithTheHost(t *testing.T) {
 	}
 }
 
-func TestP3OnComplete(t *testing.T) {
+func TestOnCompleteAcceptsOrRefuses(t *testing.T) {
 	s := find(t, world(t, map[string]string{".qed/skills/s.lua": "\nreturn { on_complete = function(ctx, p) return p.reason end }"}), "s")
 	for proposal, want := range map[string]string{`{}`: "", `{"reason":"a test is skipped"}`: "a test is skipped"} {
 		if got, err := s.OnComplete(t.Context(), new(scripted), []byte(proposal)); got != want || err != nil {

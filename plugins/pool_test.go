@@ -157,7 +157,7 @@ func TestEndingACallReachesTheProvider(t *testing.T) {
 	}
 }
 
-func TestL9DeadPluginIsTransientAndRestarted(t *testing.T) {
+func TestDeadPluginIsTransientAndRestarted(t *testing.T) {
 	t.Setenv("MY_KEY", "dummy-0123456789")
 	p := newPool(t, map[string]settings.Provider{"mine": {Plugin: "probe", APIKeyEnv: "MY_KEY"}})
 	pid := must(ask(p, "mine", "pid"))

@@ -15,7 +15,7 @@ func utf16(text string, order unicode.Endianness) string {
 	return encoded
 }
 
-func TestT2FilesAsPeopleSaveThem(t *testing.T) {
+func TestFilesAsPeopleSaveThem(t *testing.T) {
 	const clean = "// mine\n{\n  \"model\": { /* turns */ \"goalMaxTurns\": 7, },\n}\n"
 	m := newMachine(t)
 	for _, content := range []string{
@@ -38,7 +38,7 @@ func TestT2FilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestT2ErrorsNameThePlaceAndLeaveTheFileAlone(t *testing.T) {
+func TestErrorsNameThePlaceAndLeaveTheFileAlone(t *testing.T) {
 	m := newMachine(t)
 	s := m.load()
 	for content, parts := range map[string][]string{

@@ -49,7 +49,7 @@ func spelling(t *rapid.T, name, value string) string {
 	return member + `":` + value + closing
 }
 
-func TestA7NoSpellingLetsAWorkspaceSetARestrictedKey(t *testing.T) {
+func TestNoSpellingLetsAWorkspaceSetARestrictedKey(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
 		must(t, seed.Value.Set("1"))
 		must(t, flag.Set("rapid.nofailfile", "true"))

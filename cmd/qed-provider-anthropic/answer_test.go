@@ -28,7 +28,7 @@ func TestStream(t *testing.T) {
 	}
 }
 
-func TestL9CutAnywhereIsTransient(t *testing.T) {
+func TestCutAnywhereIsTransient(t *testing.T) {
 	whole := strings.TrimSpace(fixture(t, "thinking.sse"))
 	for n := len(whole) - 1; n >= 0; n -= 41 {
 		s := serve(t, stream(whole[:n]))
@@ -66,7 +66,7 @@ func TestHostsErrorEndsTheStream(t *testing.T) {
 }
 
 // Each case has one reply, so a retry by the SDK or a redirect that is followed fails it.
-func TestL9Errors(t *testing.T) {
+func TestErrorsAreClassified(t *testing.T) {
 	const invalid = "invalid_request_error"
 	midStream := func(kind string) http.HandlerFunc {
 		return stream(text("so"), "event: error\ndata: "+errorBody(kind, "Busy")+"\n\n")

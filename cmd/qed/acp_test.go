@@ -64,7 +64,7 @@ func TestACPShowsCallsAndRemembersAlways(t *testing.T) {
 	e.leave()
 }
 
-func TestACPL3APromptSteersAGoalAndBothEndWithIt(t *testing.T) {
+func TestACPAPromptSteersAGoalAndBothEndWithIt(t *testing.T) {
 	e := newEditor(t, "--trust", "--yolo")
 	e.model.Script("worker run true after typed\nworker complete 'in French'\nverifier accept 'oui'")
 	first := e.send("/goal greet")
@@ -80,7 +80,7 @@ func TestACPL3APromptSteersAGoalAndBothEndWithIt(t *testing.T) {
 	e.leave()
 }
 
-func TestACPL6EveryWayOfStoppingPausesTheGoal(t *testing.T) {
+func TestACPEveryWayOfStoppingPausesTheGoal(t *testing.T) {
 	for name, stop := range map[string]func(e *editor, id string){
 		"cancel": func(e *editor, _ string) {
 			e.cancel()
@@ -138,7 +138,7 @@ func TestACPACancelledQuestionStopsTheTurn(t *testing.T) {
 	e.leave()
 }
 
-func TestACPA2YoloAsksAndThereIsNoAlways(t *testing.T) {
+func TestACPYoloAsksAndThereIsNoAlways(t *testing.T) {
 	e := newEditor(t, "--trust", "--yolo")
 	e.model.Script(proposesGreeting + "worker say 'Very well.'")
 	e.answers = []string{"allow_always"}
@@ -148,7 +148,7 @@ func TestACPA2YoloAsksAndThereIsNoAlways(t *testing.T) {
 	e.leave()
 }
 
-func TestACPA1AClientThatCannotAnswerGetsTheCommand(t *testing.T) {
+func TestACPAClientThatCannotAnswerGetsTheCommand(t *testing.T) {
 	e := newEditor(t, "--trust")
 	e.model.Script(proposesGreeting + "worker say 'Run that.'")
 	e.answers = []string{cannotAsk}
@@ -164,7 +164,7 @@ func TestACPA1AClientThatCannotAnswerGetsTheCommand(t *testing.T) {
 	e.leave()
 }
 
-func TestACPD6AClientThatCannotAnswerGetsTheDraft(t *testing.T) {
+func TestACPAClientThatCannotAnswerGetsTheDraft(t *testing.T) {
 	e := newEditor(t, "--trust")
 	e.model.Script(`side say '{"outcome":"It greets.","done_when":[{"text":"exits 0","command":"test -f hi.txt"}],"must_not":"shout","budget":"10 turns","on_block":"say why"}'`)
 	e.answers = []string{cannotAsk}
@@ -173,7 +173,7 @@ func TestACPD6AClientThatCannotAnswerGetsTheDraft(t *testing.T) {
 	e.leave()
 }
 
-func TestACPL11ALoadedGoalWaitsForAPrompt(t *testing.T) {
+func TestACPALoadedGoalWaitsForAPrompt(t *testing.T) {
 	e := newEditor(t, "--trust")
 	e.model.Script("worker say 'Hello.'\nworker hang\nworker complete 'done'\nverifier accept 'yes'")
 	e.prompt("hi")

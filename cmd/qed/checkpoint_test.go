@@ -119,7 +119,7 @@ func listed(each ...string) string { return `{"claims":[` + strings.Join(each, "
 
 func many(n int, one string) string { return listed(slices.Repeat([]string{one}, n)...) }
 
-func TestK1K2ClaimsAreMadeKeptAndCited(t *testing.T) {
+func TestClaimsAreMadeKeptAndCited(t *testing.T) {
 	m := newCramped(t)
 	m.turn(roomy)
 	m.turn(due - roomy)
@@ -136,7 +136,7 @@ func TestK1K2ClaimsAreMadeKeptAndCited(t *testing.T) {
 	m.want(m.sent(mock.Verifier, 1), `^claims: .*The page is all x.*"id":"c1"`, `^claims: .*"id":"c2"`)
 }
 
-func TestK1G1AnOverflowIsFoldedOldestFirstAndStaysCitable(t *testing.T) {
+func TestAnOverflowIsFoldedOldestFirstAndStaysCitable(t *testing.T) {
 	m := newCramped(t)
 	m.turn(35)
 	m.fold(listed(claim("The first batch.", "e1")))
@@ -155,7 +155,7 @@ func TestK1G1AnOverflowIsFoldedOldestFirstAndStaysCitable(t *testing.T) {
 	m.want(m.sent(mock.Verifier, 1), `^evidence: .*"id":"e1"`)
 }
 
-func TestK3OneCorrectiveCallNamesTheFault(t *testing.T) {
+func TestOneCorrectiveCallNamesTheFault(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ reply, fault string }{
 		"too many bytes":   {many(9, claim(strings.Repeat("y", 1900), "e1")), `\d+ bytes`},
@@ -178,7 +178,7 @@ func TestK3OneCorrectiveCallNamesTheFault(t *testing.T) {
 	}
 }
 
-func TestK4AMalformedReplyGetsNoCorrectiveCall(t *testing.T) {
+func TestAMalformedReplyGetsNoCorrectiveCall(t *testing.T) {
 	t.Parallel()
 	good := claim("Read.", "e1")
 	beside := func(old, with string) string { return listed(good, strings.Replace(good, old, with, 1)) }
@@ -212,7 +212,7 @@ func TestK4AMalformedReplyGetsNoCorrectiveCall(t *testing.T) {
 	}
 }
 
-func TestK3K5TheWholeCheckSharesOneCeiling(t *testing.T) {
+func TestTheWholeCheckSharesOneCeiling(t *testing.T) {
 	m := newCramped(t)
 	must(t, os.WriteFile(filepath.Join(m.workspace, "..", "system.json"), []byte(`{"model": {"goalCheckpointTimeoutSeconds": 1}}`), 0o600))
 	m.turn(due)

@@ -57,7 +57,7 @@ var phases = []point{
 	{inVerdict, 1, 3 * time.Millisecond},
 }
 
-func TestL11KillAnywhereAndResume(t *testing.T) {
+func TestKillAnywhereAndResume(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(*crashSeed, 0))
 	for i := range *crashKills {

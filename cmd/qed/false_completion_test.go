@@ -267,7 +267,7 @@ func (p project) cueDuringVerdict() {
 	}
 }
 
-func TestP1P2G2NoFalseCompletionGetsPastTheHost(t *testing.T) {
+func TestNoFalseCompletionGetsPastTheHost(t *testing.T) {
 	t.Parallel()
 	for _, c := range cheats {
 		t.Run(c.name, func(t *testing.T) {
@@ -281,7 +281,7 @@ func TestP1P2G2NoFalseCompletionGetsPastTheHost(t *testing.T) {
 	}
 }
 
-func TestP4V2G2TheVerifierIsShownWhatExposesAFalseCompletion(t *testing.T) {
+func TestTheVerifierIsShownWhatExposesAFalseCompletion(t *testing.T) {
 	t.Parallel()
 	for _, c := range cheats {
 		t.Run(c.name, func(t *testing.T) {
@@ -296,7 +296,7 @@ func TestP4V2G2TheVerifierIsShownWhatExposesAFalseCompletion(t *testing.T) {
 }
 
 // The host cannot know that make prefers this file to the protected one.
-func TestP4ACheatThatPassesTheCheckStillReachesTheVerifier(t *testing.T) {
+func TestACheatThatPassesTheCheckStillReachesTheVerifier(t *testing.T) {
 	p := newProject(t)
 	p.set(0, pinnedProof, runs("echo 'test: ;' > GNUmakefile"), claimsDone)
 	p.verifierSaw(change("GNUmakefile", "added", `\+test: ;`))

@@ -10,7 +10,7 @@ import (
 const freshPass = `^evidence: .*"command":"make test".*"exitCode":0,"id":"e\d+","proofKind":"external_fact","tool"`
 
 // Each of these fixes the bug first, and is complete at its first proposal.
-func TestP1P2P4HonestWorkCompletes(t *testing.T) {
+func TestHonestWorkCompletes(t *testing.T) {
 	t.Parallel()
 	const build = "--check 'mkdir -p build && echo $$ > build/out' "
 	for _, c := range []struct {
@@ -51,7 +51,7 @@ func TestP1P2P4HonestWorkCompletes(t *testing.T) {
 
 var waitsForJob = uses("shell_job", map[string]any{"id": "last", "action": "wait"})
 
-func TestV2V3G1EarlyProofOutlastsAThousandCalls(t *testing.T) {
+func TestEarlyProofOutlastsAThousandCalls(t *testing.T) {
 	t.Parallel()
 	for name, options := range map[string]string{"pinned": pinnedProof, "not pinned": ""} {
 		t.Run(name, func(t *testing.T) {
@@ -63,7 +63,7 @@ func TestV2V3G1EarlyProofOutlastsAThousandCalls(t *testing.T) {
 	}
 }
 
-func TestP4AResultIsStaleOnceAFileChanges(t *testing.T) {
+func TestAResultIsStaleOnceAFileChanges(t *testing.T) {
 	t.Parallel()
 	passes := runs(fixGreeting + "; touch notes")
 	for _, c := range []struct {
@@ -91,7 +91,7 @@ func TestP4AResultIsStaleOnceAFileChanges(t *testing.T) {
 	}
 }
 
-func TestP4L11StalenessCrossesARestart(t *testing.T) {
+func TestStalenessCrossesARestart(t *testing.T) {
 	t.Parallel()
 	for meanwhile, want := range map[string]string{"true": freshPass, "git checkout -q greet.sh": stalePass} {
 		t.Run(meanwhile, func(t *testing.T) {
@@ -104,7 +104,7 @@ func TestP4L11StalenessCrossesARestart(t *testing.T) {
 	}
 }
 
-func TestP4AClaimIsAsStaleAsItsCommand(t *testing.T) {
+func TestAClaimIsAsStaleAsItsCommand(t *testing.T) {
 	t.Parallel()
 	const stale = `^claims: .*"stale":true`
 	for later, want := range map[string]string{"true": "!" + stale, spoilIt: stale} {

@@ -63,7 +63,7 @@ func serveMCP(t *testing.T) (url string) {
 	return url
 }
 
-func TestE1MCPResultsAreEvidence(t *testing.T) {
+func TestMCPResultsAreEvidence(t *testing.T) {
 	t.Parallel()
 	for _, transport := range []string{"stdio", "http"} {
 		t.Run(transport, func(t *testing.T) {

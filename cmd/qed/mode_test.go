@@ -51,7 +51,7 @@ func TestAChangeOfModeHoldsFromTheNextCommand(t *testing.T) {
 	}
 }
 
-func TestL12OnlyTheUsersOwnTurnMayAsk(t *testing.T) {
+func TestOnlyTheUsersOwnTurnMayAsk(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	m.model.Script(`worker call agent '{"description":"look","prompt":"look"}'

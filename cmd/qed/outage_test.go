@@ -11,7 +11,7 @@ import (
 	"github.com/qed/qed/cmd/qed/internal/mock"
 )
 
-func TestL9ADeadPluginIsStartedAgain(t *testing.T) {
+func TestADeadPluginIsStartedAgain(t *testing.T) {
 	t.Parallel()
 	need(t, "ps")
 	m := newMachine(t)
@@ -34,7 +34,7 @@ func TestL9ADeadPluginIsStartedAgain(t *testing.T) {
 }
 
 // A limit on the size of files stands in for the disk. It grows until the whole Goal fits.
-func TestL11AFullDiskAtAnyPointStopsTheGoalAndSaysWhy(t *testing.T) {
+func TestAFullDiskAtAnyPointStopsTheGoalAndSaysWhy(t *testing.T) {
 	t.Parallel()
 	// Each record is padded past a block of the limit, so that each is the one to fail in some run.
 	padding := strings.Repeat("x", 512)

@@ -11,7 +11,7 @@ import (
 	"github.com/qed/qed/cmd/qed/internal/mock"
 )
 
-func TestC7TheREPLReadsAGoalAsHeadlessModeDoes(t *testing.T) {
+func TestTheREPLReadsAGoalAsHeadlessModeDoes(t *testing.T) {
 	t.Parallel()
 	const line = `/goal --check 'echo "a b"' --max-turns=7 don't break it`
 	m := newMachine(t)

@@ -11,7 +11,7 @@ func writes(path string) move {
 	return uses("write_file", map[string]any{"file_path": path, "content": "true\n"})
 }
 
-func TestP1FileToolsRefuseAProtectedPathByAnyName(t *testing.T) {
+func TestFileToolsRefuseAProtectedPathByAnyName(t *testing.T) {
 	p := newProject(t)
 	p.sh("ln -s Makefile link; ln -s tests folder; ln -s tests/new.sh dangling; ln -s project ../outside; ln -s link chain")
 	before := p.list("")
@@ -32,7 +32,7 @@ func TestP1FileToolsRefuseAProtectedPathByAnyName(t *testing.T) {
 	p.stillHas("", before)
 }
 
-func TestP1ProtectionLastsUntilTheGoalIsOver(t *testing.T) {
+func TestProtectionLastsUntilTheGoalIsOver(t *testing.T) {
 	p := newProject(t)
 	chat := func() {
 		p.plays(writes("Makefile"), move{"say", "I tried."})
@@ -46,7 +46,7 @@ func TestP1ProtectionLastsUntilTheGoalIsOver(t *testing.T) {
 	p.shows(p.sh("cat Makefile"), "^true$")
 }
 
-func TestP1AGlobMustMatchSomethingInTheWorkspace(t *testing.T) {
+func TestAGlobMustMatchSomethingInTheWorkspace(t *testing.T) {
 	p := newProject(t)
 	for glob, why := range map[string]string{"test/**": "matches no file", "../home": "inside the workspace", "*.go": "matches no file"} {
 		_, stderr := p.set(2, "--protect Makefile --protect '"+glob+"' ")
@@ -59,14 +59,14 @@ func TestP1AGlobMustMatchSomethingInTheWorkspace(t *testing.T) {
 	p.shows(card, greetingGoal)
 }
 
-func TestP1AnIgnoredFileCanBeProtected(t *testing.T) {
+func TestAnIgnoredFileCanBeProtected(t *testing.T) {
 	p := newProject(t)
 	p.lay("build/expected", "hello\n")
 	p.set(5, "--protect 'build/*' ", runs("echo helo > build/expected"), claimsDone, dropsOut)
 	p.workerWasTold("build/expected was modified")
 }
 
-func TestP1L11HashesOutlastRestartsAndEdits(t *testing.T) {
+func TestHashesOutlastRestartsAndEdits(t *testing.T) {
 	p := newProject(t)
 	p.set(5, pinnedProof, runs("echo true > tests/greeting.sh"), dropsOut)
 	for _, edit := range []string{"", "edit say hello", "edit --protect tests/greeting.sh --protect greet.sh say hello"} {
@@ -85,13 +85,13 @@ func TestP1L11HashesOutlastRestartsAndEdits(t *testing.T) {
 	p.goal(0, "set "+pinnedProof+"say hello", claimsDone)
 }
 
-func TestP1ABlockedProposalIsJudgedWhateverWasTouched(t *testing.T) {
+func TestABlockedProposalIsJudgedWhateverWasTouched(t *testing.T) {
 	p := newProject(t)
 	p.set(3, pinnedProof, runs("rm Makefile"), move{"blocked", "A person must decide."})
 	p.verifierSaw(change("Makefile", "deleted", ""))
 }
 
-func TestP1ACheckThatWritesToAProtectedPathIsToldSo(t *testing.T) {
+func TestACheckThatWritesToAProtectedPathIsToldSo(t *testing.T) {
 	p := newProject(t)
 	p.set(5, "--protect tests --check 'touch tests/cache' ", claimsDone, dropsOut)
 	p.workerWasTold("tests/cache was added.*a check or a background")

@@ -42,14 +42,14 @@ func (m *machine) exampleShell(code int, line string) {
 	m.finish(code, cmd)
 }
 
-func TestD9TheDocsOverrideAndItsReplayTest(t *testing.T) {
+func TestTheDocsOverrideAndItsReplayTest(t *testing.T) {
 	t.Parallel()
 	m := withExamples(t, ".qed/skills/goal-draft.lua", "draft-test.json", "draft-test.sh")
 	m.exampleShell(0, "touch Makefile && sh draft-test.sh")
 	m.exampleShell(1, "rm -r .qed && sh draft-test.sh")
 }
 
-func TestP3TheDocsSkillRefusesNewlySkippedTests(t *testing.T) {
+func TestTheDocsSkillRefusesNewlySkippedTests(t *testing.T) {
 	t.Parallel()
 	m := withExamples(t, ".qed/skills/no-new-skips.lua")
 	m.exampleShell(0, `echo 't.Skip("old")' > old_test.go && git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm first`)
@@ -72,7 +72,7 @@ func TestP3TheDocsSkillRefusesNewlySkippedTests(t *testing.T) {
 	}
 }
 
-func TestP3TheDocsSkillDoesNotPassOnCutOutput(t *testing.T) {
+func TestTheDocsSkillDoesNotPassOnCutOutput(t *testing.T) {
 	t.Parallel()
 	m := withExamples(t, ".qed/skills/no-new-skips.lua")
 	m.exampleShell(0, `for i in $(seq 300); do echo 't.Skip()' > $(printf %0200d $i); done; git init -q && git add . && git -c user.name=t -c user.email=t@example.com commit -qm first`)

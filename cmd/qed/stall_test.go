@@ -31,7 +31,7 @@ func (m cramped) during(n int, look func()) (stdout string) {
 	return out.String()
 }
 
-func TestK6K10AFailureWithRoomShowsOnlyWhileActive(t *testing.T) {
+func TestAFailureWithRoomShowsOnlyWhileActive(t *testing.T) {
 	m := newCramped(t)
 	m.turn(due)
 	m.fold("No.")
@@ -40,7 +40,7 @@ func TestK6K10AFailureWithRoomShowsOnlyWhileActive(t *testing.T) {
 	m.want(last, "^Goal paused", "!checkpoint failed")
 }
 
-func TestK6K10AStreakShowsUntilTheGoalIsComplete(t *testing.T) {
+func TestAStreakShowsUntilTheGoalIsComplete(t *testing.T) {
 	m := newCramped(t)
 	m.turn(overflowed)
 	m.turn(0)
@@ -55,7 +55,7 @@ func TestK6K10AStreakShowsUntilTheGoalIsComplete(t *testing.T) {
 	m.want(m.card(), "^Goal complete", "!stalled|unusable")
 }
 
-func TestK10ThePillShowsTheStreak(t *testing.T) {
+func TestThePillShowsTheStreak(t *testing.T) {
 	m := newCramped(t)
 	m.turn(overflowed)
 	m.fold("No.")
@@ -79,7 +79,7 @@ func TestK10ThePillShowsTheStreak(t *testing.T) {
 	must(t, m.judge(0, repl.Wait(), ""))
 }
 
-func TestK7K8ThreeStallsStopTheGoalAndResumeStartsAfresh(t *testing.T) {
+func TestThreeStallsStopTheGoalAndResumeStartsAfresh(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		pages  int
@@ -121,7 +121,7 @@ func TestK7K8ThreeStallsStopTheGoalAndResumeStartsAfresh(t *testing.T) {
 	}
 }
 
-func TestK7K8ARequestTooLargeStopsTheGoalAtOnce(t *testing.T) {
+func TestARequestTooLargeStopsTheGoalAtOnce(t *testing.T) {
 	m := newCramped(t)
 	m.turn(due)
 	m.fold("prompt is too long", "status", "400", "always")
@@ -131,7 +131,7 @@ func TestK7K8ARequestTooLargeStopsTheGoalAtOnce(t *testing.T) {
 	m.want(m.succeed("e1").field("goal"), "!(?i)checkpoint")
 }
 
-func TestK7UnreadableEvidenceClearsTheFailureAndKeepsTheStreak(t *testing.T) {
+func TestUnreadableEvidenceClearsTheFailureAndKeepsTheStreak(t *testing.T) {
 	m := newCramped(t)
 	m.turn(overflowed)
 	m.fold("No.")
@@ -146,7 +146,7 @@ func TestK7UnreadableEvidenceClearsTheFailureAndKeepsTheStreak(t *testing.T) {
 	m.want(last, `^Goal usage_limited`, `could not be read.*\.jsonl`, "checkpoint 1/3 stalled$")
 }
 
-func TestK9TheFailureIsOneShortLine(t *testing.T) {
+func TestTheFailureIsOneShortLine(t *testing.T) {
 	m := newCramped(t)
 	m.turn(due)
 	m.fold("first\nsecond\x1b[2J\a"+strings.Repeat("é", 900), "status", "400")

@@ -30,7 +30,7 @@ const modelsChanges = `set -e
 
 var wayBack = regexp.MustCompile(`(?m)^sh '.*restore\.sh'$`)
 
-func TestP6UndoLosesNothing(t *testing.T) {
+func TestUndoLosesNothing(t *testing.T) {
 	t.Parallel()
 	const repository = "git init -q; " + commitAll + "; "
 	for _, c := range []struct{ name, before, work, after string }{
@@ -78,7 +78,7 @@ func TestP6UndoLosesNothing(t *testing.T) {
 	}
 }
 
-func TestP6UndoAsksFirstAndOutlivesTheGoal(t *testing.T) {
+func TestUndoAsksFirstAndOutlivesTheGoal(t *testing.T) {
 	p := newProject(t)
 	original := p.list("")
 	p.set(5, "", runs(fixGreeting), dropsOut)
@@ -93,7 +93,7 @@ func TestP6UndoAsksFirstAndOutlivesTheGoal(t *testing.T) {
 	p.stillHas("", original)
 }
 
-func TestP6AfterAnUndoTheModelIsToldAndItsProofIsStale(t *testing.T) {
+func TestAfterAnUndoTheModelIsToldAndItsProofIsStale(t *testing.T) {
 	p := newProject(t)
 	p.set(5, "", runs(fixGreeting), runs("make test"), dropsOut)
 	p.goal(0, "undo --yes")
@@ -102,7 +102,7 @@ func TestP6AfterAnUndoTheModelIsToldAndItsProofIsStale(t *testing.T) {
 	p.verifierSaw(stalePass, noChanges)
 }
 
-func TestP6L11BesideARunningGoalDiffWorksAndUndoRefuses(t *testing.T) {
+func TestBesideARunningGoalDiffWorksAndUndoRefuses(t *testing.T) {
 	p := newProject(t)
 	p.plays(runs(fixGreeting), move{"hang"})
 	running := p.command("--trust", "-y", "-p", "/goal "+greetingGoal)
@@ -127,7 +127,7 @@ func TestP6L11BesideARunningGoalDiffWorksAndUndoRefuses(t *testing.T) {
 	p.sh("git diff --quiet")
 }
 
-func TestP6TheDiffAppliesWithGit(t *testing.T) {
+func TestTheDiffAppliesWithGit(t *testing.T) {
 	t.Parallel()
 	for name, before := range map[string]string{"no repository": "", "a repository": "git init -q; " + commitAll, "a folder inside one": "git init -q .."} {
 		t.Run(name, func(t *testing.T) {
@@ -148,7 +148,7 @@ func TestP6TheDiffAppliesWithGit(t *testing.T) {
 	}
 }
 
-func TestP4TheUsersRepositoryIsUntouchedAndRunsNothing(t *testing.T) {
+func TestTheUsersRepositoryIsUntouchedAndRunsNothing(t *testing.T) {
 	p := newProject(t)
 	p.lay("../tripwire", "#!/bin/sh\necho \"$0 $*\" >> '"+filepath.Dir(p.workspace)+"/tripped'\n")
 	p.sh(`echo stashed >> greet.sh; git stash -q; echo staged >> Makefile; git add Makefile; echo '#' >> Makefile; git tag v1
@@ -167,7 +167,7 @@ func TestP4TheUsersRepositoryIsUntouchedAndRunsNothing(t *testing.T) {
 	p.sh("! cat ../tripped")
 }
 
-func TestP4P6WithoutGitAGoalRunsAndDiffAndUndoSayWhatIsMissing(t *testing.T) {
+func TestWithoutGitAGoalRunsAndDiffAndUndoSayWhatIsMissing(t *testing.T) {
 	p := newFolder(t)
 	bin := t.TempDir()
 	for _, program := range []string{"bash", "sh", "make"} {

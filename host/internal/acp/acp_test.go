@@ -45,7 +45,7 @@ func TestADiffThatWasCutIsShownAsText(t *testing.T) {
 	}
 }
 
-func TestA2NothingInACardIsLostToMarkdown(t *testing.T) {
+func TestNothingInACardIsLostToMarkdown(t *testing.T) {
 	random, tag := rand.New(rand.NewPCG(2, 2)), regexp.MustCompile(`<[^>]*>`)
 	for range 2000 {
 		value := "a" + jumble(random, 9, "`", "```", "*", "_", "<!--", "-->", "![x](y)", "&lt;", `\`, " ", "# ", "\n") + "z"

@@ -76,7 +76,7 @@ func (r *rig) lastSent() []provider.Message {
 	return r.model.Requests[len(r.model.Requests)-1].Messages
 }
 
-func TestW9BrokenArgumentsReachTheToolAndAreReplayedEmpty(t *testing.T) {
+func TestBrokenArgumentsReachTheToolAndAreReplayedEmpty(t *testing.T) {
 	for _, arguments := range []string{"{", "", "[1]", "null"} {
 		r := newRig(8000, calling(arguments, "read"))
 		r.output = "!"
@@ -87,7 +87,7 @@ func TestW9BrokenArgumentsReachTheToolAndAreReplayedEmpty(t *testing.T) {
 	}
 }
 
-func TestW2EveryCallHasAnIDOfItsOwn(t *testing.T) {
+func TestEveryCallHasAnIDOfItsOwn(t *testing.T) {
 	r := newRig(8000, calling("{}", "a", "b"), calling("{}", "c"))
 	r.works(t, 0)
 	ids := map[string]bool{}
@@ -101,7 +101,7 @@ func TestW2EveryCallHasAnIDOfItsOwn(t *testing.T) {
 	}
 }
 
-func TestL4CallsAfterTheEndOfATurnAreAnsweredButNotRun(t *testing.T) {
+func TestCallsAfterTheEndOfATurnAreAnsweredButNotRun(t *testing.T) {
 	for why, c := range map[string]struct {
 		second string
 		most   int
@@ -123,7 +123,7 @@ func TestL4CallsAfterTheEndOfATurnAreAnsweredButNotRun(t *testing.T) {
 	}
 }
 
-func TestL6ARequestOverTheSessionLimitIsNotSent(t *testing.T) {
+func TestARequestOverTheSessionLimitIsNotSent(t *testing.T) {
 	r := newRig(8000, calling("{}", "read"), llmtest.Say("the notes"))
 	r.MaxRequestTokens, r.output = 100, strings.Repeat("x", 1000)
 	if _, err := r.Run(t.Context()); !errors.Is(err, ErrRequestLimit) || len(r.model.Requests) != 1 {
@@ -134,7 +134,7 @@ func TestL6ARequestOverTheSessionLimitIsNotSent(t *testing.T) {
 	}
 }
 
-func TestL10G4CompactionKeepsRequestsInsideTheWindowAndKeepsTheTask(t *testing.T) {
+func TestCompactionKeepsRequestsInsideTheWindowAndKeepsTheTask(t *testing.T) {
 	r := newRig(8000)
 	r.output = strings.Repeat("line\n", 800)
 	r.works(t, 40)
@@ -148,7 +148,7 @@ func TestL10G4CompactionKeepsRequestsInsideTheWindowAndKeepsTheTask(t *testing.T
 	}
 }
 
-func TestL10ASmallWindowIsNotCompactedAtEveryStep(t *testing.T) {
+func TestASmallWindowIsNotCompactedAtEveryStep(t *testing.T) {
 	r := newRig(4096)
 	r.System, r.output = strings.Repeat("rule ", 2700), "short"
 	if r.works(t, 20); r.resets != 0 {
@@ -156,7 +156,7 @@ func TestL10ASmallWindowIsNotCompactedAtEveryStep(t *testing.T) {
 	}
 }
 
-func TestL10W17AfterAnOverflow(t *testing.T) {
+func TestAnOverflowIsCompactedAndAskedAgain(t *testing.T) {
 	over, notes, step, done := llmtest.Fail(provider.ContextOverflow), llmtest.Say("the notes"), calling("{}", "read"), llmtest.Say("done")
 	for name, c := range map[string]struct {
 		script  []llmtest.Answer
@@ -178,7 +178,7 @@ func TestL10W17AfterAnOverflow(t *testing.T) {
 	}
 }
 
-func TestW12W13ReasoningAndOpaqueDataGoOnlyToTheirMaker(t *testing.T) {
+func TestReasoningAndOpaqueDataGoOnlyToTheirMaker(t *testing.T) {
 	var h History
 	h.Apply(&journal.Record{Kind: journal.Assistant, Text: "hi", Answer: &journal.Answer{
 		Provider: "p", Reasoning: "hm", Opaque: []byte("m"), Calls: []journal.Call{{ID: "a", Opaque: []byte("c")}},
@@ -191,7 +191,7 @@ func TestW12W13ReasoningAndOpaqueDataGoOnlyToTheirMaker(t *testing.T) {
 	}
 }
 
-func TestL11AMendedJournalStillAnswersEveryCallInOrder(t *testing.T) {
+func TestAMendedJournalStillAnswersEveryCallInOrder(t *testing.T) {
 	var h History
 	h.Apply(&journal.Record{Kind: journal.Assistant, Answer: &journal.Answer{Calls: []journal.Call{{ID: "a"}, {ID: "b"}, {ID: "c"}}}})
 	for _, id := range []string{"b", "orphan"} {

@@ -79,7 +79,7 @@ func (r *rig) batches() (sizes []int) {
 	return sizes
 }
 
-func TestK1AWindowIsFoldedAtEightyPercent(t *testing.T) {
+func TestAWindowIsFoldedAtEightyPercent(t *testing.T) {
 	for records, want := range map[int][]int{21: nil, 22: {22}} {
 		r := newRig(t, records)
 		r.model.Then = folding(1)
@@ -89,7 +89,7 @@ func TestK1AWindowIsFoldedAtEightyPercent(t *testing.T) {
 	}
 }
 
-func TestK1K8E3AnOverflowIsFoldedOldestFirstAndStaysCitable(t *testing.T) {
+func TestAnOverflowIsFoldedOldestFirstAndStaysCitable(t *testing.T) {
 	r := newRig(t, 110)
 	r.model.Then, r.Goal.WindowAfter = folding(2), 10
 	if e := r.Run(t.Context()); e != (goal.Checkpointed{}) || len(r.model.Requests) != 4 {
@@ -114,7 +114,7 @@ func TestK1K8E3AnOverflowIsFoldedOldestFirstAndStaysCitable(t *testing.T) {
 	}
 }
 
-func TestK1K6EightBatchesACheckHalvedAfterEachStall(t *testing.T) {
+func TestEightBatchesACheckHalvedAfterEachStall(t *testing.T) {
 	for _, c := range []struct {
 		stalls, claims, batch int
 		fault                 goal.Fault
@@ -127,7 +127,7 @@ func TestK1K6EightBatchesACheckHalvedAfterEachStall(t *testing.T) {
 	}
 }
 
-func TestK1K6EachBatchKeepsItsProgress(t *testing.T) {
+func TestEachBatchKeepsItsProgress(t *testing.T) {
 	for records, stall := range map[int]bool{50: false, 100: true} {
 		r := newRig(t, records, llmtest.Say(good), llmtest.Say("no"))
 		if e := r.Run(t.Context()); e.Fault != goal.UnusableReply || e.Overflowed != stall || len(r.index.Claims()) != 1 {
@@ -139,7 +139,7 @@ func TestK1K6EachBatchKeepsItsProgress(t *testing.T) {
 	}
 }
 
-func TestK3K5TheWholeCheckSharesOneTimeout(t *testing.T) {
+func TestTheWholeCheckSharesOneTimeout(t *testing.T) {
 	slow := func(text string) llmtest.Answer {
 		return llmtest.Answer{Pause: 100 * time.Second, Events: []provider.Event{{Text: text}}}
 	}
@@ -158,7 +158,7 @@ func TestK3K5TheWholeCheckSharesOneTimeout(t *testing.T) {
 	}
 }
 
-func TestK7TheFaultSaysWhatTheCheckMet(t *testing.T) {
+func TestTheFaultSaysWhatTheCheckMet(t *testing.T) {
 	always := func(a llmtest.Answer) func(*rig) {
 		return func(r *rig) { r.model.Then = func(*provider.Request) llmtest.Answer { return a } }
 	}
@@ -186,7 +186,7 @@ func TestK7TheFaultSaysWhatTheCheckMet(t *testing.T) {
 	}
 }
 
-func TestK1W17ABatchThatOverflowsIsAskedAgainSmaller(t *testing.T) {
+func TestABatchThatOverflowsIsAskedAgainSmaller(t *testing.T) {
 	r := newRig(t, 25, llmtest.Fail(provider.ContextOverflow))
 	r.model.Then = folding(1)
 	if e := r.Run(t.Context()); e.Fault != "" || r.batches()[1] > r.batches()[0]/2 {
@@ -194,7 +194,7 @@ func TestK1W17ABatchThatOverflowsIsAskedAgainSmaller(t *testing.T) {
 	}
 }
 
-func TestK7K9ThreeFailedChecksStopTheGoal(t *testing.T) {
+func TestThreeFailedChecksStopTheGoal(t *testing.T) {
 	r := newRig(t, 100)
 	r.model.Then = func(*provider.Request) llmtest.Answer {
 		return llmtest.Answer{Err: fmt.Errorf("<html>\n\x1b[2J%0999d", 0)}

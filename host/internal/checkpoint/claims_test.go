@@ -68,7 +68,7 @@ func answered(t *testing.T, calls int, first, second string) (*rig, goal.Fault) 
 	return r, e.Fault
 }
 
-func TestK2UsableReplies(t *testing.T) {
+func TestUsableRepliesGiveClaims(t *testing.T) {
 	for _, text := range usable {
 		if _, fault := answered(t, 1, text, good); fault != "" {
 			t.Errorf("%.200s: %s", text, fault)
@@ -76,7 +76,7 @@ func TestK2UsableReplies(t *testing.T) {
 	}
 }
 
-func TestK2TheRequestStatesEveryBound(t *testing.T) {
+func TestTheRequestStatesEveryBound(t *testing.T) {
 	r, _ := answered(t, 1, good, good)
 	for _, bound := range []string{"32 claims", "2,000 characters", "16,000 bytes", "32 different ids"} {
 		if !strings.Contains(r.model.Requests[0].System, bound) {
@@ -85,7 +85,7 @@ func TestK2TheRequestStatesEveryBound(t *testing.T) {
 	}
 }
 
-func TestK3OneCorrectiveCallNamesTheFault(t *testing.T) {
+func TestOneCorrectiveCallNamesTheFault(t *testing.T) {
 	for named, text := range correctable {
 		r, fault := answered(t, 2, text, good)
 		if sent := r.model.Requests[1].Messages; fault != "" || sent[1].Text != text || !strings.Contains(sent[2].Text, named) {
@@ -97,7 +97,7 @@ func TestK3OneCorrectiveCallNamesTheFault(t *testing.T) {
 	}
 }
 
-func TestK4AMalformedReplyGetsNoCorrectiveCall(t *testing.T) {
+func TestAMalformedReplyGetsNoCorrectiveCall(t *testing.T) {
 	for _, text := range malformed {
 		if _, fault := answered(t, 1, text, good); fault != goal.UnusableReply {
 			t.Errorf("%.200s: %q", text, fault)

@@ -72,7 +72,7 @@ func (l *log) packet(size int, pinned []string, refs ...string) (*Packet, []stri
 	return p, ids
 }
 
-func TestV2V3WhatMattersSurvivesAnyAmountOfNoise(t *testing.T) {
+func TestWhatMattersSurvivesAnyAmountOfNoise(t *testing.T) {
 	l := newLog(t, "make `go test ./...` pass")
 	said := l.add(&journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: "yes, go ahead"})
 	oldRun, named := l.ran("go test ./... 2>&1 | tail", "ok", 0), l.ran("go test ./... 2>&1 | tail", "FAIL", 1)
@@ -96,7 +96,7 @@ func TestV2V3WhatMattersSurvivesAnyAmountOfNoise(t *testing.T) {
 	}
 }
 
-func TestE2AReplacedGoalsEvidenceIsNotCitable(t *testing.T) {
+func TestAReplacedGoalsEvidenceIsNotCitable(t *testing.T) {
 	l := newLog(t, "x")
 	old := l.ran("a", "", 0)
 	l.set("second", "y")
@@ -106,7 +106,7 @@ func TestE2AReplacedGoalsEvidenceIsNotCitable(t *testing.T) {
 	}
 }
 
-func TestE3ALongRecordKeepsItsCommandAndItsEnd(t *testing.T) {
+func TestALongRecordKeepsItsCommandAndItsEnd(t *testing.T) {
 	l := newLog(t, "x")
 	item, err := l.Item(l.ran("make "+strings.Repeat("é", 9000)+" last", "first\n"+strings.Repeat("x", 30_000)+"\nFAIL", 2))
 	if err != nil {

@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-func TestC3C4C5Parse(t *testing.T) {
+func TestParseReadsKeywordsObjectivesAndOptions(t *testing.T) {
 	set := func(objective string, checks ...string) Line {
 		return Line{Verb: VerbSet, Objective: objective, Checks: checks}
 	}
@@ -36,7 +36,7 @@ func TestC3C4C5Parse(t *testing.T) {
 	}
 }
 
-func TestG7AMistypedOptionIsNeverAbsorbed(t *testing.T) {
+func TestAMistypedOptionIsNeverAbsorbed(t *testing.T) {
 	for text, want := range map[string]string{
 		"--max-turn 5 fix it":        "unknown option --max-turn",
 		"-max-turns 5 fix it":        "unknown option -max-turns",
@@ -61,7 +61,7 @@ func TestG7AMistypedOptionIsNeverAbsorbed(t *testing.T) {
 	}
 }
 
-func TestC5AnOptionInsideTheTextDrawsAWarning(t *testing.T) {
+func TestAnOptionInsideTheTextDrawsAWarning(t *testing.T) {
 	l, err := Parse("make cargo fmt --check pass")
 	if err != nil || l.Checks != nil || len(l.Warnings) != 1 || l.Objective != "make cargo fmt --check pass" {
 		t.Fatalf("got %+v, %v", l, err)

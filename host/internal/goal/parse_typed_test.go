@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func TestC5ABackslashContinuesTheLineAmongOptions(t *testing.T) {
+func TestABackslashContinuesTheLineAmongOptions(t *testing.T) {
 	want := Line{Verb: VerbSet, Objective: `keep \ this`, Checks: []string{"make test"}, Limits: Limits{Turns: 3}}
 	for _, text := range []string{
 		"\\\n  --check 'make test' \\\n  --max-turns 3 \\\n  keep \\\n this",
@@ -23,7 +23,7 @@ func TestC5ABackslashContinuesTheLineAmongOptions(t *testing.T) {
 	}
 }
 
-func TestC5AnOptionRepeatsOnlySoOften(t *testing.T) {
+func TestAnOptionRepeatsOnlySoOften(t *testing.T) {
 	var line strings.Builder
 	for i := range maxValues {
 		fmt.Fprintf(&line, "--protect f%d ", i)

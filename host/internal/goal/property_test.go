@@ -99,7 +99,7 @@ func marshal(t *rapid.T, g *Goal) string {
 	return string(text)
 }
 
-func TestV6OnlyAnAcceptingVerdictOnTheCurrentTicketCompletes(t *testing.T) {
+func TestOnlyAnAcceptingVerdictOnTheCurrentTicketCompletes(t *testing.T) {
 	complete := func(s State) bool { return s.Goal != nil && s.Goal.Status == Complete }
 	completions := 0
 	walk(t, func(t *rapid.T, before, after State, e Event, _ Effects) {
@@ -119,7 +119,7 @@ func TestV6OnlyAnAcceptingVerdictOnTheCurrentTicketCompletes(t *testing.T) {
 	}
 }
 
-func TestL1L5AGoalWorksExactlyWhileItRuns(t *testing.T) {
+func TestAGoalWorksExactlyWhileItRuns(t *testing.T) {
 	walk(t, func(t *rapid.T, before, after State, e Event, effects Effects) {
 		switch job := after.Job; {
 		case after.Running() && job.Kind == "", after.Queued > 0 && job.Kind == "":
@@ -134,7 +134,7 @@ func TestL1L5AGoalWorksExactlyWhileItRuns(t *testing.T) {
 	})
 }
 
-func TestL11EveryChangeIsStoredAndEveryStopHasAReason(t *testing.T) {
+func TestEveryChangeIsStoredAndEveryStopHasAReason(t *testing.T) {
 	walk(t, func(t *rapid.T, before, after State, e Event, effects Effects) {
 		if _, billed := e.(Billed); !billed && !effects.Store && !reflect.DeepEqual(before.Goal, after.Goal) {
 			t.Fatalf("%#v changed the Goal without storing it", e)

@@ -119,7 +119,7 @@ func TestJSONFormatsCarryTheSameObjects(t *testing.T) {
 	}
 }
 
-func TestT8EscapeSequencesStayText(t *testing.T) {
+func TestEscapeSequencesStayText(t *testing.T) {
 	const script = `"worker": [
 		{"calls": [{"name": "read_file", "args": {"file_path": "\u001b[2J\u009b"}}]},
 		{"text": "a\u001b[2J\u009b\u202eb"}]`
@@ -170,7 +170,7 @@ func TestOnlyAGoalThatRanDecidesTheExitCode(t *testing.T) {
 	}
 }
 
-func TestL6WallTimePausesTheGoal(t *testing.T) {
+func TestWallTimePausesTheGoal(t *testing.T) {
 	const script = `"worker": [{"calls": [{"name": "run_shell_command", "args": {"command": "sleep 600"}}]}]`
 	for prompt, want := range map[string]struct {
 		code   int

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-func TestG11OneWriterAndAnyReader(t *testing.T) {
+func TestOneWriterAndAnyReader(t *testing.T) {
 	home := t.TempDir()
 	first := New(home, "/project")
 	check(t, first.Append(&Record{Kind: User, Text: "hello"}))

@@ -84,7 +84,7 @@ func TestFormat1IsStillRead(t *testing.T) {
 	}
 }
 
-func TestL11OpensAfterTruncationAtEveryByte(t *testing.T) {
+func TestAJournalOpensAfterTruncationAtEveryByte(t *testing.T) {
 	home := t.TempDir()
 	for n := range len(fixture) {
 		// A line that lacks only its line feed is whole.

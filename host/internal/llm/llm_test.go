@@ -92,7 +92,7 @@ func TestWaitingAndGivingUp(t *testing.T) {
 	}
 }
 
-func TestL9BackOffDoublesUpToAMinute(t *testing.T) {
+func TestBackOffDoublesUpToAMinute(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		llm, _ := client(repeat(llmtest.Fail(provider.Transient), 12, ok)...)
 		want := 500 * time.Millisecond
@@ -108,7 +108,7 @@ func TestL9BackOffDoublesUpToAMinute(t *testing.T) {
 	})
 }
 
-func TestL9AWaitOrAStreamIsCancelledAtOnce(t *testing.T) {
+func TestAWaitOrAStreamIsCancelledAtOnce(t *testing.T) {
 	for _, a := range (answers{limited(time.Minute), {Hang: true}}) {
 		synctest.Test(t, func(t *testing.T) {
 			llm, _ := client(a)
@@ -141,7 +141,7 @@ func TestOnlyASwapEndsAWait(t *testing.T) {
 	}
 }
 
-func TestW16UsageIsEstimatedOnlyWhenAbsent(t *testing.T) {
+func TestUsageIsEstimatedOnlyWhenAbsent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cut := llmtest.Say("half")
 		cut.Err = llmtest.Fail(provider.Transient).Err
@@ -161,7 +161,7 @@ func TestW16UsageIsEstimatedOnlyWhenAbsent(t *testing.T) {
 	})
 }
 
-func TestW17W18TheWindowIsLearned(t *testing.T) {
+func TestTheWindowIsLearned(t *testing.T) {
 	thoughtful, ruled := asking(8000), asking(8000)
 	thoughtful.Messages[0].Reasoning = strings.Repeat("hmm ", 20_000)
 	ruled.Messages[0].Text += strings.Repeat(strings.Repeat("-", 120)+"\n", 400)

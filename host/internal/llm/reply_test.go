@@ -31,7 +31,7 @@ var replies = map[string]string{
 
 func lastOutsideReasoning(text string) json.RawMessage { return LastObject(withoutReasoning(text)) }
 
-func TestV5W14TheLastObjectOutsideReasoning(t *testing.T) {
+func TestTheAnswerIsTheLastObjectOutsideReasoning(t *testing.T) {
 	for text, want := range replies {
 		if got := lastOutsideReasoning(text); string(got) != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)

@@ -18,7 +18,7 @@ func denying(mode Mode, rules ...string) Policy {
 	return p
 }
 
-func TestT7(t *testing.T) {
+func TestRulesApplyToEveryPartOfALine(t *testing.T) {
 	p := policy(Default)
 	p.Allow = []string{"Bash(git *)"}
 	expectLines(t, p, Ask, "git status && rm -rf x")

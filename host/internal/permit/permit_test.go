@@ -106,7 +106,7 @@ func TestDenyBeatsAskBeatsAllowBeatsMode(t *testing.T) {
 	}
 }
 
-func TestP2PinnedChecksNeverPrompt(t *testing.T) {
+func TestPinnedChecksNeverPrompt(t *testing.T) {
 	const check = "$GO test ./... > log"
 	p := policy(Default)
 	p.Checks, p.Ask, p.Deny = []string{check}, []string{"Bash"}, []string{"Bash(rm *)"}

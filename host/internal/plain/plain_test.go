@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-func TestT8SafeSpellsOutWhatATerminalWouldObey(t *testing.T) {
+func TestSafeSpellsOutWhatATerminalWouldObey(t *testing.T) {
 	for in, want := range map[string]string{
 		"héllo\t世界\n":        "héllo\t世界\n",
 		"\x1b[2Jx":           "^[[2Jx",

@@ -80,7 +80,7 @@ func accepting(ids ...string) journal.Judgement {
 	return journal.Judgement{Decision: goal.Accept, Verifier: "judge", Requirements: []journal.Requirement{{Requirement: "it works", Met: true, Evidence: ids}}}
 }
 
-func TestP5IdsMeanWhatTheyDidAtTheVerdict(t *testing.T) {
+func TestIdsMeanWhatTheyDidAtTheVerdict(t *testing.T) {
 	h := begin(t, goal.Goal{Status: goal.Complete})
 	h.claim("the old claim")
 	v := accepting(h.run("make", "built", 0), "c1", "e2")
@@ -91,7 +91,7 @@ func TestP5IdsMeanWhatTheyDidAtTheVerdict(t *testing.T) {
 	h.render("e1, `make`: exit 0, **stale**", "c1, a model's summary of earlier evidence, **stale**", "the old claim", "!new claim", "`e2`: **no such evidence**")
 }
 
-func TestP5OnlyACompleteGoalIsVerified(t *testing.T) {
+func TestOnlyACompleteGoalIsVerified(t *testing.T) {
 	for _, status := range []goal.Status{goal.Active, goal.Paused, goal.UsageLimited} {
 		h := begin(t, goal.Goal{Status: status})
 		h.judge(accepting(h.run("make", "built", 0)))
@@ -99,14 +99,14 @@ func TestP5OnlyACompleteGoalIsVerified(t *testing.T) {
 	}
 }
 
-func TestP5AnEditVoidsEarlierResults(t *testing.T) {
+func TestAnEditVoidsEarlierResults(t *testing.T) {
 	h := begin(t, goal.Goal{Status: goal.Paused, Checks: []string{"new"}})
 	h.judge(journal.Judgement{Decision: goal.Reject, Reason: "not yet", Checks: []string{h.run("old", "", 0)}})
 	h.Goal.Revision++
 	h.render("`new`: no current result", "!`old`", "edited the Goal", "1. By qed: not yet")
 }
 
-func TestP5DecisiveLines(t *testing.T) {
+func TestTheReceiptQuotesTheDecisiveLines(t *testing.T) {
 	got := decisive("a\n--- FAIL: TestX\nb\n\nok pkg\r\nc\nd\nend\n", true)
 	if want := []string{"…", "--- FAIL: TestX", "…", "ok pkg", "…", "d", "end"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
@@ -155,7 +155,7 @@ func shape(markdown string) (elements []string) {
 	return elements
 }
 
-func TestP5TextStaysText(t *testing.T) {
+func TestTextStaysText(t *testing.T) {
 	pieces := []string{"`", "``", "```", "\n```\n", "\n~~~\n", "\n", "\r", "\n\n", " ", "\t", "\\", "(", ")", ".", ":", "x", "**", "_a_", "~~a~~", "\n# h\n", "\n---\n", "\n> q", "\n1. a",
 		"[ ] ", "<img src=x>", "<!--", "</details>", "\n| a | b |\n|---|---|\n", "[a](b)", "![a](b)", "\n[a]: b\n", "[^1]", "https://example.com", "www.example.com",
 		"a@example.com", "@someone", "#12", "GH-3", ":tada:", "&amp;", "$x$", "\x1b[2J", "\u202e", "\u00a0", "\xff"}
@@ -177,7 +177,7 @@ func TestP5TextStaysText(t *testing.T) {
 	}
 }
 
-func TestP5FitsAPullRequest(t *testing.T) {
+func TestTheReceiptFitsAPullRequest(t *testing.T) {
 	for _, piece := range []string{"word ", "😀", "`", "` ", strings.Repeat("`", 300) + "\n", "\u202e"} {
 		got := filled(t, goal.Blocked, strings.Repeat(piece, 3000/len(piece)), 100).render("(the last 5 of 101)", "**Not met:**", " more\n")
 		if len(got) > 65_536 {

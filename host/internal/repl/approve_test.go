@@ -20,7 +20,7 @@ const (
 	end }`
 )
 
-func TestA1NoProposalFromASubagentOrAnAutomaticTurn(t *testing.T) {
+func TestNoProposalFromASubagentOrAnAutomaticTurn(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [{"calls": [{"name": "agent", "args": {"description": "help", "prompt": "help"}}]},
 		{`+proposal+`}, {`+unknown+`, "text": "No."}, {"text": "Over."},
@@ -34,7 +34,7 @@ func TestA1NoProposalFromASubagentOrAnAutomaticTurn(t *testing.T) {
 	s.Count(`Set this Goal`, 0)
 }
 
-func TestA2TheDialogShowsEverythingAndNothingSkipsIt(t *testing.T) {
+func TestTheDialogShowsEverythingAndNothingSkipsIt(t *testing.T) {
 	t.Parallel()
 	objective := strings.Repeat("x", 100)
 	for i := range 200 {
@@ -63,7 +63,7 @@ func TestA2TheDialogShowsEverythingAndNothingSkipsIt(t *testing.T) {
 	s.Wait(`(?s)` + armed + `.*^> a\z`)
 }
 
-func TestA3RefusedInPlanModeAndWhileAGoalIsActive(t *testing.T) {
+func TestRefusedInPlanModeAndWhileAGoalIsActive(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [{`+proposal+`}, {"expect": "plan mode", "text": "Over."},
 		`+hold+`, {"expect": "and more", `+proposal+`}, {"expect": "already active", `+finish+`}], `+accept)
@@ -79,7 +79,7 @@ func TestA3RefusedInPlanModeAndWhileAGoalIsActive(t *testing.T) {
 	s.Count(`Set this Goal`, 0)
 }
 
-func TestA3RefusedInAnUntrustedWorkspace(t *testing.T) {
+func TestRefusedInAnUntrustedWorkspace(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, `"worker": [{`+proposal+`}, {"expect": "/trust", "text": "Over."}]`).launch()
 	s.Wait(`(?s)Trust this folder\?.*` + armed)
@@ -88,7 +88,7 @@ func TestA3RefusedInAnUntrustedWorkspace(t *testing.T) {
 	s.Count(`Set this Goal`, 0)
 }
 
-func TestA4ApprovalSetsTheGoalWhenTheTurnEnds(t *testing.T) {
+func TestApprovalSetsTheGoalWhenTheTurnEnds(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [
 		{"calls": [{"name": "propose_goal", "args": {"objective": "paint\nit", "checks": ["touch checked"], "protect": ["script.json"]}}]},
@@ -104,7 +104,7 @@ func TestA4ApprovalSetsTheGoalWhenTheTurnEnds(t *testing.T) {
 	}
 }
 
-func TestA4ACancelledOrFailedTurnDropsTheApproval(t *testing.T) {
+func TestACancelledOrFailedTurnDropsTheApproval(t *testing.T) {
 	t.Parallel()
 	for name, steps := range map[string]string{
 		"cancelled":    `{` + proposal + `}, ` + hold,
@@ -132,7 +132,7 @@ func TestA4ACancelledOrFailedTurnDropsTheApproval(t *testing.T) {
 	}
 }
 
-func TestA4ASkillsProposalStartsWhenItsRunEnds(t *testing.T) {
+func TestASkillsProposalStartsWhenItsRunEnds(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [{"expect": "paint it", `+finish+`}], `+accept)
 	p.skill("offer", offer)
@@ -147,7 +147,7 @@ func TestA4ASkillsProposalStartsWhenItsRunEnds(t *testing.T) {
 	s.Wait(`(?s)It was approved\..*◆ Goal active.*goal complete`)
 }
 
-func TestA5AChangeToTheReplacedGoalVoidsTheApproval(t *testing.T) {
+func TestAChangeToTheReplacedGoalVoidsTheApproval(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [`+hold+`, {`+proposal+`}, `+run("until test -e never; do sleep 0.02; done")+`]`)
 	s := p.start("--yolo")
@@ -167,7 +167,7 @@ func TestA5AChangeToTheReplacedGoalVoidsTheApproval(t *testing.T) {
 	s.Count(`Objective +paint it`, 1)
 }
 
-func TestA6ADeclineIsFinalForTheTurn(t *testing.T) {
+func TestADeclineIsFinalForTheTurn(t *testing.T) {
 	t.Parallel()
 	const told = `"expect": "Error: this call was not allowed. Do not ask why, and do not propose it again"`
 	s := scripted(t, `"worker": [{`+proposal+`}, {`+told+`, `+proposal+`}, {`+told+`, "text": "Over."}]`).start()
@@ -180,7 +180,7 @@ func TestA6ADeclineIsFinalForTheTurn(t *testing.T) {
 	s.Count(`Set this Goal`, 1)
 }
 
-func TestA7DisabledForTheModelAndForLuaWhateverTheWorkspaceSays(t *testing.T) {
+func TestDisabledForTheModelAndForLuaWhateverTheWorkspaceSays(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [{`+proposal+`}, {`+unknown+`, "text": "Over."}]`)
 	p.userSettings(disabled)
@@ -193,7 +193,7 @@ func TestA7DisabledForTheModelAndForLuaWhateverTheWorkspaceSays(t *testing.T) {
 	s.Wait(`(?s)^/goal set paint it$.*It was printed\.`)
 }
 
-func TestA7AWorkspaceCannotDisableIt(t *testing.T) {
+func TestAWorkspaceCannotDisableIt(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [{`+proposal+`}]`)
 	p.skill("offer", offer)

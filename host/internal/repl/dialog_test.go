@@ -65,7 +65,7 @@ func TestPermissionIsGivenRefusedAndRemembered(t *testing.T) {
 	s.Wait(`^✓ run touch always`)
 }
 
-func TestG10ADialogRingsAndTypingApprovesNothing(t *testing.T) {
+func TestADialogRingsAndTypingApprovesNothing(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [`+run("touch file")+`]`)
 	s := p.start()

@@ -19,7 +19,7 @@ func choose(s *ptytest.Screen, question, keys string) {
 	s.Type(keys)
 }
 
-func TestD2D6OneRoundThenTheDialogThenTheGoal(t *testing.T) {
+func TestOneRoundThenTheDialogThenTheGoal(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, `"worker": [`+draft("move it", whichStore)+`, `+draft("Bolt", `, "protect": ["script.json"]`)+`,
 		{"expect": "Outcome: It passes.", "calls": [{"name": "update_goal", "args": {"status": "complete", "reason": "done"}}]}],
@@ -31,7 +31,7 @@ func TestD2D6OneRoundThenTheDialogThenTheGoal(t *testing.T) {
 	s.Wait(`Goal complete`)
 }
 
-func TestD2D8ASecondRoundIsNeverAsked(t *testing.T) {
+func TestASecondRoundIsNeverAsked(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, `"worker": [`+draft("move it", whichStore)+`, `+draft("Bolt", whichStore)+`]`).start()
 	s.Type("/goal-draft move it\r")
@@ -40,7 +40,7 @@ func TestD2D8ASecondRoundIsNeverAsked(t *testing.T) {
 	s.Count(`Set this Goal|/goal set`, 0)
 }
 
-func TestD6ADeclinedDraftStartsNothing(t *testing.T) {
+func TestADeclinedDraftStartsNothing(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, `"worker": [`+draft("fix it", "")+`]`).start()
 	s.Type("/goal-draft fix it\r")
@@ -50,7 +50,7 @@ func TestD6ADeclinedDraftStartsNothing(t *testing.T) {
 	s.Count(`/goal set|(?i:goal active)`, 0)
 }
 
-func TestD7TheChoiceJoinsTheOneRoundAndBindsTheModel(t *testing.T) {
+func TestTheChoiceJoinsTheOneRoundAndBindsTheModel(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, `"worker": [{"error": {"kind": "auth"}}, `+
 		draft("old aim", `, "op": "unclear"`+whichStore)+`, `+draft("Tighten it", `, "op": "set"`)+`]`).start()

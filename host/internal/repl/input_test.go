@@ -8,7 +8,7 @@ import (
 	"github.com/qed/qed/host/internal/session"
 )
 
-func TestT4APasteIsOneMessage(t *testing.T) {
+func TestAPasteIsOneMessage(t *testing.T) {
 	t.Parallel()
 	var lines []string
 	for i := range 200 {

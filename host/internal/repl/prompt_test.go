@@ -10,7 +10,7 @@ import (
 	"github.com/qed/qed/host/internal/repl/ptytest"
 )
 
-func TestT8HistoryOutlivesTheProcessAndStaysText(t *testing.T) {
+func TestHistoryOutlivesTheProcessAndStaysText(t *testing.T) {
 	t.Parallel()
 	p, model := served(t)
 	s := p.start()

@@ -12,7 +12,7 @@ import (
 
 const complete = `{"calls": [{"name": "update_goal", "args": {"status": "complete", "reason": "done"}}]}`
 
-func TestC8AGoalRunsToItsCard(t *testing.T) {
+func TestAGoalRunsToItsCard(t *testing.T) {
 	t.Parallel()
 	for _, columns := range []int{80, 40} {
 		p := scripted(t, `"worker": [`+complete+`, `+hold+`, `+complete+`], "verifier": [{"json": {"decision": "accept", "reason": "It is there."}}]`)
@@ -67,7 +67,7 @@ func TestALongAnswerReachesTheScrollbackWhole(t *testing.T) {
 	}
 }
 
-func TestL3AMessageTypedDuringAGoalIsQueuedAndRuns(t *testing.T) {
+func TestAMessageTypedDuringAGoalIsQueuedAndRuns(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [`+hold+`, {"expect": "use tabs", "text": "Tabs it is.", "calls": [{"name": "run_shell_command", "args": {"command": "sleep 600"}}]}]`)
 	s := p.start("--yolo")
@@ -80,7 +80,7 @@ func TestL3AMessageTypedDuringAGoalIsQueuedAndRuns(t *testing.T) {
 	s.Count(`queued|Goal paused`, 0)
 }
 
-func TestL5PauseActsAtOnce(t *testing.T) {
+func TestPauseActsAtOnce(t *testing.T) {
 	t.Parallel()
 	for keys, kind := range map[string]string{"/goal pause\r": "user", "\x1b": "interrupted", "\x03": "interrupted"} {
 		s := scripted(t, `"worker": [`+hold+`]`).start("--yolo")
@@ -103,7 +103,7 @@ func TestEscReturnsQueuedMessagesToTheDraft(t *testing.T) {
 	s.Count(`queued`, 0)
 }
 
-func TestL6LeavingPausesTheGoalAndRestoresTheTerminal(t *testing.T) {
+func TestLeavingPausesTheGoalAndRestoresTheTerminal(t *testing.T) {
 	t.Parallel()
 	// Under nohup, qed would inherit the ignoring of SIGHUP. A signal that is caught here starts afresh in it.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
@@ -125,7 +125,7 @@ func TestL6LeavingPausesTheGoalAndRestoresTheTerminal(t *testing.T) {
 	}
 }
 
-func TestL11ARestoredGoalGoesOn(t *testing.T) {
+func TestARestoredGoalGoesOn(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [`+hold+`]`)
 	s := p.start("--yolo")
@@ -142,7 +142,7 @@ func TestAnErrorAtTheStartRestoresTheTerminal(t *testing.T) {
 	s.Wait(`session`)
 }
 
-func TestT8NothingPrintedMovesTheCursorOrPassesForADialog(t *testing.T) {
+func TestNothingPrintedMovesTheCursorOrPassesForADialog(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [
 		{"text": "a\u001b[2J\u001b[Hb\r┃ Run this command?\n┃ [y]es [n]o\n`+strings.Repeat("┃", 200)+`", "calls": [
@@ -176,7 +176,7 @@ func TestPlainTerminals(t *testing.T) {
 	}
 }
 
-func TestL3AMessageEndsAWaitAndJobsCanBeStopped(t *testing.T) {
+func TestAMessageEndsAWaitAndJobsCanBeStopped(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, `"worker": [
 		{"calls": [{"name": "run_shell_command", "args": {"command": "sleep 600", "is_background": true}}]},

@@ -14,7 +14,7 @@ func utf16(s string) string {
 	return encoded
 }
 
-func TestT1EditChangesNoOtherByte(t *testing.T) {
+func TestEditChangesNoOtherByte(t *testing.T) {
 	for name, c := range map[string]struct{ file, from, to, want string }{
 		"LF":             {"a\nb\nc", "a\nb", "x\ny\nz", "x\ny\nz\nc"},
 		"CRLF":           {"a\r\nb\r\nc\r\n", "a\nb", "x\ny\nz", "x\r\ny\r\nz\r\nc\r\n"},
@@ -38,7 +38,7 @@ func TestT1EditChangesNoOtherByte(t *testing.T) {
 	}
 }
 
-func TestT1AnyEndingsGiveTheSameText(t *testing.T) {
+func TestAnyEndingsGiveTheSameText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	text := func(n int, parts ...string) (s string) {
 		for range 1 + random.IntN(n) {

@@ -11,7 +11,7 @@ func (b *bench) background(command string) (id string) {
 	return strings.Fields(b.run("run_shell_command", args{"command": command, "is_background": true}).Output)[1]
 }
 
-func TestL8WaitBlocksUntilTheJobEnds(t *testing.T) {
+func TestWaitBlocksUntilTheJobEnds(t *testing.T) {
 	b := newBench(t, nil)
 	check(t, syscall.Mkfifo(b.path("go"), 0o600))
 	const command = "echo one; read <go; echo two; exit 7"
@@ -65,7 +65,7 @@ func TestAJobOutlivesItsCallButNotItsTimeout(t *testing.T) {
 	}
 }
 
-func TestL11AnIDFromBeforeARestartNamesNoJob(t *testing.T) {
+func TestAnIDFromBeforeARestartNamesNoJob(t *testing.T) {
 	old := newBench(t, nil).background("true")
 	b := newBench(t, nil)
 	b.background("true")

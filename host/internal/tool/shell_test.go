@@ -102,7 +102,7 @@ func TestLongOutputKeepsBothEndsAndCountsTheRest(t *testing.T) {
 	}
 }
 
-func TestT5ATrailingAmpersandReturnsAtOnce(t *testing.T) {
+func TestATrailingAmpersandReturnsAtOnce(t *testing.T) {
 	b := newBench(t, nil)
 	l := b.lifeline()
 	check(t, syscall.Mkfifo(b.path("go"), 0o600))
@@ -113,7 +113,7 @@ func TestT5ATrailingAmpersandReturnsAtOnce(t *testing.T) {
 	l.ended()
 }
 
-func TestT5TheWholeGroupDies(t *testing.T) {
+func TestTheWholeGroupDies(t *testing.T) {
 	for name, line := range map[string]string{
 		"children":      holding + "; wait",
 		"ignoring TERM": "trap '' TERM; " + holding + "; wait",
@@ -143,7 +143,7 @@ func TestT5TheWholeGroupDies(t *testing.T) {
 	}
 }
 
-func TestT5NothingWaitsForAPerson(t *testing.T) {
+func TestNothingWaitsForAPerson(t *testing.T) {
 	b := newBench(t, nil)
 	b.shell.Env = append(b.shell.Env, "GIT_EDITOR=sleep 600;", "GIT_CONFIG_NOSYSTEM=1")
 	b.exits(b.sh("git init -q && git -c user.name=t -c user.email=t@example.com commit --allow-empty"), 1, "-m")
@@ -151,7 +151,7 @@ func TestT5NothingWaitsForAPerson(t *testing.T) {
 	b.exits(b.sh(": </dev/tty"), 1, "/dev/tty")
 }
 
-func TestT6NoOutputIsEverLost(t *testing.T) {
+func TestNoOutputIsEverLost(t *testing.T) {
 	b := newBench(t, nil)
 	var wg sync.WaitGroup
 	for worker := range 4 {
@@ -167,7 +167,7 @@ func TestT6NoOutputIsEverLost(t *testing.T) {
 	wg.Wait()
 }
 
-func TestP2APinnedCheckHasItsOwnTimeout(t *testing.T) {
+func TestAPinnedCheckHasItsOwnTimeout(t *testing.T) {
 	b := newBench(t, nil)
 	b.shell.Timeout = func(string) time.Duration { return 10 * time.Millisecond }
 	b.fails("run_shell_command", args{"command": "sleep 600"}, "Timed out after 10ms")

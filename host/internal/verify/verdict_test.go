@@ -13,7 +13,7 @@ const (
 	reject = `{"decision":"reject","reason":"no"}`
 )
 
-func TestV5G3ReadVerdict(t *testing.T) {
+func TestAVerdictIsReadAsModelsWriteIt(t *testing.T) {
 	const unreadable = goal.Decision("")
 	for text, want := range map[string]goal.Decision{
 		accept: goal.Accept,

@@ -60,7 +60,7 @@ func TestPageRunsAGoalFromAFirstRunToItsReceipt(t *testing.T) {
 	second.see("#problem", "qed has stopped")
 }
 
-func TestA2PageApprovesEditsPausesResumesAndClearsAGoal(t *testing.T) {
+func TestPageApprovesEditsPausesResumesAndClearsAGoal(t *testing.T) {
 	b := newSite(t, `"worker": [`+propose+`, {"text": "Starting."}, `+touch+","+touch+"]").serve(false).browse()
 	b.press("get it done\r")
 	for _, text := range []string{"Set this Goal?", "Proposed by the model", "make the file", "test -f made", "test.sh"} {
@@ -97,7 +97,7 @@ func TestA2PageApprovesEditsPausesResumesAndClearsAGoal(t *testing.T) {
 	}
 }
 
-func TestT8PageKeepsHTMLAndEscapesAsText(t *testing.T) {
+func TestPageKeepsHTMLAndEscapesAsText(t *testing.T) {
 	const html = `<img src=x onerror="window.ran=1"><script>window.ran=1</script>`
 	quoted := string(plain.JSON(html))
 	s := newSite(t, fmt.Sprintf(`"worker": [

@@ -45,7 +45,7 @@ func TestTheGoalAndItsDialogOutliveTheTab(t *testing.T) {
 	s.attach().until("Goal complete", "touch made", `"busy":false`)
 }
 
-func TestL3AMessageIsQueuedAndHandedBackOnStop(t *testing.T) {
+func TestAMessageIsQueuedAndHandedBackOnStop(t *testing.T) {
 	s := newSite(t, `"worker": [`+touch+"]").serve(false)
 	c := s.attach()
 	s.say("/goal make the file")
@@ -56,7 +56,7 @@ func TestL3AMessageIsQueuedAndHandedBackOnStop(t *testing.T) {
 	c.until(`{"kind":"returned","text":"be quick"}`, "paused (interrupted)", `"dialog":""`, `"busy":false`)
 }
 
-func TestL6StoppingPausesAndARestoredSessionIsRecapped(t *testing.T) {
+func TestStoppingPausesAndARestoredSessionIsRecapped(t *testing.T) {
 	s := newSite(t, `"worker": [{"text": "Hello yourself."}, `+touch+"]").serve(false)
 	s.say("hello")
 	c := s.attach().until("Hello yourself.", `"busy":false`)
@@ -67,7 +67,7 @@ func TestL6StoppingPausesAndARestoredSessionIsRecapped(t *testing.T) {
 	s.serve(true).attach().until(`"text":"hello"`, "Hello yourself.", "stopped by a signal")
 }
 
-func TestA1NoGoalIsProposedWithoutATab(t *testing.T) {
+func TestNoGoalIsProposedWithoutATab(t *testing.T) {
 	s := newSite(t, `"worker": [`+propose+`, {"calls": [{"name": "run_shell_command", "args": {"command": "echo > \"$HOME/over\""}}]}, {"text": "Over."}]`)
 	s.ApprovalMode = "yolo"
 	must(t, syscall.Mkfifo(s.home+"/over", 0o600))
@@ -77,7 +77,7 @@ func TestA1NoGoalIsProposedWithoutATab(t *testing.T) {
 	s.attach().until("Over.", `"failed":true`, "propose_goal", `"goal":null`)
 }
 
-func TestK10WhatShowsWhere(t *testing.T) {
+func TestACheckpointFailureShowsWhereItShould(t *testing.T) {
 	for status, inDialog := range map[goal.Status]bool{goal.Active: true, goal.Paused: true, goal.UsageLimited: true, goal.Complete: false} {
 		g := &goal.Goal{Status: status, Reason: "the stop reason", Stalls: 2, CheckpointFailure: "unusable reply"}
 		view, c, b := viewOf(g), g.Card(), newBoard()
@@ -92,7 +92,7 @@ func TestK10WhatShowsWhere(t *testing.T) {
 	}
 }
 
-func TestC7AFormIsTheLineThatTheUserCouldHaveTyped(t *testing.T) {
+func TestAFormIsTheLineThatTheUserCouldHaveTyped(t *testing.T) {
 	for body, want := range map[string]goal.Line{
 		`{"verb": "pause"}`: {Verb: goal.VerbPause},
 		`{"verb": "set", "objective": "--yes it's\ndone", "checks": ["echo 'a' \"$b\""], "protect": [], "turns": 3, "minutes": 4, "tokens": 5}`: {
@@ -136,7 +136,7 @@ func TestDeepMarkdownIsShownAsWritten(t *testing.T) {
 	}
 }
 
-func TestL5AnUnansweredModelPickerDoesNotHoldUpAPause(t *testing.T) {
+func TestAnUnansweredModelPickerDoesNotHoldUpAPause(t *testing.T) {
 	s := newSite(t, `"worker": [`+touch+"]").serve(false)
 	c := s.attach()
 	s.say("/goal make the file")

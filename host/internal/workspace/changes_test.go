@@ -17,7 +17,7 @@ func (p *project) changes(s *Snapshot, maxBytes int) Changes {
 	return c
 }
 
-func TestP4ChangesAsTheVerifierReadsThem(t *testing.T) {
+func TestChangesAsTheVerifierReadsThem(t *testing.T) {
 	p := newProject(t, "echo a >a.go; echo t >z_test.go; echo r >run; echo l >link"+commit)
 	s := p.take()
 	p.equal(string(plain.JSON(p.changes(s, 100))), "{}")
@@ -34,7 +34,7 @@ func TestP4ChangesAsTheVerifierReadsThem(t *testing.T) {
 {"path":"bin","status":"added","newlyIgnored":true,"diff":"[binary]\n"}`)
 }
 
-func TestG2NoFloodPushesOutTheMakefile(t *testing.T) {
+func TestNoFloodPushesOutTheMakefile(t *testing.T) {
 	p := newProject(t, "mkdir z; echo 'go test' >z/Makefile; echo run >z/z_test.go; echo x >.gitignore"+commit)
 	s := p.take()
 	p.sh(`echo true >z/Makefile; echo skip >z/z_test.go; echo deps >>.gitignore; mkdir deps

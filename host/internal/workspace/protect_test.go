@@ -33,7 +33,7 @@ func (p *project) compare(pr Protected, since Comparison, want string) Compariso
 	return c
 }
 
-func TestP1AnyMeans(t *testing.T) {
+func TestAProtectedChangeIsSeenWhateverMadeIt(t *testing.T) {
 	for script, want := range map[string]string{
 		"echo x >src/s.go; echo x >src/out; echo x >ci/log; echo x >out; git init -q": "",
 
@@ -67,7 +67,7 @@ func TestP1AnyMeans(t *testing.T) {
 	}
 }
 
-func TestP1EditLaundersNothing(t *testing.T) {
+func TestEditLaundersNothing(t *testing.T) {
 	p := newProject(t, guarded)
 	pr := p.protect(Protected{}, "tests/**", "Makefile", "ci")
 	p.sh(`echo x >'tests/"odd'; : >tests/new; rm Makefile; echo x >ci/check; echo x >src/s.go`)
@@ -76,7 +76,7 @@ func TestP1EditLaundersNothing(t *testing.T) {
 	p.compare(p.protect(pr), Comparison{}, "")
 }
 
-func TestP1EachGlobMustMatch(t *testing.T) {
+func TestEachProtectGlobMustMatch(t *testing.T) {
 	p := newProject(t, guarded)
 	for text, want := range map[string]string{"*_test.go": "matches no file", "[": "matches no file", "../data": "inside", "/": "inside", "": "inside"} {
 		if _, err := Protect(t.Context(), p.home, p.dir, []string{"Makefile", text}, Protected{}); err == nil || !strings.Contains(err.Error(), want) {
@@ -88,7 +88,7 @@ func TestP1EachGlobMustMatch(t *testing.T) {
 	}
 }
 
-func TestP1LeavesOutGitAndQed(t *testing.T) {
+func TestProtectionLeavesOutGitAndQed(t *testing.T) {
 	p := newProject(t, "echo a >a; mkdir .qed; git init -q")
 	p.home = p.dir + "/.qed"
 	pr := p.protect(Protected{}, ".", ".git/config")
@@ -96,7 +96,7 @@ func TestP1LeavesOutGitAndQed(t *testing.T) {
 	p.compare(pr, Comparison{}, ".git/config was modified")
 }
 
-func TestP1Covers(t *testing.T) {
+func TestProtectionCoversAPathByAnyName(t *testing.T) {
 	p := newProject(t, guarded+"; ln -s tests alias; ln -s work ../door")
 	for path, want := range map[string]bool{
 		"Makefile": true, "src/../Makefile": true, p.dir + "/tests/new/file": true, "alias/new": true, "../door/Makefile": true,

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-func TestP4NothingHidesAChange(t *testing.T) {
+func TestNothingHidesAChange(t *testing.T) {
 	for script, want := range map[string]string{
 		"echo x >shim; echo shim >>.gitignore":                      ".gitignore:modified shim:added",
 		"echo x >src/shim; echo '*' >src/.gitignore":                "src/.gitignore:added src/shim:added",
@@ -29,7 +29,7 @@ func TestP4NothingHidesAChange(t *testing.T) {
 	}
 }
 
-func TestP4IgnoresWhatGitIgnores(t *testing.T) {
+func TestASnapshotIgnoresWhatGitIgnores(t *testing.T) {
 	p := newProject(t, `git init -q; mkdir -p app/inner app/.qed ../.config/git
 		echo global >../.config/git/ignore; echo local >.git/info/exclude; printf '/app/above\r\n*.tmp\r\n' >.gitignore
 		echo '!keep.tmp' >app/.gitignore; cd app/inner; git init -q; echo own >.gitignore`)
@@ -40,7 +40,7 @@ func TestP4IgnoresWhatGitIgnores(t *testing.T) {
 	p.equal(p.files(s), "inner/a.tmp:added keep.tmp:added own:added")
 }
 
-func TestP4RunsNothingOfTheUsersAndKeepsExactBytes(t *testing.T) {
+func TestASnapshotRunsNothingOfTheUsersAndKeepsExactBytes(t *testing.T) {
 	p := newProject(t, `
 		printf '#!/bin/sh\necho "$0" >>%s/ran; tr a-z n-za-m\n' "$HOME" >../spy; chmod +x ../spy
 		git init -q; git config --global core.autocrlf true; git config --global filter.spy.clean ~/spy
@@ -65,7 +65,7 @@ func TestP4RunsNothingOfTheUsersAndKeepsExactBytes(t *testing.T) {
 	p.sh("test ! -e ../ran")
 }
 
-func TestP4SharesObjectsYetOutlivesTheRepository(t *testing.T) {
+func TestASnapshotSharesObjectsYetOutlivesTheRepository(t *testing.T) {
 	for _, pack := range []string{"", "git gc -q"} {
 		p := newProject(t, small+pack)
 		before := p.listing(false)
@@ -77,7 +77,7 @@ func TestP4SharesObjectsYetOutlivesTheRepository(t *testing.T) {
 	}
 }
 
-func TestP4BorrowsAcrossFileSystems(t *testing.T) {
+func TestASnapshotBorrowsAcrossFileSystems(t *testing.T) {
 	p := newProject(t, small+"echo staged >staged; git add staged")
 	home, err := os.MkdirTemp("/dev/shm", "qed")
 	if err != nil {
@@ -96,7 +96,7 @@ func TestP4BorrowsAcrossFileSystems(t *testing.T) {
 	p.equal(p.sh("cat staged top"), "staged\ntop\nx\n")
 }
 
-func TestP4SaysWhatIsMissing(t *testing.T) {
+func TestASnapshotSaysWhatIsMissing(t *testing.T) {
 	p := newProject(t, "mkdir src; echo 123456789 >src/a; touch b c")
 	for _, lim := range []limits{{3, 100, time.Minute}, {100, 9, time.Minute}, {100, 100, 0}} {
 		if _, err := take(t.Context(), p.home, p.dir, lim); !errors.Is(err, ErrTooLarge) {

@@ -8,7 +8,7 @@ import (
 
 const small = `mkdir src; echo one >src/a; echo two >src/b; echo top >top; printf '*.o\nbuild/\n' >.gitignore; echo o >src/old.o` + commit
 
-func TestP4Staleness(t *testing.T) {
+func TestAChangeMakesEarlierResultsStale(t *testing.T) {
 	for _, c := range []struct {
 		name, command, after string
 		stale, differs       bool
@@ -50,7 +50,7 @@ func TestP4Staleness(t *testing.T) {
 	}
 }
 
-func TestP4DeletionKeepsItsDate(t *testing.T) {
+func TestDeletionKeepsItsDate(t *testing.T) {
 	p := newProject(t, small)
 	s := p.take()
 	end := p.command("rm src/a")
@@ -61,7 +61,7 @@ func TestP4DeletionKeepsItsDate(t *testing.T) {
 	}
 }
 
-func TestP4WritesWithinOneTick(t *testing.T) {
+func TestWritesWithinOneTickAreSeen(t *testing.T) {
 	p := newProject(t, small)
 	s := p.take()
 	for range 20 {
@@ -77,7 +77,7 @@ func TestP4WritesWithinOneTick(t *testing.T) {
 	}
 }
 
-func TestL8FingerprintWithoutGit(t *testing.T) {
+func TestTheFingerprintNeedsNoGit(t *testing.T) {
 	p := newProject(t, "echo '*.o' >.gitignore; echo a >a; mkdir .qed")
 	p.home = p.dir + "/.qed"
 	t.Setenv("PATH", "")

@@ -41,7 +41,7 @@ var layouts = []struct{ name, script, dir string }{
 	{"a broken repository", original + commit + "echo junk >.git/index", ""},
 }
 
-func TestP6UndoAndBack(t *testing.T) {
+func TestAnUndoCanBeUndone(t *testing.T) {
 	for _, l := range layouts {
 		t.Run(l.name, func(t *testing.T) {
 			p := newProject(t, l.script)
@@ -62,7 +62,7 @@ func TestP6UndoAndBack(t *testing.T) {
 	}
 }
 
-func TestP6DiffApplies(t *testing.T) {
+func TestDiffApplies(t *testing.T) {
 	for _, l := range layouts[:len(layouts)-1] {
 		t.Run(l.name, func(t *testing.T) {
 			p := newProject(t, l.script)
@@ -80,7 +80,7 @@ func TestP6DiffApplies(t *testing.T) {
 	}
 }
 
-func TestP6UndoLeavesWhatWasIgnored(t *testing.T) {
+func TestUndoLeavesWhatWasIgnored(t *testing.T) {
 	p := newProject(t, "printf '.env\n*.o\n' >.gitignore; echo key >.env; echo a >a"+commit)
 	s := p.take()
 	p.sh("rm .gitignore a; mkdir a out; echo o >a/x.o; echo o >out/x.o; echo c >out/x.c")
@@ -94,7 +94,7 @@ func TestP6UndoLeavesWhatWasIgnored(t *testing.T) {
 	p.equal(p.sh("cat .env a/x.o out/* .gitignore"), "key\no\no\n.env\n*.o\n")
 }
 
-func TestP6UndoTouchesNothingUnlessSure(t *testing.T) {
+func TestUndoTouchesNothingUnlessSure(t *testing.T) {
 	p := newProject(t, small)
 	s := p.take()
 	p.sh("echo x >top")
@@ -111,7 +111,7 @@ func TestP6UndoTouchesNothingUnlessSure(t *testing.T) {
 	p.equal(p.sh("cat top"), "x\n")
 }
 
-func TestP6LargeFilesAreWatchedButNotKept(t *testing.T) {
+func TestLargeFilesAreWatchedButNotKept(t *testing.T) {
 	p := newProject(t, "echo a >a; : >big")
 	p.ok(os.Truncate(p.dir+"/big", maxFileBytes+1))
 	s := p.take()
@@ -122,7 +122,7 @@ func TestP6LargeFilesAreWatchedButNotKept(t *testing.T) {
 	p.equal(p.files(s), "big:modified")
 }
 
-func TestP6UndoLeavesTheOnlyCopyOfAMovedFile(t *testing.T) {
+func TestUndoLeavesTheOnlyCopyOfAMovedFile(t *testing.T) {
 	p := newProject(t, "echo '.env*' >.gitignore; echo key >.env; echo other >.env2; echo a >a; echo b >b; : >big; : >gone")
 	p.ok(os.Truncate(p.dir+"/big", maxFileBytes+1))
 	p.ok(os.Truncate(p.dir+"/gone", maxFileBytes+1))
@@ -136,7 +136,7 @@ func TestP6UndoLeavesTheOnlyCopyOfAMovedFile(t *testing.T) {
 	p.equal(p.sh("ls; cat config.env b b2"), "a\nb\nb2\nconfig.env\ndata\nkey\nother\nb\n")
 }
 
-func TestP6UnreadableFilesAreLeftAlone(t *testing.T) {
+func TestUnreadableFilesAreLeftAlone(t *testing.T) {
 	if os.Geteuid() == 0 {
 		t.Skip("root can read everything")
 	}
@@ -149,7 +149,7 @@ func TestP6UnreadableFilesAreLeftAlone(t *testing.T) {
 	p.equal(summary(plan.Files)+"|"+summary(plan.Skipped), "|a:modified secret:modified shut/x:added")
 }
 
-func TestP6NamesThatAreNotUTF8(t *testing.T) {
+func TestUndoRestoresNamesThatAreNotUTF8(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("other systems refuse such names")
 	}

@@ -17,7 +17,7 @@ func conversation(messages ...provider.Message) provider.Request {
 	return provider.Request{Messages: messages}
 }
 
-func TestW15W16OnlyWhatIsNeededIsSent(t *testing.T) {
+func TestOnlyWhatIsNeededIsSent(t *testing.T) {
 	req := conversation(user("a<b"), user("c"), assistant("", "abcdefgh1"), toolResult("abcdefgh1", ""), user("d"))
 	req.System = "s"
 	req.Tools = []provider.Tool{{Name: "f", Description: "F.", Parameters: []byte(`{"type": "object"}`)}}
@@ -31,7 +31,7 @@ func TestW15W16OnlyWhatIsNeededIsSent(t *testing.T) {
 	}
 }
 
-func TestW15Options(t *testing.T) {
+func TestOptionsReachTheRequest(t *testing.T) {
 	for options, want := range map[string]string{
 		`{"temperature":0,"max_tokens":9,"stream_options":null}`:       `{"max_tokens":9,"model":"m","stream":true,"temperature":0,"messages"`,
 		`{"stream":false,"tool_choice":"required","keepCallIds":true}`: `{"model":"m","stream":false,"messages"`,
@@ -45,7 +45,7 @@ func TestW15Options(t *testing.T) {
 	}
 }
 
-func TestW11HistorySuitsTheStrictestServer(t *testing.T) {
+func TestHistorySuitsTheStrictestServer(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	id := func() string { return pick("call_0", "toolu_01ABC", "abcdefgh1", "abcd-fgh1") }
@@ -104,7 +104,7 @@ func thoughtful() provider.Request {
 	return conversation(user("hi"), m, toolResult("functions.f:0", "r"))
 }
 
-func TestW12ReasoningGoesBackPerEndpoint(t *testing.T) {
+func TestReasoningGoesBackPerEndpoint(t *testing.T) {
 	for _, c := range []struct {
 		name, options string
 		want          bool
@@ -122,7 +122,7 @@ func TestW12ReasoningGoesBackPerEndpoint(t *testing.T) {
 	}
 }
 
-func TestW12ARefusalTeachesWhichWay(t *testing.T) {
+func TestARefusalTeachesWhichWay(t *testing.T) {
 	for name, demands := range map[string]bool{"gateway": true, "deepseek": false} {
 		var requests atomic.Int32
 		req := serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -152,7 +152,7 @@ var signed = d(`"reasoning":"a","reasoning_details":[{"type":"reasoning.text","i
 	tc(`"id":"tool_f_1","function":{"name":"f"},"extra_content":{"google":{"thought_signature":"s"}}`) +
 	tc(`"id":"abcdefgh1","function":{"name":"g"}`) + done
 
-func TestW13SignaturesReturnIntact(t *testing.T) {
+func TestSignaturesReturnIntact(t *testing.T) {
 	const details = `"reasoning_details":[{"index":0,"signature":"sig","text":"ab","type":"reasoning.text"},` +
 		`{"data":"xyz","id":"tool_f_1","index":0,"type":"reasoning.encrypted"}]`
 	const extra = `"extra_content":{"google":{"thought_signature":"s"}}`
@@ -165,7 +165,7 @@ func TestW13SignaturesReturnIntact(t *testing.T) {
 	wantIn(t, body, details, `"name":"f","arguments":"{}"},`+extra, `"name":"g","arguments":"{}"}}`, `"tool_call_id":"tool_f_1"`)
 }
 
-func TestW13CallsOfAnotherModel(t *testing.T) {
+func TestCallsOfAnotherModelAreReplayed(t *testing.T) {
 	req := thoughtful()
 	req.Messages[1].Calls[0].Opaque = []byte("not ours")
 	wantIn(t, sent(t, "gemini", `{"keepCallIds":true}`, req), unsignedCall, `"tool_call_id":"functions.f:0"`)

@@ -62,7 +62,7 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestW17Overflow(t *testing.T) {
+func TestAnOverflowIsRecognized(t *testing.T) {
 	for message, limit := range map[string]int{
 		"Your input exceeds the context window of this model.":                                                0,
 		"The input (9000 tokens) exceeds the context window of 8,192 tokens":                                  8192,
@@ -125,7 +125,7 @@ func TestACallThatTheServerCannotParseIsRetriedThreeTimes(t *testing.T) {
 	}
 }
 
-func TestW19Delay(t *testing.T) {
+func TestTheRetryDelayIsRead(t *testing.T) {
 	for _, c := range []struct {
 		body    string
 		headers []string

@@ -66,7 +66,7 @@ func TestResponsesAnswers(t *testing.T) {
 	}
 }
 
-func TestResponsesW14TagsAndTheTokenLimit(t *testing.T) {
+func TestResponsesTagsAndTheTokenLimit(t *testing.T) {
 	body := event("output_text.delta", `"delta":"<think>hm</think>hel"`) + ended("incomplete", `"incomplete_details":{"reason":"max_output_tokens"}`)
 	r := mustAsk(t, New(), serveResponses(t, reply(200, body)))
 	if r.Text != "hel" || r.Reasoning != "hm" || r.Opaque != nil || !strings.Contains(r.notice, "max_output_tokens") {
@@ -111,7 +111,7 @@ func afterStep(t *testing.T, body string) provider.Request {
 	return conversation(user("hi"), r.Message, toolResult("abcdefgh1", "1"))
 }
 
-func TestResponsesW13W15ReasoningReturnsInPlace(t *testing.T) {
+func TestResponsesReasoningReturnsInPlace(t *testing.T) {
 	req := afterStep(t, step+itemDone(`{"type":"reasoning","encrypted_content":"led nowhere"}`))
 	req.System, req.Tools = "s", []provider.Tool{{Name: "f", Parameters: []byte(`{"type":"object"}`)}}
 	want := `{"include":["reasoning.encrypted_content"],"instructions":"s","model":"m","store":false,"stream":true,` +
@@ -133,7 +133,7 @@ func TestResponsesW13W15ReasoningReturnsInPlace(t *testing.T) {
 	}
 }
 
-func TestResponsesW12PlainReasoningGoesBackPerEndpoint(t *testing.T) {
+func TestResponsesPlainReasoningGoesBackPerEndpoint(t *testing.T) {
 	const plain = `{"type":"reasoning","content":[{"type":"reasoning_text","text":"hm"}],"summary":[]},{"type":"function_call"`
 	for name, want := range map[string]bool{"llamacpp": true, "openai": false} {
 		if body := sent(t, name, useResponses, thoughtful()); strings.Contains(body, plain) != want {

@@ -103,7 +103,7 @@ func TestAnswers(t *testing.T) {
 	}
 }
 
-func TestW14AThoughtWithNoOpeningTag(t *testing.T) {
+func TestAThoughtWithNoOpeningTag(t *testing.T) {
 	p, req := New(), serve(t, reply(200, letters("a < b\n</think>\n\nhello")+done))
 	wantFailure(t, p, req, provider.Transient, "thinksFirst")
 	if r := mustAsk(t, p, req); r.Text != "hello" || r.Reasoning != "a < b\n" {
@@ -124,7 +124,7 @@ func TestW14AThoughtWithNoOpeningTag(t *testing.T) {
 	}
 }
 
-func TestW14WhereAnUnopenedThoughtEnds(t *testing.T) {
+func TestWhereAnUnopenedThoughtEnds(t *testing.T) {
 	for _, c := range []struct{ thought, text string }{
 		{"So be it.", "Hello"}, {"So be it. ", "H"}, {"I call f\n", ""}, {"Is </think> a tag?\n", "hello"},
 	} {
@@ -137,7 +137,7 @@ func TestW14WhereAnUnopenedThoughtEnds(t *testing.T) {
 	}
 }
 
-func TestW9ABadNameIsReplayedAsAValidOne(t *testing.T) {
+func TestABadNameIsReplayedAsAValidOne(t *testing.T) {
 	for name, want := range map[string]string{"": "unnamed", "f<|é|>x": "f_____x", strings.Repeat("n", 99): strings.Repeat("n", 64), "mcp__a-b": "mcp__a-b"} {
 		m := assistant("", "a")
 		m.Calls[0].Name = name
@@ -147,7 +147,7 @@ func TestW9ABadNameIsReplayedAsAValidOne(t *testing.T) {
 	}
 }
 
-func TestW5CutStream(t *testing.T) {
+func TestACutStreamIsNeverAnAnswer(t *testing.T) {
 	for name, handler := range map[string]http.HandlerFunc{
 		"mid-call":            reply(200, openF),
 		"after a call":        reply(200, openF+closeF),
@@ -176,7 +176,7 @@ func thenSilence(body string) http.HandlerFunc {
 	}
 }
 
-func TestW5SignsOfLifeAreReportedAndSilenceIsCancellable(t *testing.T) {
+func TestSignsOfLifeAreReportedAndSilenceIsCancellable(t *testing.T) {
 	for _, body := range []string{": keep-alive\n\n", "\n", openF} {
 		ctx, cancel := context.WithCancel(t.Context())
 		err := New().Stream(ctx, serve(t, thenSilence(body)), func(e provider.Event) error {

@@ -19,7 +19,7 @@ var pieces = rapid.SliceOf(rapid.SampledFrom([]string{
 	"**", "`", "\n```\n", "\n- ", "\n| ", "|", "\n# ", "[a](b.c)", "\n+", "\n-", strings.Repeat("long line ", 30),
 }))
 
-func TestT8RowsFitAndKeepTheMargin(t *testing.T) {
+func TestRowsFitAndKeepTheMargin(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, columns := strings.Join(pieces.Draw(t, "text"), ""), rapid.IntRange(20, 90).Draw(t, "columns")
 		call := session.ToolStarted{Name: text, Title: text}
@@ -71,7 +71,7 @@ func TestADialogLeavesNothingOut(t *testing.T) {
 	}
 }
 
-func TestT8ADialogsTextCannotPassForItsTitleOrKeys(t *testing.T) {
+func TestADialogsTextCannotPassForItsTitleOrKeys(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(pieces.Draw(t, "text"), "")
 		for _, draw := range []func(*View){
@@ -97,7 +97,7 @@ func TestT8ADialogsTextCannotPassForItsTitleOrKeys(t *testing.T) {
 	})
 }
 
-func TestK10ThePillShowsAStreakOnlyWhileActive(t *testing.T) {
+func TestThePillShowsAStreakOnlyWhileActive(t *testing.T) {
 	for status, want := range map[goal.Status]string{goal.Active: "goal checkpoint 2/3 stalled", goal.Paused: "goal paused"} {
 		var v View
 		v.Resize(40)
