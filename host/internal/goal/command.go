@@ -10,8 +10,11 @@ var ErrNone = errors.New("there is no Goal; set one with /goal TEXT")
 
 var errComplete = errors.New("the Goal is complete; set a new one with /goal TEXT")
 
+var errNothingToRepeat = errors.New("--fresh and --setup need a --check to run in the new copy")
+
 func (e Set) apply(s *State) error {
 	s.Goal = &Goal{ID: e.ID, Revision: 1, Objective: e.Objective, Checks: e.Checks, Protect: e.Protect, Hooks: e.Hooks, Status: Active}
+	s.Goal.Fresh, s.Goal.Setup = e.Fresh, e.Setup
 	s.Goal.grant(e.Options, e.Settings, true)
 	s.Job, s.Held, s.checkpointDue = Job{}, false, false
 	return nil
@@ -41,6 +44,16 @@ func (e Edit) apply(s *State) error {
 	}
 	if e.Protect != nil {
 		g.Protect = e.Protect
+	}
+	if e.Setup != nil {
+		g.Setup = e.Setup
+	}
+	g.Fresh = g.Fresh || e.Fresh
+	if e.NoFresh {
+		g.Fresh, g.Setup = false, nil
+	}
+	if g.Fresh && len(g.Checks) == 0 {
+		return fmt.Errorf("%w; --no-fresh removes them", errNothingToRepeat)
 	}
 	s.Held = false
 	s.dropGoalJob()

@@ -10,13 +10,17 @@ type Event interface {
 type Set struct {
 	ID, Objective          string
 	Checks, Protect, Hooks []string
+	Setup                  []string
+	Fresh                  bool
 	Options, Settings      Limits
 }
 
 // Edit rewords the Goal. A nil list is kept as it was.
 type Edit struct {
-	Objective       string
-	Checks, Protect []string
+	Objective              string
+	Checks, Protect, Setup []string
+	// Fresh turns the fresh copy on, and NoFresh turns it off. With neither it is kept as it was.
+	Fresh, NoFresh bool
 }
 
 // Pause stops an Active Goal.

@@ -53,6 +53,10 @@ type Goal struct {
 	Objective string   `json:"objective"`
 	Checks    []string `json:"checks,omitempty"`
 	Protect   []string `json:"protect,omitempty"`
+	// Fresh means that the checks must pass again in a new copy that holds only what a commit would.
+	Fresh bool `json:"fresh,omitempty"`
+	// Setup are the commands that prepare that copy, in order.
+	Setup []string `json:"setup,omitempty"`
 	// Hooks are the skills whose on_complete was enabled when the Goal was set.
 	Hooks []string `json:"hooks,omitempty"`
 

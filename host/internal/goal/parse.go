@@ -39,10 +39,14 @@ var verbs = map[string]Verb{
 type Line struct {
 	Verb      Verb
 	Objective string
-	// Checks and Protect are nil if not given, and empty if given only as "".
-	Checks, Protect []string
-	Limits          Limits
-	Yes             bool
+	// Checks, Protect and Setup are nil if not given, and empty if given only as "".
+	Checks, Protect, Setup []string
+	// Fresh asks for the checks to pass again in a new copy of the workspace. A set-up command implies it.
+	Fresh bool
+	// NoFresh takes that demand, and the set-up commands, off the Goal that is edited.
+	NoFresh bool
+	Limits  Limits
+	Yes     bool
 	// Keyword is the first word of an objective that was not introduced by "set", if alone it would be a command.
 	Keyword string
 	// Lone marks an objective of one ASCII word and nothing else, which may be a slip such as "staus" or "continue".
@@ -53,17 +57,26 @@ type Line struct {
 type option struct {
 	name  string
 	verbs []Verb
-	// set is nil for an option that takes no value.
-	set func(l *Line, value string) error
+	// An option that takes a value has set, and one that takes none has flag.
+	set  func(l *Line, value string) error
+	flag func(l *Line) *bool
 }
 
+var (
+	setOrEdit   = []Verb{VerbSet, VerbEdit}
+	setOrResume = []Verb{VerbSet, VerbResume}
+)
+
 var options = []option{
-	{"--check", []Verb{VerbSet, VerbEdit}, func(l *Line, v string) error { return add(&l.Checks, v) }},
-	{"--protect", []Verb{VerbSet, VerbEdit}, func(l *Line, v string) error { return add(&l.Protect, v) }},
-	{"--max-turns", []Verb{VerbSet, VerbResume}, func(l *Line, v string) error { return size(&l.Limits.Turns, v, 10_000) }},
-	{"--max-minutes", []Verb{VerbSet, VerbResume}, func(l *Line, v string) error { return size(&l.Limits.Minutes, v, 10_080) }},
-	{"--token-budget", []Verb{VerbSet, VerbResume}, func(l *Line, v string) error { return size(&l.Limits.Tokens, v, 300_000_000) }},
-	{"--yes", []Verb{VerbUndo}, nil},
+	{name: "--check", verbs: setOrEdit, set: func(l *Line, v string) error { return add(&l.Checks, v) }},
+	{name: "--protect", verbs: setOrEdit, set: func(l *Line, v string) error { return add(&l.Protect, v) }},
+	{name: "--setup", verbs: setOrEdit, set: func(l *Line, v string) error { return add(&l.Setup, v) }},
+	{name: "--fresh", verbs: setOrEdit, flag: func(l *Line) *bool { return &l.Fresh }},
+	{name: "--no-fresh", verbs: []Verb{VerbEdit}, flag: func(l *Line) *bool { return &l.NoFresh }},
+	{name: "--max-turns", verbs: setOrResume, set: func(l *Line, v string) error { return size(&l.Limits.Turns, v, 10_000) }},
+	{name: "--max-minutes", verbs: setOrResume, set: func(l *Line, v string) error { return size(&l.Limits.Minutes, v, 10_080) }},
+	{name: "--token-budget", verbs: setOrResume, set: func(l *Line, v string) error { return size(&l.Limits.Tokens, v, 300_000_000) }},
+	{name: "--yes", verbs: []Verb{VerbUndo}, flag: func(l *Line) *bool { return &l.Yes }},
 }
 
 // maxValues keeps the card readable, and bounds the work of matching every glob against every file.
@@ -112,6 +125,7 @@ func Parse(text string) (Line, error) {
 		return Line{}, err
 	}
 	l.Objective = Fold(text)
+	l.Fresh = l.Fresh || len(l.Setup) > 0
 	if err := l.validate(); err != nil {
 		return Line{}, err
 	}
@@ -124,9 +138,13 @@ func (l *Line) validate() error {
 		return fmt.Errorf("the objective is missing: /goal %s [options] TEXT", l.Verb)
 	case !wants && l.Objective != "":
 		return fmt.Errorf("/goal %s takes no text, but got %.80q; to set an objective that starts with that word, use /goal set", l.Verb, l.Objective)
-	case l.Verb == VerbSet && (l.Checks != nil && len(l.Checks) == 0 || l.Protect != nil && len(l.Protect) == 0):
+	case l.Verb == VerbSet && (emptied(l.Checks) || emptied(l.Protect) || emptied(l.Setup)):
 		// Most likely a script's variable was unset, and the Goal would go unchecked.
-		return errors.New("--check and --protect must not be empty")
+		return errors.New("--check, --protect and --setup must not be empty")
+	case l.Verb == VerbSet && l.Fresh && len(l.Checks) == 0:
+		return errNothingToRepeat
+	case l.Fresh && l.NoFresh:
+		return errors.New("--no-fresh contradicts --fresh and --setup")
 	}
 	for _, o := range options {
 		if o.set != nil && o.occursIn(l.Objective) {
@@ -135,6 +153,9 @@ func (l *Line) validate() error {
 	}
 	return nil
 }
+
+// emptied reports whether a list option was given, but only as "".
+func emptied(list []string) bool { return list != nil && len(list) == 0 }
 
 func (o option) occursIn(text string) bool {
 	if !strings.Contains(text, o.name) {
@@ -201,7 +222,7 @@ func (l *Line) takeOptions(text string) (string, error) {
 		case o.set == nil && joined:
 			return "", fmt.Errorf("%s takes no value", name)
 		case o.set == nil:
-			l.Yes, text = true, rest
+			*o.flag(l), text = true, rest
 			continue
 		case joined:
 			rest = text[len(name)+1:]
@@ -277,7 +298,7 @@ func unquote(text string) (word, rest string, err error) {
 func (l Line) String() string {
 	words := []string{"/goal", string(l.Verb)}
 	quoted := func(name string, values []string) {
-		if l.Verb == VerbEdit && values != nil && len(values) == 0 {
+		if l.Verb == VerbEdit && emptied(values) {
 			values = []string{""}
 		}
 		for _, v := range values {
@@ -294,8 +315,29 @@ func (l Line) String() string {
 	limit("--token-budget", l.Limits.Tokens)
 	quoted("--check", l.Checks)
 	quoted("--protect", l.Protect)
+	if l.Fresh {
+		words = append(words, "--fresh")
+	}
+	if l.NoFresh {
+		words = append(words, "--no-fresh")
+	}
+	quoted("--setup", l.Setup)
 	if isOption(l.Objective) {
 		words = append(words, "--")
 	}
 	return strings.TrimSpace(strings.Join(append(words, l.Objective), " "))
+}
+
+// Set is the event that sets the Goal which l describes. Every option of the line reaches the Goal through it.
+func (l Line) Set(id string, hooks []string, settings Limits) Set {
+	return Set{
+		ID: id, Objective: l.Objective, Hooks: hooks,
+		Checks: l.Checks, Protect: l.Protect, Setup: l.Setup, Fresh: l.Fresh,
+		Options: l.Limits, Settings: settings,
+	}
+}
+
+// Edit is the event that makes the edit which l describes.
+func (l Line) Edit() Edit {
+	return Edit{Objective: l.Objective, Checks: l.Checks, Protect: l.Protect, Setup: l.Setup, Fresh: l.Fresh, NoFresh: l.NoFresh}
 }

@@ -122,6 +122,10 @@ func (g *Goal) Card() Card {
 	c.Add("Objective", g.Objective)
 	c.Add("Check", g.Checks...)
 	c.Add("Protect", g.Protect...)
+	if g.Fresh {
+		c.Add("Fresh", "the checks must pass again in a new copy")
+	}
+	c.Add("Setup", g.Setup...)
 	c.Add("Obstacle", g.Obstacle)
 	c.Add("Reason", g.Reason)
 	c.Add("Rejected", g.Rejection)
@@ -192,6 +196,8 @@ type Summary struct {
 	LastCheckpointFailure string    `json:"lastCheckpointFailure,omitempty"`
 	Checks                []string  `json:"checks,omitempty"`
 	Protect               []string  `json:"protect,omitempty"`
+	Fresh                 bool      `json:"fresh,omitempty"`
+	Setup                 []string  `json:"setup,omitempty"`
 }
 
 // Summary returns nil for a nil Goal.
@@ -205,5 +211,6 @@ func (g *Goal) Summary() *Summary {
 		TokenBudget: g.Tokens.Limit, TurnBudget: g.Turns.Limit, ActiveTimeBudgetMs: g.Time.Limit,
 		LastReason: cmp.Or(g.Reason, g.Rejection), Obstacle: g.Obstacle, LimitKind: g.LimitKind, PauseKind: g.PauseKind,
 		CheckpointStalls: g.Stalls, LastCheckpointFailure: g.CheckpointFailure, Checks: g.Checks, Protect: g.Protect,
+		Fresh: g.Fresh, Setup: g.Setup,
 	}
 }
