@@ -90,7 +90,7 @@ func TestLlamaServer(t *testing.T) {
 	l := startLlama(t)
 	for _, api := range []string{"chat", "responses"} {
 		t.Run(api+"/tools and the cache", func(t *testing.T) { l.testTools(t, api) })
-		t.Run(api+"/W17 overflow", func(t *testing.T) { l.testOverflow(t, api) })
+		t.Run(api+"/overflow", func(t *testing.T) { l.testOverflow(t, api) })
 	}
 }
 

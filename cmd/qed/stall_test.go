@@ -50,7 +50,7 @@ func TestAStreakShowsUntilTheGoalIsComplete(t *testing.T) {
 	m.want(last, "^Goal paused", "checkpoint 2/3 stalled.*unusable reply")
 	m.want(m.sent(mock.Worker, 6), `^tool: .*"checkpointStalls":2,"lastCheckpointFailure":"unusable reply`)
 
-	// No checkpoint stands between a proposal and its verdict (V3).
+	// No checkpoint stands between a proposal and its verdict.
 	m.succeed("e1")
 	m.want(m.card(), "^Goal complete", "!stalled|unusable")
 }
@@ -108,7 +108,7 @@ func TestThreeStallsStopTheGoalAndResumeStartsAfresh(t *testing.T) {
 			m.want(m.card(), `^Goal usage_limited \(evidence_catalog\)`, "checkpoint 3/3 stalled")
 			calls := len(m.model.Requests(mock.Checkpointer))
 			if calls > 3*8 {
-				t.Errorf("three checks made %d calls, at most eight each (K1)", calls)
+				t.Errorf("three checks made %d calls, at most eight each", calls)
 			}
 
 			m.turn(0)

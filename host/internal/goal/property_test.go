@@ -129,7 +129,7 @@ func TestAGoalWorksExactlyWhileItRuns(t *testing.T) {
 		case effects.Start != (job != before.Job && job.Kind != ""):
 			t.Fatalf("Start is %v when %+v became %+v", effects.Start, before.Job, job)
 		case effects.Start && job.Goal != "" && after.Goal.Proposal != nil && job.Kind != Verify:
-			t.Fatalf("V3: %s comes between a proposal and its verdict", job.Kind)
+			t.Fatalf("%s comes between a proposal and its verdict", job.Kind)
 		}
 	})
 }

@@ -49,12 +49,12 @@ func TestResponsesAnswers(t *testing.T) {
 	const kept = `{"v":1,"output":[{"type":"reasoning","summary":[{"type":"summary_text","text":"hm"}],"encrypted_content":"sealed"},` +
 		`{"type":"message","phase":"commentary"},{"type":"function_call"}]}`
 	for name, body := range map[string]string{
-		"W16 as documented":      step + ended("completed", allItems+","+counted),
-		"W1 noise":               ": keep-alive\n\ndata:\n\n" + event("new_kind", `"delta":{}`) + step + ended("completed", counted) + done,
-		"W1 no blank lines":      strings.ReplaceAll(step+ended("completed", counted), "\n\n", "\n"),
+		"as documented":          step + ended("completed", allItems+","+counted),
+		"noise":                  ": keep-alive\n\ndata:\n\n" + event("new_kind", `"delta":{}`) + step + ended("completed", counted) + done,
+		"no blank lines":         strings.ReplaceAll(step+ended("completed", counted), "\n\n", "\n"),
 		"no deltas":              itemDone(sealedItem) + itemDone(helloItem) + itemDone(callItem) + ended("completed", counted),
 		"output only at the end": ended("completed", allItems+","+counted),
-		"W6 a whole JSON answer": `{"object":"response","status":"completed","error":null,` + allItems + "," + counted + "}",
+		"a whole JSON answer":    `{"object":"response","status":"completed","error":null,` + allItems + "," + counted + "}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := mustAsk(t, New(), serveResponses(t, reply(200, body)))
@@ -83,21 +83,21 @@ func TestResponsesFailures(t *testing.T) {
 		kind       provider.ErrorKind
 		shows      string
 	}{
-		{"W5 mid-call", callBegun, provider.Transient, "broke off"},
-		{"W5 after a call", step, provider.Transient, "broke off"},
-		{"W5 DONE from a gateway", step + done, provider.Transient, "broke off"},
-		{"W5 a call never done", callBegun + completed, provider.Transient, "broke off"},
-		{"W5 garbled event", step + data("{oops") + completed, provider.Transient, "not JSON"},
-		{"W5 still running", `{"status":"queued","output":[]}`, provider.Transient, "queued"},
-		{"W6 failed", failed("server_error"), provider.Transient, ": boom."},
-		{"W6 failed with no cause", step + ended("failed", `"error":null`), provider.Transient, "failed"},
-		{"W6 policy", failed("invalid_prompt"), provider.BadRequest, "boom"},
-		{"W6 flat error", data(`{"type":"error","code":"rate_limit_exceeded","message":"boom"}`), provider.RateLimit, "boom"},
-		{"W6 nested error", data(`{"type":"error","error":{"code":"too_many_requests","message":"boom"}}`), provider.RateLimit, "boom"},
-		{"W6 error document", errorBody("boom"), provider.Transient, "boom"},
-		{"W6 web page", "<html>Chat</html>", provider.BadRequest, "base URL"},
-		{"W17 overflow", failed("context_length_exceeded"), provider.ContextOverflow, "boom"},
-		{"W19 quota", failed("insufficient_quota"), provider.NoCredit, "out of credit"},
+		{"mid-call", callBegun, provider.Transient, "broke off"},
+		{"after a call", step, provider.Transient, "broke off"},
+		{"DONE from a gateway", step + done, provider.Transient, "broke off"},
+		{"a call never done", callBegun + completed, provider.Transient, "broke off"},
+		{"garbled event", step + data("{oops") + completed, provider.Transient, "not JSON"},
+		{"still running", `{"status":"queued","output":[]}`, provider.Transient, "queued"},
+		{"failed", failed("server_error"), provider.Transient, ": boom."},
+		{"failed with no cause", step + ended("failed", `"error":null`), provider.Transient, "failed"},
+		{"policy", failed("invalid_prompt"), provider.BadRequest, "boom"},
+		{"flat error", data(`{"type":"error","code":"rate_limit_exceeded","message":"boom"}`), provider.RateLimit, "boom"},
+		{"nested error", data(`{"type":"error","error":{"code":"too_many_requests","message":"boom"}}`), provider.RateLimit, "boom"},
+		{"error document", errorBody("boom"), provider.Transient, "boom"},
+		{"web page", "<html>Chat</html>", provider.BadRequest, "base URL"},
+		{"overflow", failed("context_length_exceeded"), provider.ContextOverflow, "boom"},
+		{"quota", failed("insufficient_quota"), provider.NoCredit, "out of credit"},
 		{"filtered", step + ended("incomplete", `"incomplete_details":{"reason":"content_filter"}`), provider.BadRequest, "content filter"},
 	} {
 		t.Run(c.name, func(t *testing.T) { wantFailure(t, New(), serveResponses(t, reply(200, c.body)), c.kind, c.shows) })

@@ -22,55 +22,55 @@ var (
 		name, body, text, reasoning, calls, notice string
 		usage                                      provider.Usage
 	}{
-		{name: "W1 noise", text: "hello", body: ": keep-alive\n\nretry: 3000\n\ndata:\n\nevent: ping\ndata: ping\n\n" +
+		{name: "noise", text: "hello", body: ": keep-alive\n\nretry: 3000\n\ndata:\n\nevent: ping\ndata: ping\n\n" +
 			data(`{"error":null,"choices":null}`) + d(`"tool_calls":[]`) + tc(`"index":0`) + d(`"content":null`) + hello + done},
-		{name: "W1 BOM, CRLF, no last blank line", text: "hello", body: "\ufeff" + strings.ReplaceAll(hello, "\n", "\r\n") + "data:[DONE]"},
-		{name: "W1 no blank lines", text: "hellohello", body: strings.ReplaceAll(hello+hello+done, "\n\n", "\n")},
-		{name: "W1 field of another type", text: "hello", body: data(`{"choices":[{"index":"0","delta":{"reasoning":{},"content":"hello"}}]}`) + done},
-		{name: "W2 index from 1, interleaved", calls: `a:f{"x":1} b:g{}`, body: tc(`"index":1,"id":"a","function":{"name":"f"}`) +
+		{name: "BOM, CRLF, no last blank line", text: "hello", body: "\ufeff" + strings.ReplaceAll(hello, "\n", "\r\n") + "data:[DONE]"},
+		{name: "no blank lines", text: "hellohello", body: strings.ReplaceAll(hello+hello+done, "\n\n", "\n")},
+		{name: "field of another type", text: "hello", body: data(`{"choices":[{"index":"0","delta":{"reasoning":{},"content":"hello"}}]}`) + done},
+		{name: "index from 1, interleaved", calls: `a:f{"x":1} b:g{}`, body: tc(`"index":1,"id":"a","function":{"name":"f"}`) +
 			tc(`"index":2,"id":"b","function":{"name":"g"}`) + tc(`"index":1,"function":{"arguments":"{\"x\":1}"}`) + done},
-		{name: "W2 index -1", calls: `a:f{"x":1} b:f{"x":1}`,
+		{name: "index -1", calls: `a:f{"x":1} b:f{"x":1}`,
 			body: strings.ReplaceAll(openF+closeF+strings.Replace(openF, `"a"`, `"b"`, 1)+closeF, `"tool_calls":[{"index":0`, `"tool_calls":[{"index":-1`) + done},
-		{name: "W2 no index", calls: `a:f{"x":1} b:g{}`, body: openF + tc(`"function":{"arguments":"1}"}`) + tc(`"id":"b","function":{"name":"g"}`) + done},
-		{name: "W2 no id or index", calls: `:f{"x":"}"} :f{"x":2} :g{}`, body: tc(`"function":{"name":"f","arguments":"{\"x\":\"}"}`) +
+		{name: "no index", calls: `a:f{"x":1} b:g{}`, body: openF + tc(`"function":{"arguments":"1}"}`) + tc(`"id":"b","function":{"name":"g"}`) + done},
+		{name: "no id or index", calls: `:f{"x":"}"} :f{"x":2} :g{}`, body: tc(`"function":{"name":"f","arguments":"{\"x\":\"}"}`) +
 			tc(`"function":{"name":"f","arguments":"\"}"}`) + tc(`"function":{"name":"f"}`) + tc(`"function":{"arguments":"{\"x\":2}"}`) + tc(`"function":{"name":"g"}`) + done},
-		{name: "W2 no id, first call without arguments", calls: `:f{} :f{"x":1}`,
+		{name: "no id, first call without arguments", calls: `:f{} :f{"x":1}`,
 			body: tc(`"function":{"name":"f","arguments":"{}"}`) + tc(`"function":{"name":"f","arguments":"{\"x\":1}"}`) + done},
-		{name: "W2 one id for two calls", calls: `a:f{"x":1} a:f{}`, body: openF + closeF + tc(`"index":1,"id":"a","function":{"name":"f"}`) + done},
-		{name: "W2 fresh id on each piece", calls: `a:f{"x":1}`, body: openF + tc(`"index":0,"id":"z","function":{"arguments":"1}"}`) + done},
-		{name: "W2 index counts pieces", calls: `a:f{"x":1}`, body: openF + tc(`"index":1,"function":{"arguments":"1}"}`) + done},
-		{name: "W2 arguments as an object", calls: `7:f{"x":1}`, body: tc(`"id":7,"function":{"name":"f","arguments":{"x":1}}`) + done},
-		{name: "W3 empty id and name", calls: `a:f{"x":1}`, body: openF + tc(`"index":0,"id":"","function":{"name":"","arguments":"1}"}`) + done},
-		{name: "W3 repeated id and name", calls: `a:f{"x":1}`, body: openF + tc(`"index":0,"id":"a","function":{"name":"f","arguments":"1}"}`) +
+		{name: "one id for two calls", calls: `a:f{"x":1} a:f{}`, body: openF + closeF + tc(`"index":1,"id":"a","function":{"name":"f"}`) + done},
+		{name: "fresh id on each piece", calls: `a:f{"x":1}`, body: openF + tc(`"index":0,"id":"z","function":{"arguments":"1}"}`) + done},
+		{name: "index counts pieces", calls: `a:f{"x":1}`, body: openF + tc(`"index":1,"function":{"arguments":"1}"}`) + done},
+		{name: "arguments as an object", calls: `7:f{"x":1}`, body: tc(`"id":7,"function":{"name":"f","arguments":{"x":1}}`) + done},
+		{name: "empty id and name", calls: `a:f{"x":1}`, body: openF + tc(`"index":0,"id":"","function":{"name":"","arguments":"1}"}`) + done},
+		{name: "repeated id and name", calls: `a:f{"x":1}`, body: openF + tc(`"index":0,"id":"a","function":{"name":"f","arguments":"1}"}`) +
 			tc(`"index":0,"id":"a","function":{"name":"f","arguments":""}`) + done},
-		{name: "W3 call repeated whole", calls: `a:f{"x":1}`, body: openF + closeF + openF + closeF + done},
-		{name: "W3 placeholder arguments", calls: `a:f{"x":1}`, body: tc(`"index":0,"id":"a","function":{"name":"f","arguments":"{}"}`) + openF + closeF + done},
-		{name: "W3 name in pieces", calls: `a:read_file{}`, body: tc(`"index":0,"id":"a","function":{"name":"read"}`) + tc(`"index":0,"function":{"name":"_file"}`) + done},
-		{name: "W4 stop after a call, no DONE", calls: `a:f{"x":1}`, body: openF + closeF + end("stop")},
-		{name: "W4 stop on every chunk", text: "hello", calls: `a:f{"x":1}`, body: stopEach(hello+openF+closeF) + done},
-		{name: "W6 whole answer", text: "hello", reasoning: "hm", calls: `a:f{} b:f{}`, usage: provider.Usage{Input: 5, Output: 2},
+		{name: "call repeated whole", calls: `a:f{"x":1}`, body: openF + closeF + openF + closeF + done},
+		{name: "placeholder arguments", calls: `a:f{"x":1}`, body: tc(`"index":0,"id":"a","function":{"name":"f","arguments":"{}"}`) + openF + closeF + done},
+		{name: "name in pieces", calls: `a:read_file{}`, body: tc(`"index":0,"id":"a","function":{"name":"read"}`) + tc(`"index":0,"function":{"name":"_file"}`) + done},
+		{name: "stop after a call, no DONE", calls: `a:f{"x":1}`, body: openF + closeF + end("stop")},
+		{name: "stop on every chunk", text: "hello", calls: `a:f{"x":1}`, body: stopEach(hello+openF+closeF) + done},
+		{name: "whole answer", text: "hello", reasoning: "hm", calls: `a:f{} b:f{}`, usage: provider.Usage{Input: 5, Output: 2},
 			body: "\n\n" + `{"choices":[{"message":{"content":"hello","reasoning_content":"hm","tool_calls":[{"id":"a","function":{"name":"f","arguments":"{}"}},
 			{"id":"b","function":{"name":"f","arguments":"{}"}}]}}],"usage":{"prompt_tokens":5,"completion_tokens":2}}`},
-		{name: "W6 message after the deltas", text: "hello", body: hello + data(`{"choices":[{"message":{"content":"hello"}}]}`) + done},
-		{name: "W8 empty answer is passed on", body: end("stop") + done},
-		{name: "W9 broken arguments are passed on", calls: `a:f{"x":`, body: openF + end("tool_calls") + done},
-		{name: "W10 call as text", text: "<tool_call>{}", notice: "tool parser", body: d(`"content":"<tool_"`) + d(`"content":"call>{}"`) + done},
-		{name: "W10 another template", text: "<minimax:tool_call>", notice: "tool parser", body: letters("<minimax:tool_call>") + done},
-		{name: "W10 bare JSON", text: `{"name": "f", "arguments": {}}`, notice: "tool parser", body: letters(`{"name": "f", "arguments": {}}`) + done},
-		{name: "W10 JSON that calls no tool", text: `{"name":"g","arguments":"f"}`, body: letters(`{"name":"g","arguments":"f"}`) + done},
-		{name: "W6 a code of success", text: "hello", body: "error: null\n\n" + hello + data(`{"code":0,"message":"Success","choices":[]}`) + done},
-		{name: "W6 an error's words in a long line", text: strings.Repeat("error:x", 9000), body: d(`"content":"`+strings.Repeat("error:x", 9000)+`"`) + done},
-		{name: "W10 marker quoted", text: "`<tool_call>`", body: d("\"content\":\"`<tool_call>`\"") + done},
-		{name: "W14 reasoning fields", text: "hello", reasoning: "abc", body: d(`"reasoning":"a"`) + d(`"reasoning":"b","reasoning_content":"b"`) +
+		{name: "message after the deltas", text: "hello", body: hello + data(`{"choices":[{"message":{"content":"hello"}}]}`) + done},
+		{name: "empty answer is passed on", body: end("stop") + done},
+		{name: "broken arguments are passed on", calls: `a:f{"x":`, body: openF + end("tool_calls") + done},
+		{name: "call as text", text: "<tool_call>{}", notice: "tool parser", body: d(`"content":"<tool_"`) + d(`"content":"call>{}"`) + done},
+		{name: "another template", text: "<minimax:tool_call>", notice: "tool parser", body: letters("<minimax:tool_call>") + done},
+		{name: "bare JSON", text: `{"name": "f", "arguments": {}}`, notice: "tool parser", body: letters(`{"name": "f", "arguments": {}}`) + done},
+		{name: "JSON that calls no tool", text: `{"name":"g","arguments":"f"}`, body: letters(`{"name":"g","arguments":"f"}`) + done},
+		{name: "a code of success", text: "hello", body: "error: null\n\n" + hello + data(`{"code":0,"message":"Success","choices":[]}`) + done},
+		{name: "an error's words in a long line", text: strings.Repeat("error:x", 9000), body: d(`"content":"`+strings.Repeat("error:x", 9000)+`"`) + done},
+		{name: "marker quoted", text: "`<tool_call>`", body: d("\"content\":\"`<tool_call>`\"") + done},
+		{name: "reasoning fields", text: "hello", reasoning: "abc", body: d(`"reasoning":"a"`) + d(`"reasoning":"b","reasoning_content":"b"`) +
 			d(`"reasoning_details":[{"text":"c"}]`) + hello + done},
-		{name: "W14 split tags", text: "hello", reasoning: "a < b", body: letters("\n<think>a < b</think>\n\nhello") + done},
-		{name: "W14 tag never closed", reasoning: `accept</th`, body: letters(`<think>accept</th`) + done},
-		{name: "W14 tag inside the answer", text: " <t> <think>x</think>", body: letters(" <t> <think>x</think>") + done},
-		{name: "W14 thinking parts", text: "hello", reasoning: "hm",
+		{name: "split tags", text: "hello", reasoning: "a < b", body: letters("\n<think>a < b</think>\n\nhello") + done},
+		{name: "tag never closed", reasoning: `accept</th`, body: letters(`<think>accept</th`) + done},
+		{name: "tag inside the answer", text: " <t> <think>x</think>", body: letters(" <t> <think>x</think>") + done},
+		{name: "thinking parts", text: "hello", reasoning: "hm",
 			body: d(`"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}]},{"type":"text","text":"hello"}]`) + done},
-		{name: "W16 usage last", text: "hello", usage: provider.Usage{Input: 100, Output: 7, Cached: 64}, body: hello + end("stop") +
+		{name: "usage last", text: "hello", usage: provider.Usage{Input: 100, Output: 7, Cached: 64}, body: hello + end("stop") +
 			data(`{"choices":[],"usage":{"prompt_tokens":100,"completion_tokens":7,"prompt_tokens_details":{"cached_tokens":64}}}`) + done},
-		{name: "W16 running totals", usage: provider.Usage{Input: 9, Output: 11, Cached: 4}, body: data(`{"usage":{"prompt_tokens":9,"completion_tokens":1}}`) +
+		{name: "running totals", usage: provider.Usage{Input: 9, Output: 11, Cached: 4}, body: data(`{"usage":{"prompt_tokens":9,"completion_tokens":1}}`) +
 			data(`{"usage":{"prompt_tokens":9,"completion_tokens":2,"total_tokens":20,"prompt_cache_hit_tokens":4}}`) + data(`{"usage":{"prompt_tokens":0}}`) + done},
 		{name: "token limit", calls: "a:f", notice: "token limit", body: tc(`"id":"a","function":{"name":"f"}`) + end("length") + done},
 		{name: "refusal", text: "no", body: d(`"refusal":"no"`) + done},
