@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/tool"
@@ -31,7 +32,7 @@ func (v *server) offer(listed map[string]*sdk.Tool) (tools []tool.Tool) {
 			Description: plain.Head(cmp.Or(t.Description, t.Title, name), maxDescription),
 			Parameters:  parameters(t.InputSchema),
 		}
-		tools = append(tools, tool.Tool{Tool: spec, Prepare: func(raw json.RawMessage) (tool.Call, error) {
+		tools = append(tools, tool.Tool{Tool: spec, Proves: journal.ExternalFact, Prepare: func(raw json.RawMessage) (tool.Call, error) {
 			// Values stay as they were written: a float would round a long id. The server checks them.
 			var args map[string]json.RawMessage
 			if err := tool.Decode(raw, &args); err != nil {

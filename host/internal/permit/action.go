@@ -5,13 +5,14 @@ type Kind int
 
 // The kinds of action.
 const (
+	// Remote has effects that qed cannot see, as a call to an MCP server has. It is the zero value,
+	// so that an action which declares no kind is trusted least.
+	Remote Kind = iota
 	// Harmless touches neither files nor processes that the gate has not already allowed.
-	Harmless Kind = iota
+	Harmless
 	Read
 	Edit
 	Command
-	// Remote is a call to an MCP server, whose effects are unknown.
-	Remote
 )
 
 // An Action is one tool call, as the gate sees it.

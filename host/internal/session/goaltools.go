@@ -41,7 +41,7 @@ func hostTool[Args any](name, description, schema string, title func(Args) (stri
 			if err := tool.Decode(raw, &args); err != nil {
 				return call, err
 			}
-			call.Action = permit.Action{Tool: name}
+			call.Action = permit.Action{Tool: name, Kind: permit.Harmless}
 			call.Run = func(ctx context.Context) tool.Result {
 				output, err := run(ctx, args)
 				if err != nil {

@@ -7,8 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/plugins/provider"
 )
@@ -16,44 +20,76 @@ import (
 //go:embed describe/*.md
 var descriptions embed.FS
 
-// define makes a tool whose arguments are the fields of A, so that its schema and its checks cannot drift apart.
-// A field is required unless it is tagged omitempty, and a required string may be empty only if it is a pointer.
+// define makes one of this package's tools. What it returns is a fact about the world.
 func define[A any](name string, prepare func(A) (Call, error)) Tool {
 	description, err := descriptions.ReadFile("describe/" + name + ".md")
 	if err != nil {
 		panic(err)
 	}
-	var properties, required []string
-	var mandatory []reflect.StructField
-	for field := range reflect.TypeFor[A]().Fields() {
-		key, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitempty")
-		enum := ""
-		if values := field.Tag.Get("enum"); values != "" {
-			enum = `,"enum":["` + strings.ReplaceAll(values, ",", `","`) + `"]`
-		}
-		properties = append(properties, fmt.Sprintf(`%q:{"type":%q%s}`, key, jsonType(field.Type), enum))
-		if !optional {
-			required, mandatory = append(required, `"`+key+`"`), append(mandatory, field)
-		}
-	}
-	schema := fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":[%s]}`,
-		strings.Join(properties, ","), strings.Join(required, ","))
+	t := Define(name, string(description), prepare)
+	t.Proves = journal.ExternalFact
+	return t
+}
+
+// Define makes a tool whose arguments are the fields of A, so that its schema and its checks cannot drift apart.
+// A field is required unless it is tagged omitempty, and a required string may be empty only if it is a pointer.
+// The tag jsonschema describes a field, and the tag enum lists its values.
+func Define[A any](name, description string, prepare func(A) (Call, error)) Tool {
+	schema := schemaOf[A]()
 	return Tool{
-		Tool: provider.Tool{Name: name, Description: strings.TrimSpace(string(description)), Parameters: schema},
+		Tool: provider.Tool{Name: name, Description: strings.TrimSpace(description), Parameters: plain.JSON(schema)},
 		Prepare: func(raw json.RawMessage) (Call, error) {
 			var args A
 			if err := Decode(raw, &args); err != nil {
 				return Call{}, err
 			}
-			for i, field := range mandatory {
-				if reflect.ValueOf(args).FieldByIndex(field.Index).IsZero() {
-					return Call{}, fmt.Errorf("argument %s is missing; %s needs %s", required[i], name, strings.Join(required, ", "))
+			for field, value := range reflect.ValueOf(args).Fields() {
+				if slices.Contains(schema.Required, argumentName(field)) && value.IsZero() {
+					return Call{}, fmt.Errorf(`argument %q is missing; %s needs "%s"`, argumentName(field), name, strings.Join(schema.Required, `", "`))
 				}
 			}
 			call, err := prepare(args)
 			call.Action.Tool = name
 			return call, err
 		},
+	}
+}
+
+func argumentName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return name
+}
+
+func schemaOf[A any]() *jsonschema.Schema {
+	schema, err := jsonschema.For[A](nil)
+	if err != nil {
+		panic(err)
+	}
+	for field := range reflect.TypeFor[A]().Fields() {
+		property := schema.Properties[argumentName(field)]
+		for _, value := range strings.Fields(field.Tag.Get("enum")) {
+			property.Enum = append(property.Enum, value)
+		}
+	}
+	simplify(schema)
+	return schema
+}
+
+// simplify removes what some servers refuse in a schema: lists of types, and additionalProperties.
+func simplify(schema *jsonschema.Schema) {
+	if len(schema.Types) > 0 {
+		schema.Type = schema.Types[len(schema.Types)-1] // The first one is "null".
+		schema.Types = nil
+	}
+	schema.AdditionalProperties = nil
+	if schema.Type == "object" && schema.Properties == nil {
+		schema.Properties = map[string]*jsonschema.Schema{}
+	}
+	for _, property := range schema.Properties {
+		simplify(property)
+	}
+	if schema.Items != nil {
+		simplify(schema.Items)
 	}
 }
 

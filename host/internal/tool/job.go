@@ -80,7 +80,7 @@ func (s *Shell) startJob(ctx context.Context, command, dir string, timeout time.
 
 type jobArgs struct {
 	ID      string `json:"id"`
-	Action  string `json:"action" enum:"wait,output,stop"`
+	Action  string `json:"action" enum:"wait output stop"`
 	Timeout int    `json:"timeout,omitempty"`
 }
 

@@ -16,6 +16,9 @@ import (
 	"github.com/qed/qed/host/internal/shell"
 )
 
+// ShellName is the name of the tool that runs a command.
+const ShellName = "run_shell_command"
+
 const defaultTimeout = 2 * time.Minute
 
 // A Shell runs commands in a workspace. Its methods are safe for concurrent use, and it must be closed.
@@ -40,7 +43,9 @@ type Shell struct {
 
 // Tools returns run_shell_command and shell_job.
 func (s *Shell) Tools() []Tool {
-	return []Tool{define("run_shell_command", s.command), define("shell_job", s.job)}
+	job := define("shell_job", s.job)
+	job.Waits = true
+	return []Tool{define(ShellName, s.command), job}
 }
 
 // Run runs a command in the workspace and waits for it. A timeout of zero means none.

@@ -7,16 +7,24 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/plugins/provider"
 )
 
-// A Tool is something that the model can call.
+// A Tool is something that the model can call. One that declares nothing is trusted least:
+// its calls need the user's leave, and its results prove nothing.
 type Tool struct {
 	provider.Tool
 	// Prepare checks the arguments. It changes nothing, and its error reveals nothing of a file's content,
 	// because the gate has not been passed yet.
 	Prepare func(args json.RawMessage) (Call, error)
+	// Proves is what a result counts for as evidence.
+	Proves journal.Proof
+	// EndsTurn means that no call is run after one that succeeds.
+	EndsTurn bool
+	// Waits means that a call only waits, so that cutting it short loses nothing.
+	Waits bool
 }
 
 // A Call is a tool call that is ready to run.
@@ -35,6 +43,8 @@ type Result struct {
 	// Output is valid UTF-8 of bounded size. It does not repeat ExitCode.
 	Output   string
 	ExitCode *int
+	// Truncated means that Output is not all that there was.
+	Truncated bool
 	// IsError means that the tool could not do its job. A command that exits non-zero is not an error.
 	IsError bool
 	// Diff is the change that a file tool made, for a person to read.

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/host/internal/tool"
 )
@@ -60,7 +61,7 @@ func TestADialogLeavesNothingOut(t *testing.T) {
 	command := strings.Repeat("echo  a\n", 100) + strings.Repeat("x", 500) + "; rm -r it"
 	var v View
 	v.Resize(40)
-	v.Permission(session.Permission{Call: session.ToolStarted{Title: command}})
+	v.Permission(session.Permission{Call: session.ToolStarted{Title: command, Kind: permit.Command}})
 	rows, bell := v.Take()
 	var shown string
 	for _, row := range rows {
