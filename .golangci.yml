@@ -90,6 +90,7 @@ linters:
             - github.com/qed/qed/host/internal/plain
             - github.com/qed/qed/host/internal/journal
             - github.com/qed/qed/plugins/provider
+            - github.com/qed/qed/plugins/reply
             - github.com/qed/qed/settings
             - github.com/qed/qed/host/internal/shell
             - github.com/qed/qed/host/internal/workspace
@@ -110,6 +111,7 @@ linters:
             - github.com/qed/qed/host/internal/plain
             - github.com/qed/qed/host/internal/journal
             - github.com/qed/qed/plugins/provider
+            - github.com/qed/qed/plugins/reply
             - github.com/qed/qed/settings
             - github.com/qed/qed/host/internal/shell
             - github.com/qed/qed/host/internal/llm

@@ -8,6 +8,7 @@ import (
 
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/plugins/provider"
+	"github.com/qed/qed/plugins/reply"
 )
 
 // A Fault is what is wrong with a structured reply.
@@ -24,14 +25,14 @@ func (f *Fault) Error() string { return f.Problem }
 func (c *Client) Ask(ctx context.Context, call Call, input any, read func(text string) error) error {
 	call.Messages = []provider.Message{{Role: provider.RoleUser, Text: string(plain.JSON(input))}}
 	for corrected := false; ; corrected = true {
-		reply, err := c.Complete(ctx, call)
+		answer, err := c.Complete(ctx, call)
 		if err != nil {
 			return err
 		}
 		if call.Wasted != nil {
-			call.Wasted(reply.Usage)
+			call.Wasted(answer.Usage)
 		}
-		text := withoutReasoning(reply.Text)
+		text := reply.WithoutReasoning(answer.Text)
 		var fault *Fault
 		if err := read(text); corrected || !errors.As(err, &fault) || !fault.Correctable {
 			return err
@@ -40,6 +41,12 @@ func (c *Client) Ask(ctx context.Context, call Call, input any, read func(text s
 			provider.Message{Role: provider.RoleAssistant, Text: cmp.Or(strings.TrimSpace(text), "(nothing)")},
 			provider.Message{Role: provider.RoleUser, Text: Correction(fault.Problem)})
 	}
+}
+
+// LastObject returns the object that [reply.LastObject] finds, or nil.
+func LastObject(text string) []byte {
+	object, _ := reply.LastObject(text)
+	return object
 }
 
 // Correction asks a model to mend its structured reply.

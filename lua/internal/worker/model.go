@@ -3,14 +3,13 @@ package worker
 import (
 	_ "embed" // for the prompt
 	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/qed/qed/lua/internal/wire"
+	"github.com/qed/qed/plugins/reply"
 )
 
 //go:embed schema.md
@@ -67,10 +66,14 @@ func resolve(data json.RawMessage) (*jsonschema.Resolved, error) {
 	return schema.Resolve(nil)
 }
 
-func validated(schema *jsonschema.Resolved, reply string) (map[string]any, error) {
-	object, err := lastObject(reply)
+func validated(schema *jsonschema.Resolved, text string) (map[string]any, error) {
+	data, err := reply.LastObject(text)
 	if err != nil {
 		return nil, err
+	}
+	var object map[string]any
+	if err := json.Unmarshal(data, &object); err != nil {
+		return nil, fmt.Errorf("the reply's JSON object is broken: %w", err)
 	}
 	// A schema may ask for a null. Otherwise a null field counts as the script will see it: absent.
 	if schema.Validate(object) == nil {
@@ -97,44 +100,4 @@ func dropNulls(v any) {
 			dropNulls(field)
 		}
 	}
-}
-
-// lastObject returns the last JSON object in reply that is not inside another. If that one is broken,
-// an earlier draft does not stand in for it.
-func lastObject(reply string) (object map[string]any, err error) {
-	err = errors.New("the reply holds no JSON object")
-	for {
-		start := strings.IndexByte(reply, '{')
-		if start < 0 {
-			return object, err
-		}
-		reply = reply[start:]
-		used := 1
-		if rest := strings.TrimLeft(reply[1:], " \t\r\n"); rest == "" || rest[0] == '"' || rest[0] == '}' {
-			in := json.NewDecoder(strings.NewReader(reply))
-			object = nil
-			if err = in.Decode(&object); err == nil {
-				used = int(in.InputOffset())
-			} else {
-				used, err = braced(reply), fmt.Errorf("the reply's JSON object is broken: %w", err)
-			}
-		}
-		reply = reply[used:]
-	}
-}
-
-// braced returns the length of text up to the brace that matches its first.
-func braced(text string) int {
-	depth := 0
-	for i, r := range text {
-		switch r {
-		case '{':
-			depth++
-		case '}':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return len(text)
 }

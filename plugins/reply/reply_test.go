@@ -1,4 +1,4 @@
-package llm
+package reply
 
 import (
 	"encoding/json"
@@ -29,7 +29,10 @@ var replies = map[string]string{
 	"no object": "",
 }
 
-func lastOutsideReasoning(text string) json.RawMessage { return LastObject(withoutReasoning(text)) }
+func lastOutsideReasoning(text string) json.RawMessage {
+	object, _ := LastObject(WithoutReasoning(text))
+	return object
+}
 
 func TestTheAnswerIsTheLastObjectOutsideReasoning(t *testing.T) {
 	for text, want := range replies {

@@ -1,14 +1,16 @@
-package llm
+// Package reply finds the answer in the text that a model wrote. It knows nothing of what was asked.
+package reply
 
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 )
 
-// withoutReasoning drops what a provider has left in the text between think tags. A closing tag alone ends
+// WithoutReasoning drops what a provider has left in the text between think tags. A closing tag alone ends
 // reasoning that the server's template began. A tag inside a JSON object or after a backquote is only quoted.
-func withoutReasoning(text string) string {
+func WithoutReasoning(text string) string {
 	var kept strings.Builder
 	// Objects are looked for no earlier than this, so that a broken one is read once.
 	unread := 0
@@ -27,8 +29,9 @@ func withoutReasoning(text string) string {
 			thinking, n = false, closes
 		case !thinking:
 			if i >= unread && beginsObject(text[i:]) {
-				read, whole := readObject(text[i:])
-				if unread = i + read; whole {
+				read, err := readObject(text[i:])
+				unread = i + read
+				if err == nil {
 					n = read
 				}
 			}
@@ -51,27 +54,28 @@ func tagAt(text, bracket string) int {
 	return 0
 }
 
-// LastObject returns the last JSON object in text that is not inside another, or nil. It also returns nil if a
-// broken or unclosed object follows that one, since the reply's real answer is then unreadable.
-func LastObject(text string) json.RawMessage {
-	last := ""
+// LastObject returns the last JSON object in text that is not inside another. If that one is broken or
+// unclosed, the reply's real answer is unreadable, and an earlier draft does not stand in for it.
+func LastObject(text string) (last json.RawMessage, err error) {
 	for text != "" {
 		n := 1
 		if beginsObject(text) {
-			var whole bool
-			if n, whole = readObject(text); whole {
-				last = text[:n]
-			} else {
+			n, err = readObject(text)
+			last = json.RawMessage(text[:n])
+			if err != nil {
 				// What a broken object holds or quotes must not pass for the answer.
-				last, n = "", n+closing(text[n:], strings.Count(text[:n], "{")-strings.Count(text[:n], "}"))
+				n += closing(text[n:], strings.Count(text[:n], "{")-strings.Count(text[:n], "}"))
 			}
 		}
 		text = text[n:]
 	}
-	if last == "" {
-		return nil
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the reply's JSON object is broken: %w", err)
+	case last == nil:
+		return nil, errors.New("the reply holds no JSON object")
 	}
-	return json.RawMessage(last)
+	return last, nil
 }
 
 // beginsObject tells the start of a JSON object from a brace in prose or code.
@@ -84,16 +88,16 @@ func beginsObject(text string) bool {
 }
 
 // readObject returns the length of the object that text begins with or, if it is broken, of its sound part.
-func readObject(text string) (n int, whole bool) {
+func readObject(text string) (int, error) {
 	var object json.RawMessage
-	var syntax *json.SyntaxError
-	switch err := json.NewDecoder(strings.NewReader(text)).Decode(&object); {
-	case err == nil:
-		return len(object), true
-	case errors.As(err, &syntax):
-		return max(int(syntax.Offset)-1, 1), false
+	err := json.NewDecoder(strings.NewReader(text)).Decode(&object)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return max(int(syntax.Offset)-1, 1), err
 	}
-	return len(text), false
+	if err != nil {
+		return len(text), err
+	}
+	return len(object), nil
 }
 
 // closing returns how much of text it takes to close the given number of braces, or at least one.
