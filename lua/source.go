@@ -12,10 +12,8 @@ import (
 	"syscall"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/qed/qed/lua/internal/wire"
+	"github.com/qed/qed/settings/textfile"
 )
 
 const maxFile = 1 << 20
@@ -49,8 +47,7 @@ func (s *Skill) read() (err error) {
 
 // Source returns the text of the skill's file, with no byte order mark and with LF line ends.
 func (s *Skill) Source() string {
-	data, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), s.data) // These decoders never fail.
-	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	data := bytes.ReplaceAll(textfile.Decode(s.data), []byte("\r\n"), []byte("\n"))
 	return strings.ReplaceAll(string(data), "\r", "\n")
 }
 

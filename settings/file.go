@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/qed/qed/settings/textfile"
 )
 
 const (
@@ -59,8 +59,8 @@ func parseFile(path string, raw []byte) (*file, error) {
 	if len(raw) > maxFileSize {
 		return nil, fmt.Errorf("%s: a settings file may be at most 1 MiB; shorten it", path)
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
-	if err != nil || bytes.IndexByte(decoded, 0) >= 0 {
+	decoded := textfile.Decode(raw)
+	if bytes.IndexByte(decoded, 0) >= 0 {
 		return nil, fmt.Errorf("%s: this is not UTF-8 text; save it as UTF-8", path)
 	}
 	if bytes.Count(decoded, []byte("{"))+bytes.Count(decoded, []byte("[")) > maxBrackets {
@@ -69,6 +69,7 @@ func parseFile(path string, raw []byte) (*file, error) {
 	f := &file{path: path, raw: raw, text: decoded}
 	// The parser ends a comment only at a line feed, the last one included.
 	source := append(lineFeeds(decoded), '\n')
+	var err error
 	if f.root, err = hujson.Parse(source); err != nil {
 		if empty, err := hujson.Parse(append(source, "{}"...)); err == nil && empty.StartOffset == len(source) {
 			f.root = empty

@@ -13,7 +13,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
+
+	"github.com/qed/qed/settings/textfile"
 )
 
 // lockWait is far longer than any write takes; it ends the wait for a process that was suspended mid-write.
@@ -33,7 +34,8 @@ func (s *Settings) SaveModel(m Model) error {
 		if err := c.check(); err != nil {
 			return err
 		}
-		raw, err := f.encode(f.withModel(c.places[keyModel], m.String()))
+		text := f.withModel(c.places[keyModel], m.String())
+		raw, err := textfile.Encoding(string(f.raw)).NewEncoder().Bytes(text)
 		if err != nil {
 			return err
 		}
@@ -107,19 +109,6 @@ func (f *file) splice(from, to int, added string) []byte {
 		added = strings.ReplaceAll(added, "\n", "\r\n")
 	}
 	return slices.Concat(f.text[:from], []byte(added), f.text[to:])
-}
-
-// encode turns text back into the encoding that the file's BOM gave.
-func (f *file) encode(text []byte) ([]byte, error) {
-	switch {
-	case bytes.HasPrefix(f.raw, []byte("\ufeff")):
-		return unicode.UTF8BOM.NewEncoder().Bytes(text)
-	case bytes.HasPrefix(f.raw, []byte("\xff\xfe")):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
-	case bytes.HasPrefix(f.raw, []byte("\xfe\xff")):
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(text)
-	}
-	return text, nil
 }
 
 // exclusively runs a read-modify-write under $QED_HOME while no other process does.

@@ -14,8 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/qed/qed/settings/textfile"
 )
 
 //go:embed system.md
@@ -83,11 +82,11 @@ func readContext(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	text := bytes.ToValidUTF8(textfile.Decode(raw), []byte("\uFFFD"))
 	if bytes.IndexByte(text, 0) >= 0 {
 		return "", errors.New("it is not text; save it as UTF-8")
 	}
-	return strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")), err
+	return strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")), nil
 }
 
 // Subagent follows the system prompt in a subagent's conversation.

@@ -10,6 +10,8 @@ import (
 	udiff "github.com/aymanbagabas/go-udiff"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/qed/qed/settings/textfile"
 )
 
 type editArgs struct {
@@ -49,14 +51,9 @@ func (o FileOptions) edit(a editArgs) (Call, error) {
 
 // decodeForEdit returns text that encodes back to exactly raw, in an encoding that is known to hold what was typed.
 func decodeForEdit(raw, typed string) (string, encoding.Encoding, error) {
-	codec := encoding.Nop
-	switch {
-	case strings.HasPrefix(raw, "\xef\xbb\xbf") && utf8.ValidString(raw):
-		codec = unicode.UTF8BOM
-	case strings.HasPrefix(raw, "\xff\xfe"):
-		codec = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case strings.HasPrefix(raw, "\xfe\xff"):
-		codec = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	codec := textfile.Encoding(raw)
+	if codec == unicode.UTF8BOM && !utf8.ValidString(raw) {
+		codec = encoding.Nop // The decoder would replace the stray bytes.
 	}
 	text, err := codec.NewDecoder().String(raw)
 	if err != nil || strings.ContainsRune(text, 0) {

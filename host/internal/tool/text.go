@@ -10,8 +10,7 @@ import (
 	"os"
 	"syscall"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/qed/qed/settings/textfile"
 )
 
 var errBinary = errors.New("this is a binary file (it holds NUL bytes, as does UTF-16 without a byte order mark); use a command for it")
@@ -46,7 +45,7 @@ func eachLine(ctx context.Context, path string, buf *bufio.Reader, visit func(nu
 		return err
 	}
 	defer f.Close()
-	buf.Reset(transform.NewReader(cancellable{ctx, f}, unicode.BOMOverride(transform.Nop)))
+	buf.Reset(textfile.NewReader(cancellable{ctx, f}))
 	const sniff = 8000
 	if start, _ := buf.Peek(sniff); bytes.IndexByte(start, 0) >= 0 {
 		return errBinary

@@ -14,8 +14,9 @@ import (
 
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/qed/qed/settings/textfile"
 )
 
 const (
@@ -53,7 +54,7 @@ func load(path string, known *script) (*script, error) {
 		return nil, err
 	}
 	s := &script{path: path, file: file, steps: map[string][]step{}, ends: map[string]int{}, played: map[string]int{}}
-	if s.text, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data); err != nil {
+	if s.text, _, err = transform.Bytes(encoding.UTF8Validator, textfile.Decode(data)); err != nil {
 		return nil, s.errorAt(len(s.text), "this is not UTF-8; save the script as UTF-8")
 	}
 	return s, s.parse()

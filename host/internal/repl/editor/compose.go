@@ -12,8 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/qed/qed/settings/textfile"
 )
 
 // Compose lets the user edit text in $VISUAL or $EDITOR, which needs the terminal to itself.
@@ -54,6 +53,6 @@ func readText(path string, limit int) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), int64(limit)+1))
-	return string(text), err
+	text, err := io.ReadAll(io.LimitReader(textfile.NewReader(file), int64(limit)+1))
+	return string([]rune(string(text))), err // Each byte that is not UTF-8 becomes U+FFFD.
 }
