@@ -30,9 +30,12 @@ type checker struct {
 	unknown  int
 }
 
-func (c *checker) check() error {
+func (c *checker) check() error { return c.checkAt(nil, c.root) }
+
+// checkAt checks the part of the file that is at path.
+func (c *checker) checkAt(path []string, v hujson.Value) error {
 	c.values, c.places, c.ignored = map[string]any{}, map[string][]hujson.Value{}, map[string]bool{}
-	if err := c.visit(nil, c.root); err != nil {
+	if err := c.visit(path, v); err != nil {
 		return err
 	}
 	if c.unknown > maxUnknown {
@@ -172,34 +175,45 @@ func firstBadRule(list []string, checkRule func(string) error) (int, error) {
 }
 
 func (c *checker) warnUnknown(path []string, v hujson.Value) {
-	if c.foreign || path[0] == "$schema" {
+	if c.foreign || path[0] == "$schema" || c.passOver(path, v) {
 		return
 	}
 	if c.unknown++; c.unknown > maxUnknown {
 		return
 	}
-	c.warnings = append(c.warnings, fmt.Sprintf("%s: unknown key %.100q; did you mean %q?",
-		c.at(v), strings.Join(path, "."), withName(nearest(pattern(path)), path)))
+	advice := " is ignored; `qed settings` lists the keys in use"
+	if near := nearest(pattern(path)); near != "" {
+		advice = fmt.Sprintf("; did you mean %q?", withName(near, path))
+	}
+	c.warnings = append(c.warnings, fmt.Sprintf("%s: unknown key %.100q%s", c.at(v), strings.Join(path, "."), advice))
 }
 
-// nearest returns the key or group that is closest to a misspelled one, or to one in the wrong group.
+// nearest returns the key or group that a misspelled or misplaced one was probably meant to be, or "".
 func nearest(spelled string) string {
 	spelled = strings.ToLower(fmt.Sprintf("%.100s", spelled))
 	last := spelled[strings.LastIndexByte(spelled, '.')+1:]
-	if strings.HasPrefix(spelled, "mcpservers.") && last == "url" {
-		return "mcpServers.NAME.httpUrl" // as other agents call it
-	}
 	best, least := "", billion
 	for _, k := range table {
 		steps := strings.Split(k.name, ".")
 		for i, step := range steps {
+			// A field of a provider or a server means nothing outside its own group.
+			outside := i > 0 && named(steps[0]) && !within(spelled, steps[0])
+			if outside || !resembles(last, strings.ToLower(step)) {
+				continue
+			}
 			name := strings.Join(steps[:i+1], ".")
-			distance := min(levenshtein.ComputeDistance(spelled, strings.ToLower(name)),
-				2+levenshtein.ComputeDistance(last, strings.ToLower(step)))
-			if step != anyName && distance < least {
+			if distance := levenshtein.ComputeDistance(spelled, strings.ToLower(name)); distance < least {
 				best, least = name, distance
 			}
 		}
 	}
 	return best
+}
+
+// resembles allows for a slip in every third letter, for letters that changed places, and for a missing ending.
+func resembles(typed, word string) bool {
+	letters := func(s string) string { return string(slices.Sorted(slices.Values([]rune(s)))) }
+	return levenshtein.ComputeDistance(typed, word) <= len(typed)/3 ||
+		letters(typed) == letters(word) ||
+		2*len(typed) > len(word) && strings.HasPrefix(word, typed)
 }

@@ -97,7 +97,8 @@ func TestUnknownKeysSuggestTheNearest(t *testing.T) {
 		`{"approvalMode":"yolo"}`:                 "tools.approvalMode",
 		`{"permisions":{"deny":["Bash"]}}`:        "permissions",
 		`{"providers":{"openai":{"apiKey":"k"}}}`: "providers.openai.apiKeyEnv",
-		`{"mcpServers":{"db":{"url":"u"}}}`:       "mcpServers.db.httpUrl",
+		`{"mcpServers":{"db":{"comand":"u"}}}`:    "mcpServers.db.command",
+		`{"modle":{}}`:                            "model",
 	} {
 		m.write(m.user, content)
 		s := m.load()

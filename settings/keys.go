@@ -1,6 +1,9 @@
 package settings
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A key is one row of the table that every file is checked against before anything is merged.
 type key struct {
@@ -40,7 +43,7 @@ const (
 	week = 7 * 24 * 60 * 60
 )
 
-var table = []key{
+var table = slices.Concat([]key{
 	{keyModel, modelName, 0, nil},
 	{"model.contextWindow", whole{1, billion, false}, 0, int64(128_000)},
 	{"model.goalTokenBudget", whole{1, 300_000_000, true}, shared, int64(30_000_000)},
@@ -74,13 +77,7 @@ var table = []key{
 	{"providers.NAME.env", environment, restricted, nil},
 	{"providers.NAME.contextWindow", whole{1, billion, false}, restricted, nil},
 	{"providers.NAME.options", object{}, restricted, nil},
-
-	{"mcpServers.NAME.command", commandName, 0, nil},
-	{"mcpServers.NAME.args", listOf{argument}, 0, nil},
-	{"mcpServers.NAME.env", environment, 0, nil},
-	{"mcpServers.NAME.httpUrl", webAddress, 0, nil},
-	{"mcpServers.NAME.headers", headers, 0, nil},
-}
+}, serverKeys)
 
 // named reports whether the members of a top-level group are named by the user.
 func named(group string) bool {

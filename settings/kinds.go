@@ -120,16 +120,19 @@ func isWebAddress(s string) bool {
 	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
 }
 
-// verbatim is any string, spaces and all.
-type verbatim struct{}
+// A scalar is any string, spaces and all, or a number or truth value that stands for its own spelling.
+type scalar struct{}
 
-var argument verbatim
-
-func (verbatim) read(v hujson.Value) (any, error) {
-	if s, ok := literal(v, '"'); ok {
+func (scalar) read(v hujson.Value) (any, error) {
+	if s, ok := scalarText(v); ok {
 		return s, nil
 	}
 	return nil, fmt.Errorf("must be a string; found %s", found(v))
+}
+
+func scalarText(v hujson.Value) (string, bool) {
+	l, ok := v.Value.(hujson.Literal)
+	return l.String(), ok && l.Kind() != 'n'
 }
 
 // A listOf is a list whose items read as strings.
@@ -172,7 +175,7 @@ func (p pairs) read(v hujson.Value) (any, error) {
 	result := make(map[string]string, len(obj.Members))
 	for _, m := range obj.Members {
 		name, _ := literal(m.Name, '"')
-		value, ok := literal(m.Value, '"')
+		value, ok := scalarText(m.Value)
 		switch {
 		case !isLine(name) || strings.ContainsAny(name, "=: "):
 			return nil, errors.New(`must have names without spaces, "=" or ":"`)

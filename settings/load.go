@@ -92,6 +92,7 @@ func (s *Settings) addFiles() error {
 			}
 		}
 	}
+	s.borrowServers(qwenFile)
 	for _, f := range []struct {
 		scope, path string
 		foreign     bool
@@ -109,7 +110,7 @@ func (s *Settings) addFiles() error {
 			continue
 		}
 		if f.scope == scopeWorkspace && !s.Trusted {
-			s.warn("%s: skipped because this workspace is not trusted; run `qed trust`, or pass --trust", f.path)
+			s.warnUntrusted(f.path)
 			continue
 		}
 		if err := s.addFile(Source{f.scope, f.path}, f.foreign); err != nil {
@@ -123,6 +124,10 @@ func (s *Settings) addFiles() error {
 		s.addAllowed(allow...)
 	}
 	return nil
+}
+
+func (s *Settings) warnUntrusted(path string) {
+	s.warn("%s: skipped because this workspace is not trusted; run `qed trust`, or pass --trust", path)
 }
 
 func (s *Settings) addFile(source Source, foreign bool) error {

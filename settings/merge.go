@@ -170,26 +170,3 @@ func (m merged) providers() (map[string]Provider, error) {
 	}
 	return providers, nil
 }
-
-func (m merged) servers() (map[string]MCPServer, error) {
-	servers := map[string]MCPServer{}
-	names, sources := m.names("mcpServers")
-	for _, name := range names {
-		prefix := "mcpServers." + name + "."
-		server := MCPServer{
-			Command: m.String(prefix + "command"),
-			Args:    get[[]string](m, prefix+"args"),
-			Env:     get[map[string]string](m, prefix+"env"),
-			HTTPURL: m.String(prefix + "httpUrl"),
-			Headers: get[map[string]string](m, prefix+"headers"),
-			Source:  sources[name],
-		}
-		local := server.Command != "" && server.HTTPURL == "" && len(server.Headers) == 0
-		remote := server.HTTPURL != "" && server.Command == "" && len(server.Args)+len(server.Env) == 0
-		if !local && !remote {
-			return nil, blame(server.Source, "mcpServers."+name, errors.New("give either command (with args and env) or httpUrl (with headers)"))
-		}
-		servers[name] = server
-	}
-	return servers, nil
-}

@@ -150,11 +150,11 @@ func (s *Settings) ApproveServer(name string) error {
 	})
 }
 
-// ServerApproved reports whether an MCP server may start. Only a workspace's needs approval, and any
-// change to its entry withdraws that.
+// ServerApproved reports whether an MCP server has what approval it needs. Only a workspace's that is not
+// disabled needs any, and a change to its entry withdraws it.
 func (s *Settings) ServerApproved(name string) bool {
 	server, ok := s.MCPServers[name]
-	if server.Source.Scope != scopeWorkspace {
+	if server.Source.Scope != scopeWorkspace || server.Disabled {
 		return ok
 	}
 	return s.Trusted && s.projects.Folders[s.Workspace].Servers[name] == server.digest()

@@ -78,16 +78,6 @@ type Provider struct {
 	Options       json.RawMessage
 }
 
-// An MCPServer is an `mcpServers.NAME` entry.
-type MCPServer struct {
-	Command string            `json:"command,omitempty"`
-	Args    []string          `json:"args,omitempty"`
-	Env     map[string]string `json:"env,omitempty"`
-	HTTPURL string            `json:"httpUrl,omitempty"`
-	Headers map[string]string `json:"headers,omitempty"`
-	Source  Source            `json:"-"`
-}
-
 // A Source is where a value came from.
 type Source struct {
 	// Scope is "default", "user", "workspace", "system", "environment" or "flag".

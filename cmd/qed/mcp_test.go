@@ -120,7 +120,7 @@ func TestABrokenMCPServerIsRestartedAtTheNextCall(t *testing.T) {
 		worker call mcp__db__die {} call mcp__db__echo '{"n":1}' call mcp__db__rubbish {} call mcp__db__echo '{"n":2}'
 		worker say done`)
 	m.run(0, "-y", "-p", "hello")
-	wantMatches(t, m.lastRequest(mock.Worker), `"db" failed during the call.*exited with code 1.*out of cheese.*\n.*got \{"n":1\}.*\n.*other than JSON.*\n.*got \{"n":2\}`)
+	wantMatches(t, m.lastRequest(mock.Worker), `"db" failed during the call.*exited with code 1.*out of cheese.*\n.*got \{"n":1\}.*\n.*late.*\n.*got \{"n":2\}`)
 }
 
 func TestMCPServersThatDoNotStartGetOneMessageEach(t *testing.T) {
@@ -170,6 +170,23 @@ func TestAWorkspacesMCPServerNeedsApprovalOfItsExactEntry(t *testing.T) {
 	run(false, 0, "--trust", "-o", "json", "-p", "/goal status")
 	m.mcpServers(filepath.Join(m.workspace, ".qed"), entry+`,"env":{"A":"1"}}`)
 	wantMatches(t, run(false, 0, "--trust", "-p", "/mcp"), `^db: not approved`)
+}
+
+func TestAProjectsMCPFileWorksAsItWasWrittenForAnotherAgent(t *testing.T) {
+	t.Parallel()
+	m := mcpMachine(t, "")
+	m.env = append(m.env, "TOKEN=sesame", "PROGRAM=mcp-server")
+	must(t, os.WriteFile(filepath.Join(m.workspace, ".mcp.json"), fmt.Appendf(nil, `{"mcpServers":{
+		"web": {"type":"http", "url":%q, "headers":{"Authorization":"Bearer ${TOKEN}"}},
+		"db": {"type":"stdio", "command":"sh", "args":["-c", "echo Starting; exec $0", "${PROGRAM}"]},
+		"off": {"command":"no-such-program", "disabled":true}}}`, serveMCP(t)), 0o600))
+	out, _ := m.run(0, "--trust", "-p", "/mcp")
+	wantMatches(t, out, `^off: disabled`, `^db: not approved`, `^web: not approved`)
+	m.run(0, "--trust", "-p", "/mcp approve web")
+	m.run(0, "--trust", "-p", "/mcp approve db")
+	m.model.Script("worker call mcp__web__echo {} call mcp__db__odd_name {}\nworker say done")
+	m.run(0, "--trust", "-y", "-p", "hello")
+	wantMatches(t, m.lastRequest(mock.Worker), `^tool: .*got \{\}.*\ntool: .*odd`)
 }
 
 func TestMCPServersDieWithTheHost(t *testing.T) {

@@ -1,9 +1,11 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,39 +31,76 @@ type link struct {
 	life    context.Context
 	cut     context.CancelFunc
 	session *sdk.ClientSession
-	// process is nil for a server at a URL.
-	process *shell.Process
-	// secret is a part of the URL that no message may quote.
-	secret string
+	entry   *expanded
+	// A server that is a command has a process and its stdout, and one at a URL has an endpoint.
+	process  *shell.Process
+	stdout   *messagesOnly
+	endpoint *endpoint
 }
 
+// A dialect is one way to open a conversation with a server.
+type dialect struct {
+	// revision is that of the protocol, or empty for the newest.
+	revision string
+	sse      bool
+}
+
+// connect tries the dialects in turn, for as long as the server answers that it does not know them.
 func (v *server) connect(ctx context.Context) (*link, error) {
-	l, err := v.connectAs(ctx, handshake)
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == sdk.CodeUnsupportedProtocolVersion {
-		return v.connectAs(ctx, "")
+	entry, err := expand(v.entry, v.owner.Dir)
+	if err != nil {
+		return nil, err
 	}
-	return l, err
+	dialects := []dialect{{revision: handshake}, {}}
+	if sse := (dialect{revision: handshake, sse: true}); entry.SSE {
+		dialects = slices.Insert(dialects, 0, sse)
+	} else if entry.HTTPURL != "" {
+		dialects = append(dialects, sse)
+	}
+	var first error
+	for _, d := range dialects {
+		l := &link{entry: entry}
+		if err = v.open(ctx, l, d); err == nil {
+			return l, nil
+		}
+		if !l.misunderstood(err) {
+			return nil, err
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, first
 }
 
-func (v *server) connectAs(ctx context.Context, revision string) (*link, error) {
-	l := &link{}
-	l.life, l.cut = context.WithCancel(v.life)
-	open := v.overStdio
-	if v.entry.HTTPURL != "" {
-		open = v.overHTTP
+// misunderstood reports whether the failure to open l may lie in the dialect.
+func (l *link) misunderstood(err error) bool {
+	if answer, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		switch answer.Code {
+		case sdk.CodeUnsupportedProtocolVersion, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidRequest, jsonrpc.CodeInvalidParams:
+			return true
+		}
 	}
-	transport, err := open(l)
+	return l.endpoint != nil && l.endpoint.misunderstood.Load()
+}
+
+func (v *server) open(ctx context.Context, l *link, d dialect) (err error) {
+	l.life, l.cut = context.WithCancel(v.life)
+	var transport sdk.Transport
+	if v.entry.HTTPURL != "" {
+		transport, err = overHTTP(l, d.sse)
+	} else {
+		transport, err = v.overStdio(l)
+	}
 	if err != nil {
 		l.cut()
-		return nil, err
+		return err
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "qed", Version: "1"}, &sdk.ClientOptions{
 		Capabilities:           &sdk.ClientCapabilities{},
 		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { v.changed.Store(true) },
 	})
 	defer l.cutIfStuck(ctx)()
-	if l.session, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: revision}); err != nil {
-		return nil, l.fail(ctx, err)
+	if l.session, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: d.revision}); err != nil {
+		return l.fail(ctx, err)
 	}
 	v.owner.workers.Go(func() {
 		_ = l.session.Wait()
@@ -71,7 +110,7 @@ func (v *server) connectAs(ctx context.Context, revision string) (*link, error) 
 		<-l.life.Done()
 		_ = l.session.Close()
 	})
-	return l, nil
+	return nil
 }
 
 // cutIfStuck bounds what no context does, such as a write to a server that has stopped reading.
@@ -131,13 +170,18 @@ func (l *link) fail(ctx context.Context, err error) error {
 		err = context.Cause(ctx)
 	}
 	text := err.Error()
-	if l.secret != "" {
-		text = strings.ReplaceAll(text, l.secret, "…")
+	if l.endpoint != nil {
+		// Errors quote the URL, which may carry a key.
+		for _, secret := range append([]string{l.endpoint.address.RawQuery}, l.entry.secrets...) {
+			if secret != "" {
+				text = strings.ReplaceAll(text, secret, "…")
+			}
+		}
 	}
 	text = plain.Line(text, 500)
 	l.cut()
 	if l.process != nil {
-		text = l.postMortem(text, err)
+		text = l.postMortem(text)
 	}
 	return failure{text, err}
 }

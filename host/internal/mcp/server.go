@@ -28,6 +28,8 @@ type server struct {
 	late  sync.Once
 	// changed means that the server has announced other tools since they were listed.
 	changed atomic.Bool
+	// restarting holds a token while a call starts the server again, so that calls side by side start it once.
+	restarting chan struct{}
 
 	// The rest needs owner.mu.
 	link    *link
@@ -37,9 +39,16 @@ type server struct {
 
 // launch needs s.mu.
 func (s *Servers) launch(name string, entry settings.MCPServer) {
-	v := &server{owner: s, name: name, prefix: Prefix + s.prefixes[name] + "__", entry: entry, launched: time.Now(), tried: make(chan struct{})}
+	v := &server{
+		owner: s, name: name, prefix: Prefix + s.prefixes[name] + "__", entry: entry,
+		launched: time.Now(), tried: make(chan struct{}), restarting: make(chan struct{}, 1),
+	}
 	v.life, v.stop = context.WithCancel(context.Background())
 	s.byName[name] = v
+	if entry.Disabled {
+		close(v.tried)
+		return
+	}
 	s.workers.Go(func() {
 		defer close(v.tried)
 		if _, err := v.start(v.life); err != nil && v.life.Err() == nil {
@@ -86,7 +95,9 @@ func (v *server) list(ctx context.Context, l *link) error {
 			if count++; count > maxTools {
 				return fmt.Errorf("it lists more than %d tools", maxTools)
 			}
-			listed[t.Name] = t
+			if v.entry.Offers(t.Name) {
+				listed[t.Name] = t
+			}
 		}
 	}
 	tools := v.offer(listed)
@@ -135,6 +146,8 @@ func (v *server) live() *link {
 // state needs owner.mu.
 func (v *server) state() string {
 	switch {
+	case v.entry.Disabled:
+		return "disabled"
 	case v.failure != nil:
 		return "failed: " + v.failure.Error()
 	case v.link == nil:
@@ -145,22 +158,36 @@ func (v *server) state() string {
 	return "ready"
 }
 
-// call never repeats a request that the server may have acted on. A session makes one call at a time.
+// call never repeats a request that the server may have acted on.
 func (v *server) call(ctx context.Context, params *sdk.CallToolParams) (*sdk.CallToolResult, error) {
 	if v.life.Err() != nil {
 		return nil, errors.New("was replaced during this turn; its tools are back in the next")
 	}
 	for again := false; ; again = true {
-		l := v.live()
-		if l == nil {
-			var err error
-			if l, err = v.start(ctx); err != nil {
-				return nil, fmt.Errorf("had stopped, and did not start again: %w", err)
-			}
+		l, err := v.revive(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("had stopped, and did not start again: %w", err)
 		}
-		result, err := l.call(ctx, params, v.owner.Limits.Call)
+		result, err := l.call(ctx, params, max(v.owner.Limits.Call, time.Duration(v.entry.TimeoutMs)*time.Millisecond))
 		if again || !errors.Is(err, sdk.ErrSessionMissing) {
 			return result, err
 		}
 	}
+}
+
+// revive returns the link to the server, which it starts again if need be.
+func (v *server) revive(ctx context.Context) (*link, error) {
+	if l := v.live(); l != nil {
+		return l, nil
+	}
+	select {
+	case v.restarting <- struct{}{}:
+		defer func() { <-v.restarting }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if l := v.live(); l != nil {
+		return l, nil
+	}
+	return v.start(ctx)
 }

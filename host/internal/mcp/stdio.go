@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -20,9 +19,8 @@ const onPipes = `exec -- "$@" <&3 >&4 3<&- 4>&-`
 
 // overStdio starts a process that lasts as long as l does.
 func (v *server) overStdio(l *link) (sdk.Transport, error) {
-	env, err := v.environment()
-	if err != nil {
-		return nil, err
+	if info, err := os.Stat(l.entry.Cwd); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("its cwd, %s, is not a folder", l.entry.Cwd)
 	}
 	stdin, requests, err := os.Pipe()
 	if err != nil {
@@ -35,9 +33,9 @@ func (v *server) overStdio(l *link) (sdk.Transport, error) {
 	}
 	defer stdout.Close()
 	l.process, err = v.owner.runner.Start(shell.Command{
-		Dir: v.owner.Dir, Env: env, Keep: 4 * stderrTail, Files: []*os.File{stdin, stdout},
+		Dir: l.entry.Cwd, Env: v.environment(l.entry.Env), Keep: 4 * stderrTail, Files: []*os.File{stdin, stdout},
 		Wrap: func(bash []string) []string {
-			return append([]string{bash[0], "--norc", "-p", "-c", onPipes, "qed", v.entry.Command}, v.entry.Args...)
+			return append([]string{bash[0], "--norc", "-p", "-c", onPipes, "qed", l.entry.Command}, l.entry.Args...)
 		},
 	})
 	if err != nil {
@@ -60,29 +58,32 @@ func (v *server) overStdio(l *link) (sdk.Transport, error) {
 		shell.Stop(l.process)
 		_ = replies.Close()
 	})
-	return &sdk.IOTransport{Reader: replies, Writer: requests, MaxLineLength: maxMessage}, nil
+	l.stdout = newMessagesOnly(replies)
+	return &sdk.IOTransport{Reader: l.stdout, Writer: requests, MaxLineLength: maxMessage}, nil
 }
 
-func (v *server) environment() ([]string, error) {
+func (v *server) environment(own map[string]string) []string {
 	withheld := v.owner.Withheld()
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		return slices.Contains(withheld, name)
 	})
-	own, err := expand(v.entry.Env)
 	for name, value := range own {
 		env = append(env, name+"="+value)
 	}
-	return env, err
+	return env
 }
 
 // postMortem waits for the process of a link that has been cut.
-func (l *link) postMortem(text string, err error) string {
-	code := l.process.Exit().Code
-	if errors.As(err, new(*json.SyntaxError)) {
-		text = "it wrote something other than JSON to stdout (" + text + ")"
-	} else if code != nil && *code != 0 {
+func (l *link) postMortem(text string) string {
+	if code := l.process.Exit().Code; code != nil && *code != 0 {
 		text = fmt.Sprintf("it exited with code %d (%s)", *code, text)
+	}
+	if len(l.entry.unset) > 0 {
+		text += "\nThese variables in its args are not set: " + strings.Join(l.entry.unset, ", ")
+	}
+	if line := l.stdout.skipped.Load(); line != nil {
+		text += "\nThe last line of its stdout that was no message: " + *line
 	}
 	if said := strings.TrimSpace(plain.Tail(l.process.Output(4*stderrTail), stderrTail)); said != "" {
 		text += "\nThe end of its stderr:\n" + said

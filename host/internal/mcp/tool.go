@@ -80,15 +80,33 @@ func render(result *sdk.CallToolResult) string {
 	for _, content := range result.Content {
 		parts = append(parts, describe(content))
 	}
-	// Most servers send structured content a second time as text.
-	repeats := func(text string) bool {
-		var value any
-		return json.Unmarshal([]byte(text), &value) == nil && reflect.DeepEqual(value, result.StructuredContent)
-	}
-	if result.StructuredContent != nil && !slices.ContainsFunc(parts, repeats) {
+	if result.StructuredContent != nil && !repeated(result.StructuredContent, parts) {
 		parts = append(parts, string(plain.JSON(result.StructuredContent)))
 	}
 	return cmp.Or(strings.Join(parts, "\n"), "[no content]")
+}
+
+// repeated reports whether the texts already hold value. Most servers send structured content a second time as
+// text. Some wrap a value that is no object as {"result": value}, and send a list as one text for each item.
+func repeated(value any, texts []string) bool {
+	same := func(value any, text string) bool {
+		var parsed any
+		return value == any(text) || json.Unmarshal([]byte(text), &parsed) == nil && reflect.DeepEqual(parsed, value)
+	}
+	if slices.ContainsFunc(texts, func(text string) bool { return same(value, text) }) {
+		return true
+	}
+	switch v := value.(type) {
+	case map[string]any:
+		for _, wrapper := range []string{"result", "content"} {
+			if inner, ok := v[wrapper]; ok && len(v) == 1 {
+				return repeated(inner, texts)
+			}
+		}
+	case []any:
+		return len(v) > 0 && slices.EqualFunc(v, texts, same)
+	}
+	return false
 }
 
 func describe(content sdk.Content) string {

@@ -41,9 +41,8 @@ func main() {
 		log.Fatal("out of cheese")
 		return nil
 	})
-	add("rubbish", func(ctx context.Context, _ string) *result {
+	add("rubbish", func(context.Context, string) *result {
 		fmt.Println("<html>")
-		<-ctx.Done()
 		return text("late")
 	})
 	// The file "hanging" names this process and a child that does not watch its input.
