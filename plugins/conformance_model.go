@@ -45,7 +45,7 @@ type trialReply struct {
 // ask also checks what must hold of every answer.
 func (t trial) ask(ctx context.Context, req *provider.Request) (trialReply, error) {
 	r := trialReply{Message: provider.Message{Role: provider.RoleAssistant}}
-	err := t.stream(ctx, encodeConfig(t.name, t.entry), req, func(e provider.Event) error {
+	err := t.call(ctx, req, func(e provider.Event) error {
 		if e.Text != "" {
 			r.pieces++
 		}
@@ -127,7 +127,7 @@ func (t trial) foreignHistory(ctx context.Context) (string, error) {
 
 func (t trial) cancellation(ctx context.Context) (string, error) {
 	cancelled := errors.New("cancelled")
-	err := t.stream(ctx, encodeConfig(t.name, t.entry), t.request(nil, user("Count from 1 to 500.")), func(provider.Event) error { return cancelled })
+	err := t.call(ctx, t.request(nil, user("Count from 1 to 500.")), func(provider.Event) error { return cancelled })
 	if !errors.Is(err, cancelled) {
 		return "", cmp.Or(err, errors.New("the answer had no event to cancel at"))
 	}

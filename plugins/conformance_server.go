@@ -38,8 +38,8 @@ func (t trial) against(ctx context.Context, handle http.HandlerFunc, after func(
 	defer serving.Wait()
 	defer server.Close()
 
-	config := encodeConfig(t.name, t.entry)
-	config.BaseUrl, config.ApiKey, config.Headers = "http://"+listener.Addr().String(), "dummy-key", nil
+	config := encodeConfig(t.name, t.entry, "dummy-key")
+	config.BaseUrl, config.Headers = "http://"+listener.Addr().String(), nil
 	err = t.stream(ctx, config, t.greeting(), func(provider.Event) error { return nil })
 	if !reached.Load() && t.life.Err() == nil {
 		return skipped("the plugin sent no plain HTTP request to its baseUrl")

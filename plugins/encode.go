@@ -2,31 +2,31 @@ package plugins
 
 import (
 	"cmp"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/qed/qed/plugins/internal/proto"
+	"github.com/qed/qed/plugins/internal/schema"
 	"github.com/qed/qed/plugins/internal/wire"
 	"github.com/qed/qed/plugins/provider"
 	"github.com/qed/qed/settings"
 )
 
-// apiKey trims the space or carriage return that pasting, or an .env file from Windows, leaves on a key.
-func apiKey(entry settings.Provider) string {
-	return strings.TrimSpace(cmp.Or(entry.Env[entry.APIKeyEnv], os.Getenv(entry.APIKeyEnv)))
-}
-
-func encodeConfig(name string, entry settings.Provider) *proto.Config {
-	return &proto.Config{
-		Name: wire.Text(name), BaseUrl: wire.Text(entry.BaseURL), ApiKey: wire.Text(apiKey(entry)), ApiKeyEnv: entry.APIKeyEnv,
+func encodeConfig(name string, entry settings.Provider, key string) *proto.Config {
+	config := &proto.Config{
+		Name: wire.Text(name), BaseUrl: wire.Text(entry.BaseURL), ApiKey: wire.Text(key), ApiKeyEnv: entry.APIKeyEnv,
 		Headers: entry.Headers, Options: entry.Options,
 	}
+	if entry.APIKeyCommand != "" {
+		config.ApiKeyEnv = keyCommandSetting(config.Name)
+	}
+	return config
 }
 
 func encodeRequest(config *proto.Config, req *provider.Request) *proto.StreamRequest {
 	out := &proto.StreamRequest{
 		Config: config, Model: wire.Text(req.Model), System: wire.Text(req.System),
+		Effort: wire.Text(req.Effort), MaxOutputTokens: int64(req.MaxOutputTokens),
 		Messages: make([]*proto.Message, len(req.Messages)),
 	}
 	messages := make([]proto.Message, len(req.Messages)) // one allocation, however long the conversation
@@ -40,18 +40,24 @@ func encodeRequest(config *proto.Config, req *provider.Request) *proto.StreamReq
 		out.Messages[i] = m
 	}
 	for _, t := range req.Tools {
-		out.Tools = append(out.Tools, &proto.Tool{Name: wire.Text(t.Name), Description: wire.Text(t.Description), Parameters: t.Parameters})
+		out.Tools = append(out.Tools, &proto.Tool{Name: wire.Text(t.Name), Description: wire.Text(t.Description), Parameters: schema.Portable(t.Parameters)})
 	}
 	return out
 }
 
 func decodeEvent(in *proto.StreamResponse) provider.Event {
-	e := provider.Event{Text: string(in.Text), Reasoning: string(in.Reasoning), Opaque: in.Opaque, Notice: in.Notice}
+	e := provider.Event{
+		Text: string(in.Text), Reasoning: string(in.Reasoning), Opaque: in.Opaque, Notice: in.Notice,
+		ContextWindow: int(in.ContextWindow), EndedTurn: in.EndedTurn,
+	}
 	if c := in.Call; c != nil {
 		e.Call = &provider.Call{ID: c.Id, Name: c.Name, Arguments: c.Arguments, Opaque: c.Opaque}
 	}
 	if u := in.Usage; u != nil {
-		e.Usage = &provider.Usage{Input: u.Input, Output: u.Output, Cached: u.Cached}
+		e.Usage = &provider.Usage{
+			Input: u.Input, Output: u.Output, Cached: u.Cached, CacheWritten: u.CacheWritten,
+			CostUSD: u.GetCostUsd(), HasCost: u.CostUsd != nil,
+		}
 	}
 	return e
 }

@@ -33,6 +33,7 @@ import (
 type instance struct {
 	name  string
 	entry settings.Provider
+	key   *key
 
 	// life ends once the plugin is of no more use: it failed to start, died or was told to stop.
 	life context.Context
@@ -57,10 +58,10 @@ var StdinLock sync.Mutex
 // maxFailures in a row show a plugin to be broken, which no waiting mends.
 const maxFailures = 3
 
-func newInstance(name string, entry settings.Provider) *instance {
+func newInstance(name string, entry settings.Provider, key *key) *instance {
 	entry.Plugin = cmp.Or(entry.Plugin, name)
 	life, stop := context.WithCancel(context.Background())
-	return &instance{name: name, entry: entry, life: life, stop: stop, started: make(chan struct{})}
+	return &instance{name: name, entry: entry, key: key, life: life, stop: stop, started: make(chan struct{})}
 }
 
 // run returns when the plugin and everything that served it are gone.
@@ -209,7 +210,7 @@ func (in *instance) redact(e *provider.Error) error {
 }
 
 func (in *instance) hideKey(text string) string {
-	if key := apiKey(in.entry); len(key) >= 12 {
+	if key := in.key.latest(); len(key) >= 12 {
 		return strings.ReplaceAll(text, key, "[key]")
 	}
 	return text

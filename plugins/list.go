@@ -21,7 +21,8 @@ type Listing struct {
 	Path    string
 	Problem error
 	// Endpoint is the base URL without its password and query.
-	Endpoint    string
+	Endpoint string
+	// KeyVariable is the variable that holds the key, or the setting whose command prints it.
 	KeyVariable string
 	HasKey      bool
 }
@@ -52,7 +53,10 @@ func Installed(s *settings.Settings, name string) bool {
 
 func describe(s *settings.Settings, name string) Listing {
 	entry := s.Providers[name]
-	l := Listing{Name: name, Plugin: cmp.Or(entry.Plugin, name), KeyVariable: entry.APIKeyEnv, HasKey: apiKey(entry) != ""}
+	l := Listing{Name: name, Plugin: cmp.Or(entry.Plugin, name), KeyVariable: entry.APIKeyEnv, HasKey: keyInEnvironment(entry) != ""}
+	if entry.APIKeyCommand != "" {
+		l.KeyVariable, l.HasKey = keyCommandSetting(name), true
+	}
 	if u, err := url.Parse(entry.BaseURL); err == nil {
 		l.Endpoint = (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 	}

@@ -52,6 +52,7 @@ var probeEvents = []provider.Event{
 	{Text: "\xa9", Notice: "note", Opaque: []byte{0, 255}},
 	{Call: &provider.Call{ID: "1", Name: "f", Arguments: "{", Opaque: []byte{254}}},
 	{Usage: &provider.Usage{Input: 3, Output: 2, Cached: 1}},
+	{Usage: &provider.Usage{CacheWritten: 1, HasCost: true}, ContextWindow: 4096, EndedTurn: true},
 }
 
 // A probe does what the model's name says.
@@ -69,6 +70,11 @@ func (probe) Stream(ctx context.Context, req *provider.Request, send func(provid
 	switch req.Model {
 	case "pid":
 		return say(strconv.Itoa(os.Getpid()))
+	case "key": // It takes only a key that is named by System.
+		if req.Config.APIKey != req.System {
+			return &provider.Error{Kind: provider.Auth, Message: req.Config.APIKey + " from " + req.Config.APIKeyEnv}
+		}
+		return say("welcome")
 	case "env":
 		return say(strings.Join(os.Environ(), "\n"))
 	case "echo":

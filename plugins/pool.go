@@ -1,5 +1,5 @@
 // Package plugins finds, starts, restarts and stops the subprocesses that model calls go through.
-// It knows nothing of the host, and never retries a call. It is the host's side, and may change in any release:
+// It knows nothing of the host, and retries a call only with a renewed key. It is the host's side, and may change in any release:
 // a plugin's author needs only package provider.
 package plugins
 
@@ -31,6 +31,8 @@ type Pool struct {
 	owners       sync.WaitGroup
 
 	mu      sync.Mutex
+	keys    map[string]*key
+	onKey   func(key string)
 	running map[string]*instance // nil once closed
 }
 
@@ -40,6 +42,7 @@ func NewPool(s *settings.Settings) *Pool {
 		providers:    s.Providers,
 		folders:      foldersOf(s),
 		startTimeout: 10 * time.Second,
+		keys:         map[string]*key{},
 		running:      map[string]*instance{},
 	}
 }
@@ -54,7 +57,11 @@ func (p *Pool) Stream(ctx context.Context, providerName string, req *provider.Re
 	if err != nil {
 		return err
 	}
-	return in.stream(ctx, encodeConfig(in.name, in.entry), req, send)
+	return in.call(ctx, req, send)
+}
+
+func (in *instance) call(ctx context.Context, req *provider.Request, send func(provider.Event) error) error {
+	return in.withKey(ctx, func(config *proto.Config) error { return in.stream(ctx, config, req, send) })
 }
 
 // exchange makes one call, and reports whether the plugin has kept its conversation.
@@ -96,8 +103,16 @@ func (p *Pool) Models(ctx context.Context, providerName string) ([]string, error
 	return in.models(ctx)
 }
 
-func (in *instance) models(ctx context.Context) ([]string, error) {
-	list, err := in.client.Models(ctx, &proto.ModelsRequest{Config: encodeConfig(in.name, in.entry)})
+func (in *instance) models(ctx context.Context) (names []string, err error) {
+	err = in.withKey(ctx, func(config *proto.Config) error {
+		names, err = in.listModels(ctx, config)
+		return err
+	})
+	return names, err
+}
+
+func (in *instance) listModels(ctx context.Context, config *proto.Config) ([]string, error) {
+	list, err := in.client.Models(ctx, &proto.ModelsRequest{Config: config})
 	if err != nil && status.Code(err) != codes.Unimplemented {
 		return nil, in.explain(ctx, err)
 	}
@@ -129,7 +144,7 @@ func (p *Pool) start(name string) *instance {
 	in := p.running[name]
 	if p.running != nil && (in == nil || in.life.Err() != nil) {
 		last := in
-		in = newInstance(name, p.providers[name])
+		in = newInstance(name, p.providers[name], p.keyOf(name))
 		if last != nil && !last.answered.Load() {
 			in.failures = last.failures + 1
 		}

@@ -29,13 +29,17 @@ const (
 func (k key) is(t trait) bool { return k.traits&t != 0 }
 
 const (
-	keyModel        = "model.name"
-	keyVerifier     = "goals.verifierModel"
-	keyCheckpointer = "goals.checkpointModel"
-	keyApprovalMode = "tools.approvalMode"
-	keyWritable     = "tools.sandbox.writable"
-	keyAllow        = "permissions.allow"
-	keySkills       = "skills.disabled"
+	keyModel           = "model.name"
+	keyWindow          = "model.contextWindow"
+	keyEffort          = "model.reasoningEffort"
+	keySilence         = "model.silenceSeconds"
+	keyVerifierSilence = "goals.verifierTimeoutSeconds"
+	keyVerifier        = "goals.verifierModel"
+	keyCheckpointer    = "goals.checkpointModel"
+	keyApprovalMode    = "tools.approvalMode"
+	keyWritable        = "tools.sandbox.writable"
+	keyAllow           = "permissions.allow"
+	keySkills          = "skills.disabled"
 
 	anyName = "NAME"
 	billion = 1_000_000_000
@@ -45,7 +49,9 @@ const (
 
 var table = slices.Concat([]key{
 	{keyModel, modelName, 0, nil},
-	{"model.contextWindow", whole{1, billion, false}, 0, int64(128_000)},
+	{keyWindow, whole{1, billion, false}, 0, int64(128_000)},
+	{keyEffort, oneOf(efforts), 0, nil},
+	{keySilence, whole{1, week, false}, 0, int64(600)},
 	{"model.goalTokenBudget", whole{1, 300_000_000, true}, shared, int64(30_000_000)},
 	{"model.goalMaxTurns", whole{1, 10_000, true}, shared, int64(-1)},
 	{"model.goalMaxActiveMinutes", whole{1, 10_080, true}, shared, int64(-1)},
@@ -57,7 +63,7 @@ var table = slices.Concat([]key{
 	{"goals.modelProposed", oneOf{"alwaysAsk", "disabled"}, restricted | shared, "alwaysAsk"},
 	{keyVerifier, modelName, restricted, nil},
 	{keyCheckpointer, modelName, restricted, nil},
-	{"goals.verifierTimeoutSeconds", whole{1, week, false}, 0, int64(120)},
+	{keyVerifierSilence, whole{1, week, false}, 0, int64(600)},
 	{"goals.checkTimeoutSeconds", whole{1, week, false}, 0, int64(1800)},
 
 	{keySkills, listOf{skillName}, union | shared, []string{}},
@@ -73,9 +79,11 @@ var table = slices.Concat([]key{
 	{"providers.NAME.plugin", pluginName, restricted, nil},
 	{"providers.NAME.baseUrl", webAddress, restricted, nil},
 	{"providers.NAME.apiKeyEnv", variableName, restricted, nil},
+	{"providers.NAME.apiKeyCommand", keyCommand, restricted, nil},
 	{"providers.NAME.headers", headers, restricted, nil},
 	{"providers.NAME.env", environment, restricted, nil},
 	{"providers.NAME.contextWindow", whole{1, billion, false}, restricted, nil},
+	{"providers.NAME.prices", priceList{}, restricted, nil},
 	{"providers.NAME.options", object{}, restricted, nil},
 }, serverKeys)
 

@@ -78,7 +78,12 @@ func (s *Settings) contributions(key string) []Entry {
 func show(field string, value any) string {
 	switch v := value.(type) {
 	case string:
+		if field == "apiKeyCommand" {
+			return mask // It may be no more than `echo KEY`.
+		}
 		return maskURL(v)
+	case map[string]Price:
+		return compact(v)
 	case []string:
 		if field == "args" {
 			v = maskArguments(v)

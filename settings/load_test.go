@@ -17,7 +17,7 @@ func TestDefaults(t *testing.T) {
 	s := m.load()
 	m.same(row{s.Home, s.Model, s.ContextWindow, s.GoalTokenBudget, s.GoalMaxTurns, s.GoalMaxActiveMinutes, s.SessionTokenLimit, s.MaxToolCallsPerTurn},
 		row{m.home + "/.qed", Model{}, 128000, 30000000, -1, -1, -1, 1000})
-	m.same(row{s.MaxRetry, s.CheckpointTimeout, s.VerifierTimeout, s.CheckTimeout}, row{30 * time.Minute, 3 * time.Minute, 2 * time.Minute, 30 * time.Minute})
+	m.same(row{s.MaxRetry, s.CheckpointTimeout, s.VerifierTimeout, s.CheckTimeout}, row{30 * time.Minute, 3 * time.Minute, 10 * time.Minute, 30 * time.Minute})
 	m.same(row{s.ModelProposed, s.ApprovalMode, s.SandboxNetwork, len(s.Warnings), len(s.Providers)}, row{true, "default", true, 0, 9})
 	m.same(row{s.Providers["replay"].Plugin, s.Providers["deepseek"].Plugin, s.Providers["deepseek"].APIKeyEnv}, row{"replay", "openai", "DEEPSEEK_API_KEY"})
 	for _, path := range []string{"/fast/go", "/opt/cargo/registry", m.home + "/go/pkg/mod", m.home + "/.npm"} {

@@ -91,7 +91,9 @@ func (s *Settings) merge() error {
 	if err != nil {
 		return err
 	}
-	s.ContextWindow = m.Int("model.contextWindow")
+	s.ContextWindow = m.Int(keyWindow)
+	s.ContextWindowSet = m.sources[keyWindow].Scope != scopeDefault
+	s.ReasoningEffort = m.String(keyEffort)
 	s.GoalTokenBudget = m.Int64("model.goalTokenBudget")
 	s.GoalMaxTurns = m.Int64("model.goalMaxTurns")
 	s.GoalMaxActiveMinutes = m.Int64("model.goalMaxActiveMinutes")
@@ -101,7 +103,12 @@ func (s *Settings) merge() error {
 	}
 	s.MaxRetry = m.seconds("model.maxRetrySeconds")
 	s.CheckpointTimeout = m.seconds("model.goalCheckpointTimeoutSeconds")
-	s.VerifierTimeout = m.seconds("goals.verifierTimeoutSeconds")
+	s.Silence = m.seconds(keySilence)
+	s.VerifierTimeout = m.seconds(keyVerifierSilence)
+	if m.sources[keyVerifierSilence].Scope == scopeDefault {
+		// A model that is slow as the worker is as slow as the verifier.
+		s.VerifierTimeout = max(s.VerifierTimeout, s.Silence)
+	}
 	s.CheckTimeout = m.seconds("goals.checkTimeoutSeconds")
 	s.ModelProposed = m.String("goals.modelProposed") != "disabled"
 	s.DisabledSkills = disabledSkills(s.layers)
@@ -147,6 +154,8 @@ func (m merged) providers() (map[string]Provider, error) {
 			Plugin:        m.String(prefix + "plugin"),
 			BaseURL:       m.String(prefix + "baseUrl"),
 			APIKeyEnv:     m.String(prefix + "apiKeyEnv"),
+			APIKeyCommand: m.String(prefix + "apiKeyCommand"),
+			Prices:        get[map[string]Price](m, prefix+"prices"),
 			Headers:       get[map[string]string](m, prefix+"headers"),
 			Env:           get[map[string]string](m, prefix+"env"),
 			ContextWindow: m.Int(prefix + "contextWindow"),

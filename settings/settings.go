@@ -20,7 +20,14 @@ type Settings struct {
 	VerifierModel   Model
 	CheckpointModel Model
 
-	ContextWindow        int
+	// ReasoningEffort is one of [Efforts], or empty to leave it to the server.
+	ReasoningEffort string
+	// ContextWindow is only the guess for an unknown model, unless ContextWindowSet says that the user gave it.
+	ContextWindow    int
+	ContextWindowSet bool
+	// Silence is how long the working model's server may send nothing.
+	Silence time.Duration
+
 	GoalTokenBudget      int64
 	GoalMaxTurns         int64
 	GoalMaxActiveMinutes int64
@@ -71,8 +78,12 @@ type Provider struct {
 	Plugin    string
 	BaseURL   string
 	APIKeyEnv string
-	Headers   map[string]string
-	Env       map[string]string
+	// APIKeyCommand is a shell line that prints the key. It takes the place of APIKeyEnv.
+	APIKeyCommand string
+	// Prices holds the price of each model that the user has listed, by name.
+	Prices  map[string]Price
+	Headers map[string]string
+	Env     map[string]string
 	// ContextWindow is 0 unless the entry sets it.
 	ContextWindow int
 	Options       json.RawMessage

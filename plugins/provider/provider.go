@@ -20,7 +20,7 @@ type Config struct {
 	Name    string
 	BaseURL string
 	APIKey  string
-	// APIKeyEnv names the variable that APIKey came from, for error messages.
+	// APIKeyEnv says where APIKey came from, for error messages: a variable, or the setting that holds a command.
 	APIKeyEnv string
 	Headers   map[string]string
 	// Options is a JSON object whose meaning is up to the provider, or empty.
@@ -35,13 +35,18 @@ type Request struct {
 	// Messages is shared with later requests: copy whatever part of it you want to change.
 	Messages []Message
 	Tools    []Tool
+	// Effort is how hard the model should think: "none", "minimal", "low", "medium", "high", "xhigh" or "max".
+	// When it is empty, the provider sends nothing and the server decides.
+	Effort string
+	// MaxOutputTokens is a limit on the answer that the model is known to accept, or 0. It is for APIs that demand one.
+	MaxOutputTokens int
 }
 
 // A Tool is a function that the model may call.
 type Tool struct {
 	Name        string
 	Description string
-	// Parameters is a JSON Schema.
+	// Parameters is a JSON Schema of type "object" with no alternatives at the top, in which every array has "items".
 	Parameters json.RawMessage
 }
 
@@ -94,13 +99,22 @@ type Event struct {
 	Opaque []byte
 	// Notice is a warning for the user. The model never sees it.
 	Notice string
+	// ContextWindow is the model's context window in tokens, if the server has told it. The host remembers it.
+	ContextWindow int
+	// EndedTurn means that the model chose to stop here. Without it, the host takes an empty answer for a fault.
+	EndedTurn bool
 }
 
-// Usage counts the tokens of one call. Input includes Cached.
+// Usage is what one call used. Input includes Cached and CacheWritten.
 type Usage struct {
 	Input  int64
 	Output int64
-	Cached int64
+	// Cached tokens were read from the prompt cache, and CacheWritten tokens were written to it.
+	Cached       int64
+	CacheWritten int64
+	// CostUSD is the price of the call in US dollars. It counts only with HasCost, since a call may be free.
+	CostUSD float64
+	HasCost bool
 }
 
 // An ErrorKind tells the host what to do about a failure.

@@ -125,7 +125,10 @@ func decodeMessage(in *proto.Message) Message {
 }
 
 func decodeRequest(in *proto.StreamRequest, messages []Message) *Request {
-	req := &Request{Config: decodeConfig(in.Config), Model: in.Model, System: in.System, Messages: messages}
+	req := &Request{
+		Config: decodeConfig(in.Config), Model: in.Model, System: in.System, Messages: messages,
+		Effort: in.Effort, MaxOutputTokens: int(in.MaxOutputTokens),
+	}
 	for _, t := range in.Tools {
 		req.Tools = append(req.Tools, Tool{Name: t.Name, Description: t.Description, Parameters: t.Parameters})
 	}
@@ -133,12 +136,18 @@ func decodeRequest(in *proto.StreamRequest, messages []Message) *Request {
 }
 
 func encodeEvent(e Event) *proto.StreamResponse {
-	out := &proto.StreamResponse{Text: []byte(e.Text), Reasoning: []byte(e.Reasoning), Opaque: e.Opaque, Notice: wire.Text(e.Notice)}
+	out := &proto.StreamResponse{
+		Text: []byte(e.Text), Reasoning: []byte(e.Reasoning), Opaque: e.Opaque, Notice: wire.Text(e.Notice),
+		ContextWindow: int64(e.ContextWindow), EndedTurn: e.EndedTurn,
+	}
 	if c := e.Call; c != nil {
 		out.Call = wire.Call(c.ID, c.Name, c.Arguments, c.Opaque)
 	}
 	if u := e.Usage; u != nil {
-		out.Usage = &proto.Usage{Input: u.Input, Output: u.Output, Cached: u.Cached}
+		out.Usage = &proto.Usage{Input: u.Input, Output: u.Output, Cached: u.Cached, CacheWritten: u.CacheWritten}
+		if u.HasCost {
+			out.Usage.CostUsd = &u.CostUSD
+		}
 	}
 	return out
 }

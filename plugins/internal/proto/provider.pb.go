@@ -100,7 +100,7 @@ type Config struct {
 	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	BaseUrl string                 `protobuf:"bytes,2,opt,name=base_url,json=baseUrl,proto3" json:"base_url,omitempty"`
 	ApiKey  string                 `protobuf:"bytes,3,opt,name=api_key,json=apiKey,proto3" json:"api_key,omitempty"`
-	// The variable that api_key came from, for error messages.
+	// Where api_key came from, for error messages: the name of a variable, or of the setting that holds a command.
 	ApiKeyEnv string            `protobuf:"bytes,4,opt,name=api_key_env,json=apiKeyEnv,proto3" json:"api_key_env,omitempty"`
 	Headers   map[string]string `protobuf:"bytes,5,rep,name=headers,proto3" json:"headers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// A JSON object whose meaning is up to the provider, or empty.
@@ -188,7 +188,12 @@ type StreamRequest struct {
 	System   string                 `protobuf:"bytes,3,opt,name=system,proto3" json:"system,omitempty"`
 	Messages []*Message             `protobuf:"bytes,4,rep,name=messages,proto3" json:"messages,omitempty"`
 	Tools    []*Tool                `protobuf:"bytes,5,rep,name=tools,proto3" json:"tools,omitempty"`
-	// The rest is an optional saving, which a provider may ignore. By ending a stream with the trailer `qed-kept`,
+	// How hard the model should think: "none", "minimal", "low", "medium", "high", "xhigh" or "max".
+	// When it is empty, the provider sends nothing and the server decides.
+	Effort string `protobuf:"bytes,9,opt,name=effort,proto3" json:"effort,omitempty"`
+	// A limit on the answer's tokens that the model is known to accept, or 0. It is for APIs that demand one.
+	MaxOutputTokens int64 `protobuf:"varint,10,opt,name=max_output_tokens,json=maxOutputTokens,proto3" json:"max_output_tokens,omitempty"`
+	// The next three are an optional saving, which a provider may ignore. By ending a stream with the trailer `qed-kept`,
 	// of any value, it says that it has kept that request's conversation under its serial.
 	Serial uint64 `protobuf:"varint,6,opt,name=serial,proto3" json:"serial,omitempty"`
 	// Only then may shared be above zero: the conversation is that many messages from the start of the one kept
@@ -265,6 +270,20 @@ func (x *StreamRequest) GetTools() []*Tool {
 	return nil
 }
 
+func (x *StreamRequest) GetEffort() string {
+	if x != nil {
+		return x.Effort
+	}
+	return ""
+}
+
+func (x *StreamRequest) GetMaxOutputTokens() int64 {
+	if x != nil {
+		return x.MaxOutputTokens
+	}
+	return 0
+}
+
 func (x *StreamRequest) GetSerial() uint64 {
 	if x != nil {
 		return x.Serial
@@ -290,7 +309,7 @@ type Tool struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
 	Name        string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Description string                 `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
-	// A JSON Schema.
+	// A JSON Schema of type "object" with no alternatives at the top, in which every array has "items".
 	Parameters    []byte `protobuf:"bytes,3,opt,name=parameters,proto3" json:"parameters,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -528,7 +547,11 @@ type StreamResponse struct {
 	// A warning for the user. The model never sees it.
 	Notice string `protobuf:"bytes,6,opt,name=notice,proto3" json:"notice,omitempty"`
 	// Ends the stream; qed discards the answer so far.
-	Error         *Error `protobuf:"bytes,7,opt,name=error,proto3" json:"error,omitempty"`
+	Error *Error `protobuf:"bytes,7,opt,name=error,proto3" json:"error,omitempty"`
+	// The model's context window in tokens, if the server has told it. qed remembers it for the model.
+	ContextWindow int64 `protobuf:"varint,8,opt,name=context_window,json=contextWindow,proto3" json:"context_window,omitempty"`
+	// The model chose to stop here. Without this, qed takes an empty answer for a fault and asks again.
+	EndedTurn     bool `protobuf:"varint,9,opt,name=ended_turn,json=endedTurn,proto3" json:"ended_turn,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -612,12 +635,30 @@ func (x *StreamResponse) GetError() *Error {
 	return nil
 }
 
-// The tokens of one call. Input includes cached.
+func (x *StreamResponse) GetContextWindow() int64 {
+	if x != nil {
+		return x.ContextWindow
+	}
+	return 0
+}
+
+func (x *StreamResponse) GetEndedTurn() bool {
+	if x != nil {
+		return x.EndedTurn
+	}
+	return false
+}
+
+// What one call used. Input includes cached and cache_written.
 type Usage struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Input         int64                  `protobuf:"varint,1,opt,name=input,proto3" json:"input,omitempty"`
-	Output        int64                  `protobuf:"varint,2,opt,name=output,proto3" json:"output,omitempty"`
-	Cached        int64                  `protobuf:"varint,3,opt,name=cached,proto3" json:"cached,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Input  int64                  `protobuf:"varint,1,opt,name=input,proto3" json:"input,omitempty"`
+	Output int64                  `protobuf:"varint,2,opt,name=output,proto3" json:"output,omitempty"`
+	// Tokens that were read from the prompt cache, and that were written to it.
+	Cached       int64 `protobuf:"varint,3,opt,name=cached,proto3" json:"cached,omitempty"`
+	CacheWritten int64 `protobuf:"varint,4,opt,name=cache_written,json=cacheWritten,proto3" json:"cache_written,omitempty"`
+	// The price of the call in US dollars, if the server reported one.
+	CostUsd       *float64 `protobuf:"fixed64,5,opt,name=cost_usd,json=costUsd,proto3,oneof" json:"cost_usd,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -669,6 +710,20 @@ func (x *Usage) GetOutput() int64 {
 func (x *Usage) GetCached() int64 {
 	if x != nil {
 		return x.Cached
+	}
+	return 0
+}
+
+func (x *Usage) GetCacheWritten() int64 {
+	if x != nil {
+		return x.CacheWritten
+	}
+	return 0
+}
+
+func (x *Usage) GetCostUsd() float64 {
+	if x != nil && x.CostUsd != nil {
+		return *x.CostUsd
 	}
 	return 0
 }
@@ -898,13 +953,16 @@ const file_provider_proto_rawDesc = "" +
 	"\aoptions\x18\x06 \x01(\fR\aoptions\x1a:\n" +
 	"\fHeadersEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\x95\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd9\x02\n" +
 	"\rStreamRequest\x12/\n" +
 	"\x06config\x18\x01 \x01(\v2\x17.qed.provider.v1.ConfigR\x06config\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12\x16\n" +
 	"\x06system\x18\x03 \x01(\tR\x06system\x124\n" +
 	"\bmessages\x18\x04 \x03(\v2\x18.qed.provider.v1.MessageR\bmessages\x12+\n" +
 	"\x05tools\x18\x05 \x03(\v2\x15.qed.provider.v1.ToolR\x05tools\x12\x16\n" +
+	"\x06effort\x18\t \x01(\tR\x06effort\x12*\n" +
+	"\x11max_output_tokens\x18\n" +
+	" \x01(\x03R\x0fmaxOutputTokens\x12\x16\n" +
 	"\x06serial\x18\x06 \x01(\x04R\x06serial\x12\x12\n" +
 	"\x04base\x18\a \x01(\x04R\x04base\x12\x16\n" +
 	"\x06shared\x18\b \x01(\x04R\x06shared\"\\\n" +
@@ -926,7 +984,7 @@ const file_provider_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
 	"\targuments\x18\x03 \x01(\tR\targuments\x12\x16\n" +
-	"\x06opaque\x18\x04 \x01(\fR\x06opaque\"\xf9\x01\n" +
+	"\x06opaque\x18\x04 \x01(\fR\x06opaque\"\xbf\x02\n" +
 	"\x0eStreamResponse\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x1c\n" +
 	"\treasoning\x18\x02 \x01(\fR\treasoning\x12)\n" +
@@ -934,11 +992,17 @@ const file_provider_proto_rawDesc = "" +
 	"\x05usage\x18\x04 \x01(\v2\x16.qed.provider.v1.UsageR\x05usage\x12\x16\n" +
 	"\x06opaque\x18\x05 \x01(\fR\x06opaque\x12\x16\n" +
 	"\x06notice\x18\x06 \x01(\tR\x06notice\x12,\n" +
-	"\x05error\x18\a \x01(\v2\x16.qed.provider.v1.ErrorR\x05error\"M\n" +
+	"\x05error\x18\a \x01(\v2\x16.qed.provider.v1.ErrorR\x05error\x12%\n" +
+	"\x0econtext_window\x18\b \x01(\x03R\rcontextWindow\x12\x1d\n" +
+	"\n" +
+	"ended_turn\x18\t \x01(\bR\tendedTurn\"\x9f\x01\n" +
 	"\x05Usage\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\x03R\x05input\x12\x16\n" +
 	"\x06output\x18\x02 \x01(\x03R\x06output\x12\x16\n" +
-	"\x06cached\x18\x03 \x01(\x03R\x06cached\"\x97\x02\n" +
+	"\x06cached\x18\x03 \x01(\x03R\x06cached\x12#\n" +
+	"\rcache_written\x18\x04 \x01(\x03R\fcacheWritten\x12\x1e\n" +
+	"\bcost_usd\x18\x05 \x01(\x01H\x00R\acostUsd\x88\x01\x01B\v\n" +
+	"\t_cost_usd\"\x97\x02\n" +
 	"\x05Error\x12/\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1b.qed.provider.v1.Error.KindR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12$\n" +
@@ -1022,6 +1086,7 @@ func file_provider_proto_init() {
 	if File_provider_proto != nil {
 		return
 	}
+	file_provider_proto_msgTypes[6].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
