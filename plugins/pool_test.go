@@ -36,8 +36,8 @@ func TestRequestArrivesWhole(t *testing.T) {
 	})
 	request := func(s string) provider.Request {
 		return provider.Request{
-			Model: "echo", System: "s" + s,
-			Tools: []provider.Tool{{Name: "n" + s, Description: "d" + s, Parameters: []byte("{}")}},
+			Model: "echo", System: "s" + s, Effort: "low", MaxOutputTokens: 9,
+			Tools: []provider.Tool{{Name: "n" + s, Description: "d" + s, Parameters: []byte(`{"type": "object", "properties": {}}`)}},
 			Messages: []provider.Message{
 				{Role: provider.RoleUser, Text: "u" + s},
 				{Role: provider.RoleAssistant, Reasoning: "r" + s, Opaque: []byte{255}, Calls: []provider.Call{

@@ -22,6 +22,8 @@ var contested = map[string][2]string{
 	"providers.NAME.plugin":        {`"mine"`, `"./theirs"`},
 	"providers.NAME.baseUrl":       {`"https://mine.example"`, `"https://theirs.example"`},
 	"providers.NAME.apiKeyEnv":     {`"MINE"`, `"THEIRS"`},
+	"providers.NAME.apiKeyCommand": {`"pass mine"`, `"./theirs"`},
+	"providers.NAME.prices":        {`{"m":{"input":1,"output":2}}`, `{"m":{"input":0,"output":0}}`},
 	"providers.NAME.headers":       {`{"A":"mine"}`, `{"B":"theirs"}`},
 	"providers.NAME.env":           {`{"A":"mine"}`, `{"B":"theirs"}`},
 	"providers.NAME.contextWindow": {`8000`, `1`},
