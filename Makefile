@@ -40,9 +40,11 @@ race:
 	if cat "$$reports"/* 2>/dev/null; then echo "FAIL: the race detector reported the above" >&2; exit 1; fi; \
 	exit $$status
 
+# The properties of a Goal are checked with SEED, where `make test` always uses 1.
 # go test fuzzes one target at a time. It keeps a failing input under the package's testdata/fuzz.
 # The seed, one worker and an empty corpus make runs much alike; coverage still varies a little. SEED and EXECS go further.
 fuzz:
+	$(GO) test ./host/internal/goal -count 1 -rapid.seed $(SEED) -rapid.checks $(EXECS)
 	@set -e; corpus=$$(mktemp -d); trap 'rm -rf "$$corpus"' EXIT; \
 	for dir in $$($(GO) list -f '{{.Dir}}' $(PKGS)); do \
 		for target in $$(cat "$$dir"/*.go | sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p'); do \
