@@ -10,11 +10,12 @@ var ErrNone = errors.New("there is no Goal; set one with /goal TEXT")
 
 var errComplete = errors.New("the Goal is complete; set a new one with /goal TEXT")
 
-var errNothingToRepeat = errors.New("--fresh and --setup need a --check to run in the new copy")
+var errNothingToRepeat = errors.New("--fresh needs a --check to run in the new copy")
 
 func (e Set) apply(s *State) error {
 	s.Goal = &Goal{ID: e.ID, Revision: 1, Objective: e.Objective, Checks: e.Checks, Protect: e.Protect, Hooks: e.Hooks, Status: Active}
 	s.Goal.Fresh, s.Goal.Setup = e.Fresh, e.Setup
+	s.Goal.File, s.Goal.Attachment = e.File, e.Attachment
 	s.Goal.grant(e.Options, e.Settings, true)
 	s.Job, s.Held, s.checkpointDue = Job{}, false, false
 	return nil
@@ -37,7 +38,12 @@ func (e Edit) apply(s *State) error {
 		return err
 	}
 	g.Revision++
-	g.Objective, g.Reworded = e.Objective, true
+	if e.Objective != "" {
+		g.Objective, g.File, g.Reworded = e.Objective, e.File, true
+	}
+	if e.Attachment != "" {
+		g.Attachment, g.Reworded = e.Attachment, true
+	}
 	g.Proposal, g.Rejection, g.Streaks = nil, "", Streaks{}
 	if e.Checks != nil {
 		g.Checks = e.Checks
@@ -48,12 +54,11 @@ func (e Edit) apply(s *State) error {
 	if e.Setup != nil {
 		g.Setup = e.Setup
 	}
-	g.Fresh = g.Fresh || e.Fresh
-	if e.NoFresh {
-		g.Fresh, g.Setup = false, nil
+	if e.Fresh || e.NoFresh {
+		g.Fresh = e.Fresh
 	}
 	if g.Fresh && len(g.Checks) == 0 {
-		return fmt.Errorf("%w; --no-fresh removes them", errNothingToRepeat)
+		return fmt.Errorf("%w; --no-fresh takes it off", errNothingToRepeat)
 	}
 	s.Held = false
 	s.dropGoalJob()

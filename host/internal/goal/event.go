@@ -12,15 +12,18 @@ type Set struct {
 	Checks, Protect, Hooks []string
 	Setup                  []string
 	Fresh                  bool
+	File, Attachment       string
 	Options, Settings      Limits
 }
 
-// Edit rewords the Goal. A nil list is kept as it was.
+// Edit rewords the Goal. Empty text and a nil list are kept as they were.
 type Edit struct {
 	Objective              string
 	Checks, Protect, Setup []string
 	// Fresh turns the fresh copy on, and NoFresh turns it off. With neither it is kept as it was.
 	Fresh, NoFresh bool
+	// File counts only with an Objective.
+	File, Attachment string
 }
 
 // Pause stops an Active Goal.

@@ -30,11 +30,11 @@ func TestTheFreshCopyIsSetAndEdited(t *testing.T) {
 	}{
 		{"--check 'npm test' fix it", false, nil},
 		{"edit --fresh fix it", true, nil},
-		{"--check 'npm test' --setup 'npm ci' --setup 'npm run build' fix it", true, []string{"npm ci", "npm run build"}},
+		{"--check 'npm test' --fresh --setup 'npm ci' --setup 'npm run build' fix it", true, []string{"npm ci", "npm run build"}},
 		{"edit fix more", true, []string{"npm ci", "npm run build"}},
 		{"edit --setup '' fix it", true, nil},
 		{"edit --setup 'npm ci' fix it", true, []string{"npm ci"}},
-		{"edit --no-fresh fix it", false, nil},
+		{"edit --no-fresh fix it", false, []string{"npm ci"}},
 	} {
 		var err error
 		if s, err = run(s, step.line); err != nil {
@@ -55,8 +55,8 @@ func TestAFreshCopyNeedsACheck(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, line := range []string{"--fresh fix it", "--setup 'npm ci' fix it", "edit --check '' fix it"} {
-		if _, err := run(s, line); err == nil || !strings.Contains(err.Error(), "need a --check") {
+	for _, line := range []string{"--fresh fix it", "edit --check '' fix it"} {
+		if _, err := run(s, line); err == nil || !strings.Contains(err.Error(), "needs a --check") {
 			t.Errorf("%s: got %v", line, err)
 		}
 	}

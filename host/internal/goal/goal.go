@@ -53,9 +53,13 @@ type Goal struct {
 	Objective string   `json:"objective"`
 	Checks    []string `json:"checks,omitempty"`
 	Protect   []string `json:"protect,omitempty"`
+	// File names the Goal file that the objective was read from. The file is never read again.
+	File string `json:"file,omitempty"`
+	// Attachment is the text that was piped in beside the objective, which may refer to it.
+	Attachment string `json:"attachment,omitempty"`
 	// Fresh means that the checks must pass again in a new copy that holds only what a commit would.
 	Fresh bool `json:"fresh,omitempty"`
-	// Setup are the commands that prepare that copy, in order.
+	// Setup are the commands that prepare that copy, or a new worktree, in order.
 	Setup []string `json:"setup,omitempty"`
 	// Hooks are the skills whose on_complete was enabled when the Goal was set.
 	Hooks []string `json:"hooks,omitempty"`

@@ -119,7 +119,11 @@ func (g *Goal) Card() Card {
 		status += " (" + kind + ")"
 	}
 	c := Card{Heading: dotted("Goal "+status, g.Usage())}
-	c.Add("Objective", g.Objective)
+	c.Add("Objective", firstLines(g.Objective))
+	c.Add("File", g.File)
+	if g.Attachment != "" {
+		c.Add("Attached", plain.Line(g.Attachment, 80))
+	}
 	c.Add("Check", g.Checks...)
 	c.Add("Protect", g.Protect...)
 	if g.Fresh {
@@ -140,6 +144,16 @@ func (g *Goal) Card() Card {
 		c.Add("Next", "/goal resume continues it; /goal clear removes it")
 	}
 	return c
+}
+
+// firstLines keeps a long Goal file from filling the screen at each card.
+func firstLines(text string) string {
+	const shown = 12
+	lines := strings.Split(text, "\n")
+	if len(lines) <= shown+1 {
+		return text
+	}
+	return fmt.Sprintf("%s\n[%d more lines; /goal report has them]", strings.Join(lines[:shown], "\n"), len(lines)-shown)
 }
 
 // Add appends a row for each value that is not empty.
@@ -198,6 +212,7 @@ type Summary struct {
 	Protect               []string  `json:"protect,omitempty"`
 	Fresh                 bool      `json:"fresh,omitempty"`
 	Setup                 []string  `json:"setup,omitempty"`
+	File                  string    `json:"file,omitempty"`
 }
 
 // Summary returns nil for a nil Goal.
@@ -211,6 +226,6 @@ func (g *Goal) Summary() *Summary {
 		TokenBudget: g.Tokens.Limit, TurnBudget: g.Turns.Limit, ActiveTimeBudgetMs: g.Time.Limit,
 		LastReason: cmp.Or(g.Reason, g.Rejection), Obstacle: g.Obstacle, LimitKind: g.LimitKind, PauseKind: g.PauseKind,
 		CheckpointStalls: g.Stalls, LastCheckpointFailure: g.CheckpointFailure, Checks: g.Checks, Protect: g.Protect,
-		Fresh: g.Fresh, Setup: g.Setup,
+		Fresh: g.Fresh, Setup: g.Setup, File: g.File,
 	}
 }
