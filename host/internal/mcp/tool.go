@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/qed/qed/host/internal/journal"
@@ -34,8 +35,8 @@ func (v *server) offer(listed map[string]*sdk.Tool) (tools []tool.Tool) {
 		}
 		tools = append(tools, tool.Tool{Tool: spec, Proves: journal.ExternalFact, Prepare: func(raw json.RawMessage) (tool.Call, error) {
 			// Values stay as they were written: a float would round a long id. The server checks them.
-			var args map[string]json.RawMessage
-			if err := tool.Decode(raw, &args); err != nil {
+			args, err := tool.Arguments(raw, simpleTypes(spec.Parameters))
+			if err != nil {
 				return tool.Call{}, err
 			}
 			params := &sdk.CallToolParams{Name: name}
@@ -65,13 +66,28 @@ func parameters(schema any) []byte {
 	return plain.JSON(object)
 }
 
+// simpleTypes returns the type of each argument that has just one. A server may write its schema in any draft.
+func simpleTypes(parameters []byte) *jsonschema.Schema {
+	var schema struct {
+		Properties map[string]struct{ Type string }
+	}
+	_ = json.Unmarshal(parameters, &schema) // What does not fit is skipped, and the rest is still read.
+	types := map[string]*jsonschema.Schema{}
+	for name, property := range schema.Properties {
+		types[name] = &jsonschema.Schema{Type: property.Type}
+	}
+	return &jsonschema.Schema{Properties: types}
+}
+
 func (v *server) run(ctx context.Context, params *sdk.CallToolParams) (r tool.Result) {
 	if result, err := v.call(ctx, params); err != nil {
 		r.Output, r.IsError = fmt.Sprintf("%s %v", v, err), true
 	} else {
 		r.Output, r.IsError = render(result), result.IsError
 	}
-	r.Output = plain.Cut(strings.ToValidUTF8(r.Output, "\uFFFD"), v.owner.MaxOutput())
+	whole := strings.ToValidUTF8(r.Output, "\uFFFD")
+	r.Output = plain.Cut(whole, v.owner.MaxOutput())
+	r.Truncated = r.Output != whole
 	return r
 }
 

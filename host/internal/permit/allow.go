@@ -11,6 +11,11 @@ func (p Policy) decideLine(allow []rule, a Action, l line) Decision {
 	if l.err != nil {
 		return asking("the command cannot be parsed ("+l.err.Error()+")", nil, flags)
 	}
+	// A rule for a command was written with the workspace in mind. Elsewhere it also takes a rule that names the folder.
+	dir := p.dir(a)
+	if _, inside := below(p.Workspace, dir); !inside && p.decideFile(allow, p.fileAction(Edit, dir)).Verdict != Allow {
+		return asking("the command runs outside the workspace, in "+dir, nil, flags)
+	}
 	for _, r := range allow {
 		if r.kind == Command && r.spec == "" {
 			return byRule(r.text)

@@ -20,6 +20,17 @@ const (
 // Modes lists every mode, the most careful first.
 var Modes = []Mode{Plan, Default, AutoEdit, Sandbox, Yolo}
 
+// Meaning says in a few words what the mode lets the model do.
+func (m Mode) Meaning() string {
+	return map[Mode]string{
+		Plan:     "only reads; edits and commands are denied",
+		Default:  "asks before each edit and each command",
+		AutoEdit: "edits the workspace unasked; asks before commands",
+		Sandbox:  "also runs commands unasked, able to write only to the workspace, the temp folder and build caches",
+		Yolo:     "asks nothing, and has no sandbox",
+	}[m]
+}
+
 // ParseMode returns the mode that s names.
 func ParseMode(s string) (Mode, error) {
 	if !slices.Contains(Modes, Mode(s)) {

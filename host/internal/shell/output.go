@@ -29,6 +29,14 @@ func (o *output) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// Exceeds reports whether Output leaves something out at that limit.
+func (p *Process) Exceeds(limit int) bool {
+	o := &p.output
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.total > min(limit, o.limit) || len(strings.ToValidUTF8(string(o.head), "\uFFFD")) > limit
+}
+
 // text returns at most limit bytes of valid UTF-8, and says how much it left out of the middle.
 func (o *output) text(limit int) string {
 	const marker = "\n[… %d bytes left out …]\n"

@@ -40,19 +40,36 @@ func Define[A any](name, description string, prepare func(A) (Call, error)) Tool
 		Tool: provider.Tool{Name: name, Description: strings.TrimSpace(description), Parameters: plain.JSON(schema)},
 		Prepare: func(raw json.RawMessage) (Call, error) {
 			var args A
-			if err := Decode(raw, &args); err != nil {
+			if err := decode(name, raw, schema, &args); err != nil {
 				return Call{}, err
-			}
-			for field, value := range reflect.ValueOf(args).Fields() {
-				if slices.Contains(schema.Required, argumentName(field)) && value.IsZero() {
-					return Call{}, fmt.Errorf(`argument %q is missing; %s needs "%s"`, argumentName(field), name, strings.Join(schema.Required, `", "`))
-				}
 			}
 			call, err := prepare(args)
 			call.Action.Tool = name
 			return call, err
 		},
 	}
+}
+
+// decode fills in the fields of the struct that into points to.
+func decode(tool string, raw json.RawMessage, schema *jsonschema.Schema, into any) error {
+	given, err := Arguments(raw, schema)
+	if err == nil {
+		given, err = known(given, schema, tool)
+	}
+	if err != nil {
+		return err
+	}
+	for field, value := range reflect.ValueOf(into).Elem().Fields() {
+		name := argumentName(field)
+		// The types have been checked, so only a number can still fail.
+		if given[name] != nil && json.Unmarshal(given[name], value.Addr().Interface()) != nil {
+			return fmt.Errorf("argument %q is out of range", name)
+		}
+		if slices.Contains(schema.Required, name) && value.IsZero() {
+			return fmt.Errorf(`argument %q is missing; %s needs "%s"`, name, tool, strings.Join(schema.Required, `", "`))
+		}
+	}
+	return nil
 }
 
 func argumentName(field reflect.StructField) string {

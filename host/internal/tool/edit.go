@@ -14,6 +14,8 @@ import (
 	"github.com/qed/qed/settings/textfile"
 )
 
+var errNotFound = errors.New("old_string was not found; read the file again and copy the text exactly")
+
 type editArgs struct {
 	Path string  `json:"file_path"`
 	Old  *string `json:"old_string"`
@@ -30,7 +32,7 @@ func (o FileOptions) edit(a editArgs) (Call, error) {
 		raw, err := readWhole(p.real)
 		switch {
 		case from == "" && raw == "" && (err == nil || errors.Is(err, fs.ErrNotExist)):
-			return change{*a.New, diff(p, "", *a.New), "Created " + p.shown + "."}, nil
+			return change{after: *a.New, content: *a.New, summary: "Created " + p.shown + "."}, nil
 		case err != nil:
 			return change{}, err
 		case from == "":
@@ -41,11 +43,14 @@ func (o FileOptions) edit(a editArgs) (Call, error) {
 			return change{}, err
 		}
 		after, count, err := replace(before, from, to, a.All)
+		if errors.Is(err, errNotFound) && !o.hides("read_file", p) {
+			err = notFound(o.Mask.apply(withLF(before)), from)
+		}
 		if err != nil {
 			return change{}, err
 		}
 		content, err := codec.NewEncoder().String(after)
-		return change{content, diff(p, before, after), fmt.Sprintf("Edited %s: %d replaced.", p.shown, count)}, err
+		return change{before: before, after: after, content: content, summary: fmt.Sprintf("Edited %s: %d replaced.", p.shown, count)}, err
 	})
 }
 
@@ -76,7 +81,7 @@ func replace(text, from, to string, all bool) (string, int, error) {
 	count, first := strings.Count(flat, from), strings.Index(flat, from)
 	switch {
 	case count == 0:
-		return "", 0, notFound(flat, from)
+		return "", 0, errNotFound
 	case !all && strings.Contains(flat[first+1:], from):
 		return "", 0, fmt.Errorf("old_string matches in %d places, first at line %d; add surrounding lines to single one out, or set replace_all",
 			max(count, 2), 1+strings.Count(flat[:first], "\n"))
@@ -88,6 +93,7 @@ func replace(text, from, to string, all bool) (string, int, error) {
 	// Only what differs between from and to is written, so that the lines in between keep their own endings.
 	edits := udiff.Strings(from, to)
 	s := splicer{rest: text}
+	s.out.Grow(len(text) + count*max(len(to)-len(from), 0))
 	for range count {
 		at := strings.Index(flat, from)
 		flat = flat[at+len(from):]
@@ -101,7 +107,8 @@ func replace(text, from, to string, all bool) (string, int, error) {
 		}
 		s.keep(len(from) - done)
 	}
-	return s.out.String() + s.rest, count, nil
+	s.out.WriteString(s.rest)
+	return s.out.String(), count, nil
 }
 
 // A splicer copies text while counting CRLF as one byte.
@@ -141,17 +148,4 @@ func (s *splicer) insert(text string) {
 		s.known = true
 	}
 	s.out.WriteString(strings.ReplaceAll(text, "\n", s.ending))
-}
-
-// notFound names the cause where it is one that a reader cannot see.
-func notFound(text, from string) error {
-	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
-	switch bare := squeeze(from); {
-	case strings.Contains(strings.ReplaceAll(text, "\r", "\n"), from):
-		return errors.New("old_string was not found, because the file's lines end in a lone CR; edit one line at a time")
-	case bare != "" && strings.Contains(squeeze(text), bare):
-		return errors.New("old_string matches only if white space is ignored (indentation, tabs, trailing or non-breaking spaces, " +
-			"blank lines, a final newline); read the file and copy the text exactly")
-	}
-	return errors.New("old_string was not found; read the file again and copy the text exactly")
 }

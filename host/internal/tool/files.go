@@ -2,6 +2,8 @@ package tool
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 
 	"github.com/qed/qed/host/internal/permit"
 )
@@ -12,8 +14,9 @@ type FileOptions struct {
 	Workspace string
 	// MaxOutput is the most bytes in one result.
 	MaxOutput func() int
-	// Hidden, if not nil, names the files that a search leaves out. The path is absolute.
+	// Hidden, if not nil, names the files that a search leaves out, and that no error may quote. The path is absolute.
 	Hidden func(tool, path string) bool
+	Mask   Mask
 }
 
 // Files returns read_file, write_file, edit, glob and grep_search.
@@ -40,9 +43,17 @@ func (o FileOptions) call(kind permit.Kind, p place, run func(ctx context.Contex
 			result, err = run(ctx, limit)
 		}
 		if err != nil {
-			return failure(p.explain(err), limit)
+			return failure(o.explain(p, err), limit)
 		}
+		conversationOf(ctx).Saw(result.Seen)
 		result.Output = bounded(result.Output, limit)
 		return result
 	}}
+}
+
+func (o FileOptions) explain(p place, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return o.withNearPath(p, p.explain(err))
+	}
+	return p.explain(err)
 }

@@ -21,7 +21,7 @@ func TestReadFile(t *testing.T) {
 	}
 	b.returns("read_file", args{"file_path": "empty"}, "[The file is empty.]")
 	b.returns("read_file", args{"file_path": "long", "offset": 1}, "next\n")
-	for name, want := range map[string]string{"latin1": "caf\uFFFD\n[The file is not UTF-8", "long": "世\n[Line 1 is too long"} {
+	for name, want := range map[string]string{"latin1": "caf\uFFFD\n[The file is not UTF-8", "long": "世[… this line goes on at offset 0, column"} {
 		if r := b.run("read_file", args{"file_path": name}); !strings.Contains(r.Output, want) {
 			t.Errorf("%s: %+v", name, r)
 		}
@@ -56,10 +56,10 @@ func TestOnlyRegularFilesAreOpened(t *testing.T) {
 	b := newBench(t, map[string]string{"dir/a": "x\n"})
 	check(t, syscall.Mkfifo(b.path("pipe"), 0o600))
 	check(t, syscall.Mkfifo(b.path("dir/.gitignore"), 0o600))
-	for _, tool := range []string{"read_file", "write_file", "edit"} {
-		for name, want := range map[string]string{"pipe": "not a regular file", "dir": "folder"} {
-			b.fails(tool, args{"file_path": name, "content": "", "old_string": "a", "new_string": "b"}, want)
-		}
+	for name, want := range map[string]string{"pipe": "not a regular file", "dir": "folder"} {
+		b.fails("read_file", args{"file_path": name}, want)
+		b.fails("write_file", args{"file_path": name, "content": ""}, want)
+		b.fails("edit", args{"file_path": name, "old_string": "a", "new_string": "b"}, want)
 	}
 	b.fails("grep_search", args{"pattern": "x", "path": "pipe"}, "not a regular file")
 	b.returns("grep_search", args{"pattern": "x"}, "dir/a:1:x\n")

@@ -105,7 +105,9 @@ func (s *Shell) job(a jobArgs) (Call, error) {
 			shell.Stop(j.Process)
 		}
 		if j.Running() {
-			return Result{Output: noted(s.printed(j.Process), "%s is still running.", j.id), Waited: waited}
+			r := s.printed(j.Process)
+			r.Output, r.Waited = noted(r.Output, "%s is still running.", j.id), waited
+			return r
 		}
 		r := s.outcome(j.Process, time.Duration(j.expired.Load()))
 		r.Command, r.Ended, r.Waited = j.command, j.Exit().At, waited

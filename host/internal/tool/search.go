@@ -33,6 +33,8 @@ var errFull = errors.New("the listing is full")
 type listing struct {
 	text              strings.Builder
 	count, most, room int
+	// shortened means that a line is not shown whole.
+	shortened bool
 }
 
 func (l *listing) add(line string) error {
@@ -49,11 +51,11 @@ func (l *listing) add(line string) error {
 func (l *listing) result(err error) (Result, error) {
 	switch {
 	case errors.Is(err, errFull):
-		return Result{Output: noted(l.text.String(), "Cut after %d results; there are more. Narrow the pattern or the path.", l.count)}, nil
+		return Result{Output: noted(l.text.String(), "Cut after %d results; there are more. Narrow the pattern or the path.", l.count), Truncated: true}, nil
 	case l.count == 0:
 		return Result{Output: "No matches. Ignored files are left out unless path names them or their ignored folder."}, err
 	}
-	return Result{Output: l.text.String()}, err
+	return Result{Output: l.text.String(), Truncated: l.shortened}, err
 }
 
 // each visits the files under p that match pattern and that the tool may reveal.
@@ -153,7 +155,7 @@ func (o FileOptions) grep(a grepArgs) (Call, error) {
 		return Call{}, err
 	}
 	call := o.call(permit.Read, p, func(ctx context.Context, limit int) (Result, error) {
-		s := search{re: re, buf: bufio.NewReaderSize(nil, longestLine)}
+		s := search{re: re, mask: o.Mask, buf: bufio.NewReaderSize(nil, longestLine)}
 		s.most, s.room = cmp.Or(a.Limit, defaultMatches), limit-noteRoom
 		if info, err := os.Stat(p.real); err == nil && !info.IsDir() {
 			if o.hides("grep_search", p) {
@@ -175,8 +177,9 @@ func (o FileOptions) grep(a grepArgs) (Call, error) {
 
 type search struct {
 	listing
-	re  *regexp.Regexp
-	buf *bufio.Reader
+	re   *regexp.Regexp
+	mask Mask
+	buf  *bufio.Reader
 }
 
 func (s *search) file(ctx context.Context, p place) error {
@@ -196,11 +199,14 @@ func (s *search) file(ctx context.Context, p place) error {
 
 // excerpt shortens a long line to the part around its first match.
 func (s *search) excerpt(line []byte) string {
-	text := string(line)
+	text := s.mask.apply(string(line))
 	if len(text) <= matchWidth {
 		return text
 	}
-	if skip := s.re.FindIndex(line)[0] - matchWidth/4; skip > 0 {
+	s.shortened = true
+	// The match is gone if it lay in a key.
+	if match := s.re.FindStringIndex(text); match != nil && match[0] > matchWidth/4 {
+		skip := match[0] - matchWidth/4
 		text = "…" + plain.Tail(text, len(text)-skip)
 	}
 	if len(text) > matchWidth {

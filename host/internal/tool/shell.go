@@ -34,6 +34,8 @@ type Shell struct {
 	Wrap func(argv []string) []string
 	// Timeout, if not nil and above zero, replaces the default timeout of a command that the model runs.
 	Timeout func(command string) time.Duration
+	// Mask is used to keep the model from writing a key's mark back. The caller masks the output.
+	Mask Mask
 
 	runner shell.Runner
 	mu     sync.Mutex
@@ -80,9 +82,12 @@ func (s *Shell) command(a commandArgs) (Call, error) {
 	}
 	action := dir.action(permit.Command)
 	action.Command = a.Command
-	return Call{Action: action, Title: a.Command, Run: func(ctx context.Context) Result {
+	return Call{Action: action, Title: a.title(dir), Run: func(ctx context.Context) Result {
 		if err := dir.unmoved(); err != nil {
 			return failure(dir.explain(err), outputLimit(s.MaxOutput))
+		}
+		if err := s.Mask.checkCommand(a.Command, dir.real); err != nil {
+			return failure(err, outputLimit(s.MaxOutput))
 		}
 		var pinned time.Duration
 		if s.Timeout != nil {
@@ -93,6 +98,24 @@ func (s *Shell) command(a commandArgs) (Call, error) {
 		}
 		return s.run(ctx, a.Command, dir.real, cmp.Or(timeout, pinned, defaultTimeout))
 	}}, nil
+}
+
+// title puts where and how the command runs first, so that a front end that shortens a long title keeps it.
+func (a commandArgs) title(dir place) string {
+	var how []string
+	if dir.shown != "." {
+		how = append(how, "in "+dir.shown)
+		if dir.real != dir.named {
+			how = append(how, "which leads to "+dir.real)
+		}
+	}
+	if a.Background {
+		how = append(how, "in the background")
+	}
+	if how == nil {
+		return a.Command
+	}
+	return "[" + strings.Join(how, ", ") + "] " + a.Command
 }
 
 func milliseconds(n int) (time.Duration, error) {
@@ -152,7 +175,8 @@ func await(ctx context.Context, p *shell.Process, timeout time.Duration) bool {
 // outcome reports a command that has ended. expired is its timeout if that ran out, and otherwise zero.
 func (s *Shell) outcome(p *shell.Process, expired time.Duration) Result {
 	code := p.Exit().Code
-	r := Result{Output: s.printed(p), ExitCode: code, IsError: code == nil}
+	r := s.printed(p)
+	r.ExitCode, r.IsError = code, code == nil
 	switch {
 	case code == nil && expired > 0:
 		r.Output, r.TimedOut = noted(r.Output, "Timed out after %s and was killed.", expired), true
@@ -164,6 +188,7 @@ func (s *Shell) outcome(p *shell.Process, expired time.Duration) Result {
 	return r
 }
 
-func (s *Shell) printed(p *shell.Process) string {
-	return p.Output(outputLimit(s.MaxOutput) - noteRoom)
+func (s *Shell) printed(p *shell.Process) Result {
+	limit := outputLimit(s.MaxOutput) - noteRoom
+	return Result{Output: p.Output(limit), Truncated: p.Exceeds(limit)}
 }

@@ -30,7 +30,7 @@ type Tool struct {
 // A Call is a tool call that is ready to run.
 type Call struct {
 	Action permit.Action
-	// Title is the command, path or pattern, for a person to read.
+	// Title is the command, path or pattern, for a person to read. It holds all that a person must know to allow the call.
 	Title string
 	// Preview, if not nil, returns the diff that Run would apply, or the error that Run would report.
 	Preview func() (diff string, err error)
@@ -49,6 +49,8 @@ type Result struct {
 	IsError bool
 	// Diff is the change that a file tool made, for a person to read.
 	Diff string
+	// Seen is the file that the caller now knows, for [Conversation.Saw] to be told of again after a restart.
+	Seen Versions
 	// Command is the background command whose end this result reports.
 	Command string
 	// Ended is when Command ended, which may be long before it was asked about.

@@ -12,6 +12,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
+const testKey = "sk-test-0123456789abcdef"
+
 type args = map[string]any
 
 // A bench is a workspace with all seven tools.
@@ -21,6 +23,8 @@ type bench struct {
 	limit int
 	shell *Shell
 	tools []Tool
+	// caller is whose calls these are. Without one each call stands alone.
+	caller *Conversation
 }
 
 func newBench(t testing.TB, files map[string]string) *bench {
@@ -30,8 +34,10 @@ func newBench(t testing.TB, files map[string]string) *bench {
 	limit := func() int { return b.limit }
 	b.shell = &Shell{Workspace: dir, MaxOutput: limit, Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GORACE=" + os.Getenv("GORACE")}}
 	t.Cleanup(b.shell.Close)
+	mask := func(text string) string { return strings.ReplaceAll(text, testKey, "[key]") }
+	b.shell.Mask = mask
 	hidden := func(_, path string) bool { return path == b.path("denied.txt") }
-	b.tools = append(Files(FileOptions{dir, limit, hidden}), b.shell.Tools()...)
+	b.tools = append(Files(FileOptions{Workspace: dir, MaxOutput: limit, Hidden: hidden, Mask: mask}), b.shell.Tools()...)
 	for name, content := range files {
 		b.write(name, content)
 	}
@@ -79,7 +85,7 @@ func (b *bench) prepare(name string, a args) Call {
 
 func (b *bench) run(name string, a args) Result {
 	b.Helper()
-	r := b.prepare(name, a).Run(b.Context())
+	r := b.prepare(name, a).Run(WithConversation(b.Context(), b.caller))
 	if len(r.Output) > b.limit || !utf8.ValidString(r.Output) {
 		b.Errorf("%s returned %d bytes, valid UTF-8: %v", name, len(r.Output), utf8.ValidString(r.Output))
 	}
@@ -128,7 +134,14 @@ func TestBadArgumentsSayWhatToSend(t *testing.T) {
 		{"read_file", `null`, `"file_path" is missing`},
 		{"read_file", `{`, "not valid JSON"},
 		{"read_file", `["a"]`, "must be a JSON object"},
-		{"read_file", `{"file_path":"a","limit":"5"}`, `"limit" must be of type integer`},
+		{"read_file", `{"file_path":"a","limit":"five"}`, `"limit" must be of type integer`},
+		{"read_file", `{"file_path":"a","limit":1.5}`, `"limit" must be of type integer`},
+		{"read_file", `{"file_path":"a","limit":99999999999999999999}`, `"limit" is out of range`},
+		{"read_file", `{"file_path":"a","file_path":"b"}`, `given twice`},
+		{"read_file", `{"file_path":"a","File_Path":"b"}`, `given twice`},
+		{"write_file", `{"file_path":"a","content":"x","append":true}`, `no argument "append"`},
+		{"write_file", `{"file_path":"a","content":{"a":1}}`, `must be of type string`},
+		{"run_shell_command", `{"command":"rm -r build","cwd":"web"}`, `no argument "cwd", so nothing was done; it takes "command", "timeout", "directory"`},
 		{"read_file", `{"file_path":"a","offset":-1}`, "negative"},
 		{"read_file", `{"file_path":"a\u0000"}`, "NUL"},
 		{"write_file", `{"file_path":"a"}`, `"content" is missing`},
@@ -145,17 +158,20 @@ func TestBadArgumentsSayWhatToSend(t *testing.T) {
 			t.Errorf("%s %s: %v, want %q", c[0], c[1], err, c[2])
 		}
 	}
-	b.returns("write_file", args{"file_path": "a", "content": "", "unknown": 1}, "Wrote 0 bytes to a.")
+	b.returns("write_file", args{"file_path": "a", "content": "", "unknown": nil, "description": "a caption"}, "Wrote 0 bytes to a.")
 }
 
 func TestACancelledCallDoesNothing(t *testing.T) {
 	b := newBench(t, map[string]string{"a": "old"})
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	all := args{"file_path": "a", "content": "new", "old_string": "old", "new_string": "new", "pattern": "a", "command": "echo new >a"}
-	for _, tool := range b.tools[:6] {
-		if r := b.prepare(tool.Name, all).Run(ctx); !r.IsError {
-			t.Errorf("%s = %+v", tool.Name, r)
+	for name, a := range map[string]args{
+		"read_file": {"file_path": "a"}, "write_file": {"file_path": "a", "content": "new"},
+		"edit": {"file_path": "a", "old_string": "old", "new_string": "new"},
+		"glob": {"pattern": "a"}, "grep_search": {"pattern": "a"}, "run_shell_command": {"command": "echo new >a"},
+	} {
+		if r := b.prepare(name, a).Run(ctx); !r.IsError {
+			t.Errorf("%s = %+v", name, r)
 		}
 	}
 	b.holds("a", "old")

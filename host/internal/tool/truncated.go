@@ -7,7 +7,7 @@ func Truncated(name, output string) bool {
 	marks := `\n\[… \d+ bytes left out …\]\n`
 	switch name {
 	case "read_file":
-		marks += `|\[(Line \d+ is too long and was cut|Lines \d+-\d+\. The file goes on).*\s*$`
+		marks += `|\[… this line goes on at |\[Lines \d+-\d+\. The file goes on.*\s*$`
 	case "grep_search":
 		marks += `|:\d+:…|…\n`
 		fallthrough

@@ -6,14 +6,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
-
-	udiff "github.com/aymanbagabas/go-udiff"
-	"github.com/google/renameio/v2"
-	"golang.org/x/sys/unix"
+	"sync"
 
 	"github.com/qed/qed/host/internal/permit"
 )
@@ -28,7 +22,13 @@ var errTooLarge = errors.New("edit handles files of up to 16 MiB; use a command 
 
 // A change is the new content of a file, worked out but not yet written.
 type change struct {
-	content, diff, summary string
+	// before and after are text, and content is after as the file will hold it.
+	before, after, content string
+	summary                string
+	// whole means that content was not derived from the file, so it drops whatever the caller has not seen there.
+	whole bool
+	// version is that of the file that the change was worked out from.
+	version string
 }
 
 type writeArgs struct {
@@ -38,23 +38,26 @@ type writeArgs struct {
 
 func (o FileOptions) writeFile(a writeArgs) (Call, error) {
 	return o.change(a.Path, func(p place) (change, error) {
-		c := change{content: *a.Content, summary: fmt.Sprintf("Wrote %d bytes to %s.", len(*a.Content), p.shown)}
-		old, err := readWhole(p.real)
+		c := change{after: *a.Content, content: *a.Content, whole: true, summary: fmt.Sprintf("Wrote %d bytes to %s.", len(*a.Content), p.shown)}
+		var err error
+		c.before, err = readWhole(p.real)
 		switch {
-		case errors.Is(err, errTooLarge), strings.ContainsRune(old, 0):
-			old = "[content that cannot be shown]\n"
+		case errors.Is(err, errTooLarge), strings.ContainsRune(c.before, 0):
+			c.before = "[content that cannot be shown]\n"
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return c, err
-		case strings.Contains(old, "\r\n") && !strings.Contains(c.content, "\r\n"):
+		case strings.Contains(c.before, "\r\n") && !strings.Contains(c.content, "\r\n"):
 			// read_file does not show the difference, so the model could not have known.
 			c.summary += " It had CRLF line endings and now has none."
 		}
-		c.diff = diff(p, old, c.content)
 		return c, nil
 	})
 }
 
-// change plans afresh for Preview and for Run, so that what someone saved in between is not overwritten by an edit.
+// changing lets one file change at a time. Calls run side by side, and two paths may name one file.
+var changing sync.Mutex
+
+// change plans afresh for Preview and for Run, so that what someone saved in between is not overwritten.
 func (o FileOptions) change(path string, plan func(place) (change, error)) (Call, error) {
 	if strings.HasSuffix(path, "/") {
 		return Call{}, errors.New("file_path ends in a slash; name a file")
@@ -63,26 +66,44 @@ func (o FileOptions) change(path string, plan func(place) (change, error)) (Call
 	if err != nil {
 		return Call{}, err
 	}
-	call := o.call(permit.Edit, p, func(context.Context, int) (Result, error) {
+	// previewed is the version that the user was shown a diff of.
+	var previewed *string
+	checked := func(ctx context.Context) (change, error) {
+		version := versionOf(p.real)
 		c, err := plan(p)
+		if err != nil {
+			return c, err
+		}
+		c.version = version
+		unseen := conversationOf(ctx).behind(p.real, version) || previewed != nil && *previewed != version
+		if c.whole && unseen && c.before != c.after {
+			return c, errChanged
+		}
+		return c, o.Mask.checkStandIns(c.before, c.after)
+	}
+	call := o.call(permit.Edit, p, func(ctx context.Context, _ int) (Result, error) {
+		changing.Lock()
+		defer changing.Unlock()
+		c, err := checked(ctx)
 		if err != nil {
 			return Result{}, err
 		}
-		return Result{Output: c.summary, Diff: bounded(c.diff, largestDiff)}, replaceFile(p.real, c.content)
+		result := Result{Output: c.summary, Diff: bounded(o.Mask.apply(diff(p, c.before, c.after)), largestDiff)}
+		// An edit keeps what the caller has not seen, and so does not bring the caller up to date.
+		if c.whole || !conversationOf(ctx).behind(p.real, c.version) {
+			result.Seen = Versions{p.real: versionOfText(c.content)}
+		}
+		return result, replaceFile(p.real, c.version, c.content)
 	})
 	call.Preview = func() (string, error) {
-		c, err := plan(p)
-		if err == nil {
-			err = writable(p.real)
+		c, err := checked(context.TODO())
+		if err != nil {
+			return "", o.explain(p, err)
 		}
-		return c.diff, p.explain(err)
+		previewed = &c.version
+		return o.Mask.apply(diff(p, c.before, c.after)), p.explain(writable(p.real))
 	}
 	return call, nil
-}
-
-func diff(p place, before, after string) string {
-	name := strings.TrimPrefix(p.shown, "/")
-	return validUTF8(udiff.Unified("a/"+name, "b/"+name, before, after))
 }
 
 func readWhole(path string) (string, error) {
@@ -91,44 +112,17 @@ func readWhole(path string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return "", err
+	}
+	if info.Size() > largestEdit {
+		return "", errTooLarge
+	}
 	var b strings.Builder
+	b.Grow(int(info.Size()))
 	if _, err = io.Copy(&b, io.LimitReader(f, largestEdit+1)); b.Len() > largestEdit {
 		return "", errTooLarge
 	}
 	return b.String(), err
-}
-
-// writable is asked because a rename would replace even a file that its owner made read-only.
-func writable(path string) error {
-	if errors.Is(unix.Access(path, unix.W_OK), fs.ErrPermission) {
-		return errors.New("the file is read-only")
-	}
-	return nil
-}
-
-// replaceFile leaves the old content or the new, never a part of either.
-func replaceFile(path, content string) error {
-	if err := writable(path); err != nil {
-		return err
-	}
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	f, err := renameio.NewPendingFile(path,
-		renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = f.Cleanup() }()
-	if _, err := f.WriteString(content); err != nil {
-		return err
-	}
-	if old, err := os.Stat(path); err == nil {
-		// Where this user may give a file away, as root in a container can, the owner stays too.
-		if stat, ok := old.Sys().(*syscall.Stat_t); ok && f.Chown(int(stat.Uid), int(stat.Gid)) == nil {
-			_ = f.Chmod(old.Mode())
-		}
-	}
-	return f.CloseAtomicallyReplace()
 }

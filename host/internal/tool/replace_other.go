@@ -1,0 +1,5 @@
+//go:build !linux
+
+package tool
+
+func newPending(path string) (pending, error) { return newNamedPending(path) }
