@@ -9,6 +9,7 @@ import (
 
 	"github.com/qed/qed/host/internal/headless"
 	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/worktree"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
 )
@@ -60,7 +61,7 @@ func (f *flags) load(workspace string) (*settings.Settings, error) {
 	}
 	s, err := settings.Load(settings.Options{
 		Workspace: workspace, Trust: f.trust, Model: f.model, ApprovalMode: mode, CheckRule: permit.CheckRule,
-		Installed: plugins.Installed,
+		Installed: plugins.Installed, ProjectOf: worktree.ProjectOf,
 	})
 	if err != nil {
 		return nil, headless.UsageError{Err: err}

@@ -28,7 +28,7 @@ reads its settings, skills and context files.`,
 			if err := store(); err != nil {
 				return err
 			}
-			_, err = fmt.Printf(done, plain.Safe(s.Workspace))
+			_, err = fmt.Printf(done, plain.Safe(s.Project))
 			return err
 		},
 	}

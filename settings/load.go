@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
@@ -20,6 +21,8 @@ const (
 type Options struct {
 	// Workspace is the current folder when empty.
 	Workspace string
+	// ProjectOf, if set, returns the project that a workspace belongs to. Without it each workspace is its own.
+	ProjectOf func(home, workspace string) string
 	// Trust trusts the workspace for this run only.
 	Trust               bool
 	Model, ApprovalMode string
@@ -49,10 +52,14 @@ func Load(o Options) (*Settings, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the workspace: %w", err)
 	}
+	s.Project = s.Workspace
+	if o.ProjectOf != nil {
+		s.Project = o.ProjectOf(s.Home, s.Workspace)
+	}
 	if s.projects, err = readProjects(s.projectsFile()); err != nil {
 		return nil, err
 	}
-	s.Trusted = o.Trust || s.projects.trusts(s.Workspace)
+	s.Trusted = o.Trust || s.projects.trusts(s.Project, s.Workspace)
 	if err := s.addFiles(); err != nil {
 		return nil, err
 	}
@@ -99,7 +106,9 @@ func (s *Settings) addFiles() error {
 	}{
 		{scopeUser, qwenFile, true},
 		{scopeUser, s.userFile(), false},
+		{scopeWorkspace, s.projectsOwn(".qwen"), true},
 		{scopeWorkspace, filepath.Join(s.Workspace, ".qwen", fileName), true},
+		{scopeWorkspace, s.projectsOwn(".qed"), false},
 		{scopeWorkspace, filepath.Join(s.Workspace, ".qed", fileName), false},
 		{scopeSystem, system, false},
 	} {
@@ -117,13 +126,29 @@ func (s *Settings) addFiles() error {
 			return err
 		}
 	}
-	if allow := s.projects.Folders[s.Workspace].Allow; len(allow) > 0 {
+	ofProject, ofWorkspace := s.entries()
+	if allow := distinct(slices.Concat(ofProject.Allow, ofWorkspace.Allow)); len(allow) > 0 {
 		if _, err := firstBadRule(allow, s.checkRule); err != nil {
 			return fmt.Errorf("%s: allow: %w", s.projectsFile(), err)
 		}
 		s.addAllowed(allow...)
 	}
 	return nil
+}
+
+// projectsOwn is the settings file in a folder of the main checkout, or "" if the workspace has the very same one.
+// A file that is not committed is in no worktree, and its rules must hold there too.
+func (s *Settings) projectsOwn(folder string) string {
+	if s.Project == s.Workspace {
+		return ""
+	}
+	path := filepath.Join(s.Project, folder, fileName)
+	theirs, err := readFile(path)
+	ours, ourErr := readFile(filepath.Join(s.Workspace, folder, fileName))
+	if err == nil && ourErr == nil && bytes.Equal(theirs.raw, ours.raw) {
+		return ""
+	}
+	return path
 }
 
 func (s *Settings) warnUntrusted(path string) {

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -50,16 +51,27 @@ func readProjects(path string) (projects, error) {
 	return p, nil
 }
 
-// trusts follows the answer given for the folder, or else for the nearest one above it.
-func (p projects) trusts(folder string) bool {
-	if answer := p.Folders[folder].Trusted; answer != nil {
-		return *answer
+// nearestAnswer is the one given for the folder, or else for the nearest one above it. It is nil if there is none.
+func (p projects) nearestAnswer(folder string) *bool {
+	if answer := p.Folders[folder].Trusted; answer != nil || folder == filepath.Dir(folder) {
+		return answer
 	}
-	parent := filepath.Dir(folder)
-	return parent != folder && p.trusts(parent)
+	return p.nearestAnswer(filepath.Dir(folder))
 }
 
-// record changes this workspace's entry in the file as it is now, which another process may have written.
+// trusts follows the answer for the project. Earlier releases stored a worktree's answer under its own path,
+// so one for that very path comes first, and one for a folder around it comes last.
+func (p projects) trusts(project, workspace string) bool {
+	answer := cmp.Or(p.Folders[workspace].Trusted, p.nearestAnswer(project), p.nearestAnswer(workspace))
+	return answer != nil && *answer
+}
+
+// entries are the project's entry and the workspace's. They are the same one outside a worktree.
+func (s *Settings) entries() (ofProject, ofWorkspace project) {
+	return s.projects.Folders[s.Project], s.projects.Folders[s.Workspace]
+}
+
+// record changes this project's entry in the file as it is now, which another process may have written.
 func (s *Settings) record(change func(all projects, entry *project)) error {
 	return s.exclusively(func() error {
 		all, err := readProjects(s.projectsFile())
@@ -69,11 +81,11 @@ func (s *Settings) record(change func(all projects, entry *project)) error {
 		if all.Folders == nil {
 			all.Folders = map[string]project{}
 		}
-		entry := all.Folders[s.Workspace]
+		entry := all.Folders[s.Project]
 		change(all, &entry)
-		all.Folders[s.Workspace] = entry
+		all.Folders[s.Project] = entry
 		if entry.Trusted == nil && len(entry.Allow)+len(entry.Servers) == 0 {
-			delete(all.Folders, s.Workspace)
+			delete(all.Folders, s.Project)
 		}
 		data, err := json.MarshalIndent(all, "", "  ")
 		if err == nil {
@@ -88,15 +100,21 @@ func (s *Settings) record(change func(all projects, entry *project)) error {
 
 func (s *Settings) answer(choose func(inherited bool) *bool) error {
 	err := s.record(func(all projects, entry *project) {
-		entry.Trusted = choose(all.trusts(filepath.Dir(s.Workspace)))
+		for _, folder := range []string{s.Project, s.Workspace} {
+			if old, ok := all.Folders[folder]; ok {
+				old.Trusted = nil
+				all.Folders[folder] = old
+			}
+		}
+		entry.Trusted = choose(all.trusts(s.Project, s.Workspace))
 	})
 	if err == nil {
-		s.Trusted = s.projects.trusts(s.Workspace)
+		s.Trusted = s.projects.trusts(s.Project, s.Workspace)
 	}
 	return err
 }
 
-// Trust stores that the workspace and everything below it is trusted. The workspace's own settings
+// Trust stores that the project and everything below it is trusted. The workspace's own settings
 // come with the next [Load].
 func (s *Settings) Trust() error { return s.answer(func(bool) *bool { return new(true) }) }
 
@@ -117,10 +135,11 @@ func (s *Settings) Untrust() error {
 // TrustDecided reports whether there is no need to ask. A refusal settles only its own folder: one given
 // in the home folder must not silence the question for every project.
 func (s *Settings) TrustDecided() bool {
-	return s.Trusted || s.projects.Folders[s.Workspace].Trusted != nil
+	ofProject, ofWorkspace := s.entries()
+	return s.Trusted || ofProject.Trusted != nil || ofWorkspace.Trusted != nil
 }
 
-// AlwaysAllow stores an allow rule for this workspace alone, and adds it to s.Allow.
+// AlwaysAllow stores an allow rule for this project alone, and adds it to s.Allow.
 func (s *Settings) AlwaysAllow(rule string) error {
 	if _, err := firstBadRule([]string{rule}, s.checkRule); err != nil {
 		return err
@@ -157,7 +176,8 @@ func (s *Settings) ServerApproved(name string) bool {
 	if server.Source.Scope != scopeWorkspace || server.Disabled {
 		return ok
 	}
-	return s.Trusted && s.projects.Folders[s.Workspace].Servers[name] == server.digest()
+	ofProject, ofWorkspace := s.entries()
+	return s.Trusted && (ofProject.Servers[name] == server.digest() || ofWorkspace.Servers[name] == server.digest())
 }
 
 func (m MCPServer) digest() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(compact(m)))) }

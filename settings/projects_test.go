@@ -82,7 +82,7 @@ func TestVersion1StaysReadable(t *testing.T) {
 	p, err := readProjects("testdata/projects-v1.json")
 	must(t, err)
 	app := p.Folders["/src/app"]
-	m.same(row{p.trusts("/src/app"), p.trusts("/src/vendor/x"), app.Allow, app.Servers["docs"]},
+	m.same(row{p.trusts("/src/app", "/src/app"), p.trusts("/src/vendor/x", "/src/vendor/x"), app.Allow, app.Servers["docs"]},
 		row{true, false, row{"Bash(go test *)"}, MCPServer{Command: "docs-server", Args: []string{"--stdio"}}.digest()})
 }
 
@@ -120,4 +120,28 @@ func TestProcessesWritingAtOnceLoseNothing(t *testing.T) {
 		must(t, cmd.Wait())
 	}
 	m.same(len(m.load().Allow), writers*each)
+}
+
+func TestAWorktreeSharesItsProjectsTrustAndRules(t *testing.T) {
+	m := newMachine(t)
+	tree := m.workspace + "-tree"
+	must(t, os.Mkdir(tree, 0o755))
+	m.write(m.project, `{"permissions":{"deny":["Bash(rm *)"]}}`)
+	inTree := func() *Settings {
+		return m.loadWith(Options{Workspace: tree, ProjectOf: func(_, _ string) string { return m.workspace }})
+	}
+	must(t, inTree().Trust())
+	must(t, inTree().AlwaysAllow("Bash(make)"))
+	main := m.loadWith(Options{})
+	m.same(row{main.Trusted, main.Allow, inTree().Deny}, row{true, row{"Bash(make)"}, row{"Bash(rm *)"}})
+	must(t, main.Untrust())
+	m.same(row{inTree().Trusted}, row{false})
+
+	// The first release stored these under the worktree's own path.
+	alone := m.loadWith(Options{Workspace: tree})
+	must(t, alone.Trust())
+	must(t, alone.AlwaysAllow("Bash(ls)"))
+	m.same(row{inTree().Trusted, inTree().Allow}, row{true, row{"Bash(make)", "Bash(ls)"}})
+	must(t, inTree().Untrust())
+	m.same(row{inTree().Trusted}, row{false})
 }

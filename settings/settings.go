@@ -14,7 +14,10 @@ type Settings struct {
 	Home string
 	// Workspace is absolute, with links resolved.
 	Workspace string
-	Trusted   bool
+	// Project is the folder that trust and rules belong to: the Workspace or, if that is in a git worktree,
+	// the same folder of the main checkout.
+	Project string
+	Trusted bool
 
 	Model           Model
 	VerifierModel   Model

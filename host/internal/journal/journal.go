@@ -75,6 +75,11 @@ func (j *Journal) acquire() error {
 	base := strings.TrimSuffix(j.path, extension)
 	lock := flock.New(base+".lock", flock.SetPermissions(0o600))
 	held, err := lock.TryLock()
+	// A process that lists sessions takes a shared lock for a moment. Only a writer is a reason to give up.
+	for tries := 0; err == nil && !held && !hasWriter(lock.Path()) && tries < 1000; tries++ {
+		time.Sleep(time.Millisecond)
+		held, err = lock.TryLock()
+	}
 	if err != nil {
 		return err
 	}
@@ -87,6 +92,16 @@ func (j *Journal) acquire() error {
 	_ = os.WriteFile(lock.Path(), []byte(strconv.Itoa(os.Getpid())), 0o600) // A full disk must not stop a session from being read.
 	return nil
 }
+
+func hasWriter(lockFile string) bool {
+	probe := flock.New(lockFile, flock.SetFlag(os.O_RDONLY))
+	free, err := probe.TryRLock()
+	_ = probe.Close() // Closing the file gives the lock up in any case.
+	return err == nil && !free
+}
+
+// Held reports whether a process has the session open for writing.
+func Held(home, id string) bool { return hasWriter(filepath.Join(folder(home), id+".lock")) }
 
 func (j *Journal) create() (err error) {
 	if err := os.MkdirAll(filepath.Dir(j.path), 0o700); err != nil {

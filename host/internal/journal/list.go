@@ -6,10 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/qed/qed/host/internal/goal"
@@ -19,10 +23,21 @@ import (
 type Listing struct {
 	ID, Workspace string
 	Updated       time.Time
-	// Title is the Goal's objective, else the user's first message, or why the session cannot be read.
+	// Held means that a process has the session open for writing.
+	Held bool
+	// Title is the Goal's objective, else the user's first message or command, or why the session cannot be read.
 	Title string
 	Goal  *goal.Goal
+	// HadGoal means that a Goal was set, even if it has been cleared since.
+	HadGoal bool
+	// Messages counts the user's. It is known only if there is no Goal.
+	Messages int
+	// damaged means that the header was written in full and cannot be read.
+	damaged bool
 }
+
+// Running reports whether a process is working on the session's Goal. An active Goal that none holds has crashed.
+func (l Listing) Running() bool { return l.Held && l.Goal != nil && l.Goal.Status == goal.Active }
 
 // stored lists the sessions' files, newest first, without opening them.
 func stored(home string) ([]Listing, error) {
@@ -42,33 +57,70 @@ func stored(home string) ([]Listing, error) {
 	return all, nil
 }
 
-// List describes the sessions of a workspace, or of all if that is "", newest first. Of others it reads one line.
-func List(home, workspace string) (listed []Listing, others int, err error) {
-	all, err := stored(home)
-	for _, l := range all {
-		if l.Workspace, _ = workspaceOf(home, l.ID); workspace == "" || l.Workspace == workspace {
-			l.fill(home)
-			listed = append(listed, l)
+// A Scope says whether the sessions of a workspace are wanted. It is asked once about each.
+type Scope func(workspace string) bool
+
+// In is the Scope of one workspace.
+func In(workspace string) Scope { return func(other string) bool { return other == workspace } }
+
+// Everywhere is the Scope of all sessions.
+func Everywhere(string) bool { return true }
+
+// headers lists the sessions in scope, and those with a damaged header, which may be. It reads one line of each.
+func headers(home string, scope Scope) (listed []Listing, all int, err error) {
+	listed, err = stored(home)
+	all = len(listed)
+	each(listed, func(l *Listing) { l.Workspace, l.damaged = workspaceOf(home, l.ID) })
+	wanted := map[string]bool{}
+	return slices.DeleteFunc(listed, func(l Listing) bool {
+		if _, asked := wanted[l.Workspace]; !asked {
+			wanted[l.Workspace] = scope(l.Workspace)
 		}
-	}
-	return listed, len(all) - len(listed), err
+		return !wanted[l.Workspace] && !l.damaged
+	}), all, err
 }
 
-func (l *Listing) fill(home string) {
-	j, err := Open(home, l.ID, true, func(r *Record) {
-		l.Goal = r.After(l.Goal)
-		if l.Title == "" && r.Kind == User {
-			l.Title = r.Text
+// each calls do on every core.
+func each(listed []Listing, do func(*Listing)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(len(listed), runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(listed)); i = next.Add(1) - 1 {
+				do(&listed[i])
+			}
+		})
+	}
+	workers.Wait()
+}
+
+// List describes the sessions in scope, newest first, and counts the others.
+func List(home string, scope Scope) (listed []Listing, others int, err error) {
+	listed, all, err := headers(home, scope)
+	listed = slices.DeleteFunc(listed, func(l Listing) bool { return l.damaged && !scope("") })
+	each(listed, func(l *Listing) { l.fill(home) })
+	return listed, all - len(listed), err
+}
+
+// Describe is List for one session.
+func Describe(home, id string) Listing {
+	l := Listing{ID: id}
+	l.Workspace, l.damaged = workspaceOf(home, id)
+	l.fill(home)
+	return l
+}
+
+// Running lists the sessions whose Goal is being worked on. Of the others it opens only the lock.
+func Running(home string, scope Scope) (running []Listing) {
+	entries, _ := os.ReadDir(folder(home)) // With no folder, nothing runs.
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), extension); ok && Held(home, id) {
+			if l := Describe(home, id); l.Running() && scope(l.Workspace) {
+				running = append(running, l)
+			}
 		}
-	})
-	if err == nil {
-		err = j.Close()
 	}
-	if err != nil {
-		l.Title = err.Error()
-	} else if l.Goal != nil {
-		l.Title = l.Goal.Objective
-	}
+	return running
 }
 
 // workspaceOf returns "" for a file whose header cannot be read. It is damaged if it had been written in full.
@@ -78,7 +130,7 @@ func workspaceOf(home, id string) (workspace string, damaged bool) {
 		return "", false
 	}
 	defer func() { _ = f.Close() }()
-	line, torn, err := nextLine(bufio.NewReader(f))
+	line, torn, err := nextLine(bufio.NewReaderSize(f, 512))
 	if torn || err != nil {
 		return "", false
 	}
@@ -89,19 +141,26 @@ func workspaceOf(home, id string) (workspace string, damaged bool) {
 // ErrNotFound means that no one session answers to what was asked.
 var ErrNotFound = errors.New("no session")
 
-// Latest returns the id of the workspace's newest session. One with a damaged header may be that, so it is
-// returned for Open to report: passing over it could set an older Goal to work.
-func Latest(home, workspace string) (string, error) {
-	all, err := stored(home)
-	if err != nil {
-		return "", err
-	}
-	for _, l := range all {
-		if its, damaged := workspaceOf(home, l.ID); its == workspace || damaged {
-			return l.ID, nil
+// Newest yields the sessions in scope, newest first, and reads each only when it is reached. One with a damaged
+// header is among them, with no Workspace, for Open to report: passing over it could set an older Goal to work.
+func Newest(home string, scope Scope) (iter.Seq[Listing], error) {
+	listed, _, err := headers(home, scope)
+	return func(yield func(Listing) bool) {
+		for _, l := range listed {
+			if l.fill(home); !yield(l) {
+				return
+			}
 		}
+	}, err
+}
+
+// Latest returns the id of the workspace's newest session.
+func Latest(home, workspace string) (string, error) {
+	listed, _, err := headers(home, In(workspace))
+	if len(listed) == 0 {
+		return "", cmp.Or(err, fmt.Errorf("%w to continue in %s; run without --continue to start one", ErrNotFound, workspace))
 	}
-	return "", fmt.Errorf("%w to continue in %s; run without --continue to start one", ErrNotFound, workspace)
+	return listed[0].ID, nil
 }
 
 // Find returns the id of the one session that starts or ends with part.

@@ -147,7 +147,7 @@ func TestContinuePassesOverATornHeaderButNotADamagedOne(t *testing.T) {
 		if id, err := Latest(home, "/project"); id != want {
 			t.Errorf("beside %.40q: %q, %v", newest, id, err)
 		}
-		if all, _, err := List(home, ""); err != nil || all[len(all)-1].Title != "fix the build" {
+		if all, _, err := List(home, Everywhere); err != nil || all[len(all)-1].Title != "fix the build" {
 			t.Errorf("beside %.40q the list is %+v, %v", newest, all, err)
 		}
 	}
@@ -157,7 +157,7 @@ func TestListCountsTheSessionsOfOtherWorkspaces(t *testing.T) {
 	home := t.TempDir()
 	plant(t, home, "ours", fixture)
 	plant(t, home, "theirs", strings.Replace(fixture, "/project", "/other", 1))
-	if ours, others, err := List(home, "/project"); err != nil || len(ours) != 1 || ours[0].ID != "ours" || others != 1 {
+	if ours, others, err := List(home, In("/project")); err != nil || len(ours) != 1 || ours[0].ID != "ours" || others != 1 {
 		t.Errorf("got %+v and %d others, %v", ours, others, err)
 	}
 }

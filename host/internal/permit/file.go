@@ -96,12 +96,14 @@ func (p Policy) anchor(spec string) (root, glob string) {
 // guarded reports whether writing the file could change what git or qed itself runs or permits.
 func (p Policy) guarded(file string) bool {
 	file = strings.ToLower(file)
-	if _, ok := below(strings.ToLower(p.QedHome), file); ok {
+	home, workspace := strings.ToLower(p.QedHome), strings.ToLower(p.Workspace)
+	rel, inWorkspace := below(workspace, file)
+	// A checkout kept below such a folder, as worktrees are, is an ordinary workspace.
+	isWorktree := matches("worktrees/*/[^.]*/**", strings.TrimPrefix(workspace, home+"/"))
+	if _, inHome := below(home, file); inHome && (!inWorkspace || !isWorktree) {
 		return true
 	}
-	// A checkout kept below such a folder, as worktrees are, is an ordinary workspace.
-	workspace := strings.ToLower(p.Workspace)
-	if rel, ok := below(workspace, file); ok {
+	if inWorkspace {
 		file = path.Join(path.Base(workspace), rel)
 	}
 	for name := range strings.SplitSeq(file, "/") {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
+	"unicode"
 )
 
 // Count abbreviates a number of tokens: 999, 1.2k, 30.0m.
@@ -27,4 +29,18 @@ func JSON(v any) []byte {
 		panic(err)
 	}
 	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+}
+
+// SafeJSON escapes, in one line of JSON, the characters that a string may hold but a terminal would obey.
+func SafeJSON(line string) string {
+	var b strings.Builder
+	b.Grow(len(line))
+	for _, r := range line {
+		if r >= 0x7f && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }

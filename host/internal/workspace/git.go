@@ -134,6 +134,17 @@ func absolute(dir, path string) string {
 
 func (r repo) objects() string { return filepath.Join(r.common, "objects") }
 
+// objectFolders adds those that it borrows from, as the sandbox's repository in a worktree does.
+func (r repo) objectFolders() []string {
+	folders := []string{r.objects()}
+	for line := range strings.Lines(string(patterns(filepath.Join(r.objects(), "info", "alternates")))) {
+		if path := strings.TrimSpace(line); filepath.IsAbs(path) {
+			folders = append(folders, path)
+		}
+	}
+	return folders
+}
+
 func (r repo) tracked(ctx context.Context) []string {
 	return strings.FieldsFunc(r.ask(ctx, "ls-files", "-z"), func(r rune) bool { return r == 0 })
 }

@@ -95,7 +95,14 @@ func (s store) keep(ctx context.Context, dir string, m *manifest, repos []repo, 
 	})
 	var lenders []string
 	for _, r := range repos {
-		if r.format != m.Format || s.link(ctx, r.objects(), wanted) == nil {
+		if r.format != m.Format {
+			continue
+		}
+		var unlinked error
+		for _, objects := range r.objectFolders() {
+			unlinked = errors.Join(unlinked, s.link(ctx, objects, wanted))
+		}
+		if unlinked == nil {
 			continue
 		}
 		// Across file systems objects can only be borrowed. What is merely

@@ -1,0 +1,91 @@
+// Package roster says which sessions a project has, across its worktrees, and which of them --continue means.
+// It reads stored sessions and opens none.
+package roster
+
+import (
+	"time"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/worktree"
+	"github.com/qed/qed/settings"
+)
+
+// A State says what a session's process is doing.
+type State string
+
+// The states.
+const (
+	// Running means that a process is working on the Goal.
+	Running State = "running"
+	// Open means that a process has the session, and no Goal is at work.
+	Open State = "open"
+	// Stopped means that no process has it.
+	Stopped State = "stopped"
+)
+
+// An Entry describes a session. Its JSON form is a promise.
+type Entry struct {
+	ID        string    `json:"session_id"`
+	Updated   time.Time `json:"updated"`
+	State     State     `json:"state"`
+	Title     string    `json:"title"`
+	Workspace string    `json:"workspace"`
+	// Worktree is the name of qed's own, and Branch is set in any worktree.
+	Worktree string        `json:"worktree,omitempty"`
+	Branch   string        `json:"branch,omitempty"`
+	Goal     *goal.Summary `json:"goal"`
+}
+
+// GoalStatus is for a table. A Goal that is stored as active, and that no process has, was stopped by a crash.
+func (e Entry) GoalStatus() string {
+	switch {
+	case e.Goal == nil:
+		return "-"
+	case e.Goal.Status == goal.Active && e.State == Stopped:
+		return "unfinished"
+	}
+	return string(e.Goal.Status)
+}
+
+// OfProject is the scope of the sessions that ran in the project's folder, in the main checkout or in any worktree.
+func OfProject(s *settings.Settings) journal.Scope {
+	return func(workspace string) bool {
+		return workspace != "" && worktree.ProjectOf(s.Home, workspace) == s.Project
+	}
+}
+
+const titleChars = 500
+
+// List describes the sessions in scope, newest first, and counts the others.
+func List(home string, scope journal.Scope) (entries []Entry, others int, err error) {
+	listed, others, err := journal.List(home, scope)
+	locations := map[string]worktree.Location{"": {}}
+	for _, l := range listed {
+		at, known := locations[l.Workspace]
+		if !known {
+			at = worktree.Locate(home, l.Workspace)
+			locations[l.Workspace] = at
+		}
+		e := Entry{
+			ID: l.ID, Updated: l.Updated, State: stateOf(l), Title: plain.Line(plain.Head(l.Title, 8*titleChars), titleChars),
+			Workspace: l.Workspace, Branch: at.Branch, Goal: l.Goal.Summary(),
+		}
+		if at.Worktree != nil {
+			e.Worktree = at.Worktree.Name
+		}
+		entries = append(entries, e)
+	}
+	return entries, others, err
+}
+
+func stateOf(l journal.Listing) State {
+	switch {
+	case l.Running():
+		return Running
+	case l.Held:
+		return Open
+	}
+	return Stopped
+}

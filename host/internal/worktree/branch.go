@@ -1,0 +1,59 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+
+	"github.com/qed/qed/host/internal/git"
+)
+
+// A Branch is a worktree's branch, while no other process of qed's can move it.
+type Branch struct {
+	// Repo runs git on the worktree's files.
+	Repo git.Repo
+	// Tip is the branch's commit, and Base is the one that it started from.
+	Tip, Base string
+	// Included are files that were copied from the user's checkout, and must not be committed.
+	Included []string
+	// Submodules maps the path of each to its repository.
+	Submodules map[string]git.Repo
+}
+
+// Advance moves the branch to the commit that next returns, and leaves every file as it is.
+// If next returns none, the branch stays where it is.
+func (w *Worktree) Advance(ctx context.Context, next func(Branch) (commit string, err error)) error {
+	return w.edit(ctx, func(e *edit) error {
+		if err := e.bringHome(ctx); err != nil {
+			return err
+		}
+		repo := e.repo()
+		b := Branch{Repo: repo, Tip: repo.Resolve(ctx, e.ref()), Base: e.Base, Included: e.Included, Submodules: map[string]git.Repo{}}
+		if b.Tip == "" {
+			return errors.Join(ctx.Err(), refuse("the branch %s is gone", e.Branch()))
+		}
+		for _, s := range e.Submodules {
+			b.Submodules[s.Path] = e.submoduleRepo(s)
+		}
+		commit, err := next(b)
+		if err != nil || commit == "" {
+			return err
+		}
+		// Stopping between these steps would leave the index at odds with the branch.
+		ctx := context.WithoutCancel(ctx)
+		if err := repo.ResetIndex(ctx, commit); err != nil {
+			return err
+		}
+		for _, args := range [][]string{
+			{"symbolic-ref", "HEAD", e.ref()},
+			{"update-ref", "-m", "qed: a verified Goal", e.ref(), commit, b.Tip},
+		} {
+			if err := repo.Do(ctx, args...); err != nil {
+				return err
+			}
+		}
+		if e.Shared == "" {
+			return nil
+		}
+		return e.fillSandbox(ctx)
+	})
+}

@@ -1,0 +1,90 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// tryLock returns nil if another holds the lock. It gives the file itself, so that git can inherit it.
+func tryLock(path string, how int) (*os.File, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err = unix.Flock(int(f.Fd()), how|unix.LOCK_NB); err == nil {
+		return f, nil
+	}
+	f.Close()
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return nil, nil
+	}
+	return nil, err
+}
+
+func waitForLock(ctx context.Context, path string) (*os.File, error) {
+	for {
+		if f, err := tryLock(path, unix.LOCK_EX); f != nil || err != nil {
+			return f, err
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+}
+
+// release unlocks before it closes, since a process that git left behind, such as a signing agent, shares the file.
+func release(lock *os.File) {
+	_ = unix.Flock(int(lock.Fd()), unix.LOCK_UN)
+	lock.Close()
+}
+
+// inUse reports whether any process works in the worktree.
+func (e *edit) inUse() bool {
+	lock, _ := tryLock(e.state(".lock"), unix.LOCK_EX)
+	if lock != nil {
+		release(lock)
+	}
+	return lock == nil
+}
+
+// A Lease keeps a worktree from being removed while a session works in it.
+type Lease struct {
+	*Worktree
+	// Port was free when the first of the present leases was taken, and no other worktree has it.
+	Port int
+	lock *os.File
+}
+
+// Lease takes a lease, which the caller must end.
+func (w *Worktree) Lease(ctx context.Context) (*Lease, error) {
+	l := &Lease{Worktree: w}
+	return l, w.edit(ctx, func(e *edit) (err error) {
+		if !e.Ready {
+			return refuse("the worktree %s is gone; --worktree %[1]s makes it again", w.Name)
+		}
+		if !e.inUse() {
+			if err := errors.Join(e.leaveSandbox(ctx), e.choosePort()); err != nil {
+				return err
+			}
+		}
+		l.Port = e.Port
+		l.lock, err = tryLock(e.state(".lock"), unix.LOCK_SH)
+		return err
+	})
+}
+
+// End gives the lease up. The last one to end brings home what was committed in the sandbox.
+func (l *Lease) End(ctx context.Context) error {
+	release(l.lock)
+	return l.edit(ctx, func(e *edit) error { return e.settle(ctx) })
+}
