@@ -92,7 +92,7 @@ func (e Resume) apply(s *State) error {
 	}
 	g.grant(e.Options, e.Settings, false)
 	g.enter(Active, "")
-	g.Streaks = Streaks{}
+	g.Streaks, g.LastWords = Streaks{}, ""
 	s.Held = false
 	return nil
 }

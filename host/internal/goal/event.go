@@ -82,6 +82,10 @@ type TurnEnded struct {
 	CheckpointDue bool
 	// Failure is set if the turn could not go on.
 	Failure *Pause
+	// Stop is set if the turn ended well, and in a way after which the Goal must not go on by itself.
+	Stop *Pause
+	// Said is the model's last text in the turn.
+	Said string
 }
 
 // A Decision is the outcome of judging a proposal.
@@ -99,6 +103,8 @@ type Judged struct {
 	Job      Job
 	Decision Decision
 	Reason   string
+	// ByVerifier is false if the host decided, as it does when a check fails.
+	ByVerifier bool
 }
 
 // A Fault is what a failed checkpoint met.

@@ -82,6 +82,8 @@ type Goal struct {
 	Rejection string    `json:"rejection,omitempty"`
 	// Obstacle is the working model's account of why the Goal is Blocked.
 	Obstacle string `json:"obstacle,omitempty"`
+	// LastWords is what the working model said before the Goal stopped without a verdict: a hand-over or a question.
+	LastWords string `json:"lastWords,omitempty"`
 	// Reworded means that no turn has finished since the objective was edited.
 	Reworded bool    `json:"reworded,omitempty"`
 	Streaks  Streaks `json:"streaks,omitzero"`
@@ -103,6 +105,8 @@ type Streaks struct {
 	Idle       int `json:"idle,omitempty"`
 	Rejections int `json:"rejections,omitempty"`
 	Repeats    int `json:"repeats,omitempty"`
+	// Unconvinced counts the verifier's own rejections. Unlike Rejections, it goes on when a file changes.
+	Unconvinced int `json:"unconvinced,omitempty"`
 }
 
 // A Proposal is the working model's claim that the Goal is Complete or Blocked.

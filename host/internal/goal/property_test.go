@@ -62,7 +62,7 @@ func (w *world) event(t *rapid.T) Event {
 		return TurnEnded{Job: w.ticket(t), Progress: flip(), Changed: flip(), Repeated: flip(), CheckpointDue: flip(),
 			Failure: pick(t, nil, nil, nil, &Pause{TurnFailed, "r"})}
 	case "judge":
-		return Judged{w.ticket(t), pick(t, Accept, Accept, Reject, NoVerdict, "ACCEPT", ""), "r"}
+		return Judged{Job: w.ticket(t), Decision: pick(t, Accept, Accept, Reject, NoVerdict, "ACCEPT", ""), Reason: "r", ByVerifier: pick(t, true, false)}
 	}
 	return Checkpointed{Job: w.ticket(t), Fault: pick(t, "", Capacity, NoAnswer, TooLarge, Unreadable), Overflowed: flip()}
 }

@@ -2,17 +2,20 @@ package goal
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/qed/qed/host/internal/plain"
 )
 
 const (
-	maxIdleTurns  = 3
-	maxRejections = 5
-	maxRepeats    = 10
-	maxStalls     = 3
+	maxIdleTurns   = 3
+	maxRejections  = 5
+	maxRepeats     = 10
+	maxUnconvinced = 10
+	maxStalls      = 3
 
-	maxFailureChars = 500
+	maxFailureChars   = 500
+	maxLastWordsBytes = 4000
 )
 
 func (e Proposed) apply(s *State) error {
@@ -44,11 +47,18 @@ func (e TurnEnded) apply(s *State) error {
 	g.Streaks.count(e, g.Proposal != nil)
 
 	switch {
+	case e.Stop != nil && e.Stop.Kind == Looping:
+		g.giveUp(Looping, e.Stop.Reason)
+	case e.Stop != nil:
+		g.pause(e.Stop.Kind, e.Stop.Reason)
 	case g.Proposal != nil:
 	case g.Streaks.Idle >= maxIdleTurns:
 		g.giveUp(NoProgress, fmt.Sprintf("%d turns in a row ran no tool and made no proposal.", g.Streaks.Idle))
 	case g.Streaks.Repeats >= maxRepeats:
 		g.giveUp(Looping, fmt.Sprintf("%d turns in a row only repeated earlier calls, and no file changed.", g.Streaks.Repeats))
+	}
+	if g.Status != Active || g.WoundDown {
+		g.LastWords = plain.Cut(strings.TrimSpace(e.Said), maxLastWordsBytes)
 	}
 	return nil
 }
@@ -91,16 +101,27 @@ func (e Judged) apply(s *State) error {
 		if g.Status == Blocked {
 			g.Obstacle = g.Proposal.Reason
 		}
-		g.Proposal, g.Rejection = nil, ""
+		g.Proposal, g.Rejection, g.LastWords = nil, "", ""
 	case Reject:
 		g.Proposal, g.Rejection = nil, e.Reason
-		if g.Streaks.Rejections++; g.Streaks.Rejections >= maxRejections {
-			g.giveUp(Looping, fmt.Sprintf("%d proposals in a row were rejected, and no file changed.", g.Streaks.Rejections))
-		}
+		g.countRejection(e.ByVerifier)
 	default:
 		g.pause(VerifierFailed, e.Reason)
 	}
 	return nil
+}
+
+func (g *Goal) countRejection(byVerifier bool) {
+	g.Streaks.Rejections++ // A change to a file resets this.
+	if byVerifier {
+		g.Streaks.Unconvinced++
+	}
+	switch {
+	case g.Streaks.Rejections >= maxRejections:
+		g.giveUp(Looping, fmt.Sprintf("%d proposals in a row were rejected, and no file changed.", g.Streaks.Rejections))
+	case g.Streaks.Unconvinced >= maxUnconvinced:
+		g.giveUp(Looping, fmt.Sprintf("The verifier rejected %d proposals in a row.", g.Streaks.Unconvinced))
+	}
 }
 
 var stallAdvice = map[Fault]string{

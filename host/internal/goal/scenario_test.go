@@ -122,12 +122,19 @@ func (s *story) event(verb, rest string, job Job) Event {
 	case "propose":
 		return Proposed{job, Proposal{Status: Status(first)}}
 	case "end":
-		return TurnEnded{Job: job, Aside: has("aside"), Progress: has("working") || has("repeating"), Repeated: has("repeating"),
+		e := TurnEnded{Job: job, Aside: has("aside"), Progress: has("working") || has("repeating"), Repeated: has("repeating"),
 			Changed: has("editing"), CheckpointDue: has("full")}
+		if has("saying") {
+			e.Said = "Which branch?"
+		}
+		if has("stopping") {
+			e.Stop = &Pause{ByUser, "You asked to stop."}
+		}
+		return e
 	case "fail":
 		return TurnEnded{Job: job, Failure: &Pause{PauseKind(first), detail}}
 	case "verdict":
-		return Judged{job, Decision(first), detail}
+		return Judged{Job: job, Decision: Decision(first), Reason: detail, ByVerifier: has("verifier")}
 	case "folded":
 		return Checkpointed{Job: job}
 	case "stall", "stumble":
@@ -155,7 +162,7 @@ func (s *story) view() map[string]any {
 		"cancels": s.effects.Cancel, "stores": s.effects.Store, "refused": cmp.Or[any](s.refused, ""),
 		"goal": g.ID, "revision": g.Revision, "objective": g.Objective, "checks": g.Checks, "reworded": g.Reworded,
 		"status": strings.TrimSpace(fmt.Sprint(g.Status, " ", g.PauseKind, g.LimitKind)), "reason": g.Reason,
-		"proposal": cmp.Or(g.Proposal, &Proposal{}).Status, "rejection": g.Rejection,
+		"proposal": cmp.Or(g.Proposal, &Proposal{}).Status, "rejection": g.Rejection, "said": g.LastWords,
 		"tokens": g.Spend(), "turns": g.Turns.format(number), "time": g.Time.format(span), "windows": g.Windows(),
 		"stalls": g.Stalls, "failure": g.CheckpointFailure, "failure-length": len([]rune(g.CheckpointFailure)),
 		"window-after": g.WindowAfter, "pill": g.Pill(), "card": strings.Join(strings.Fields(g.Card().String()), " "), "line": g.CheckpointLine(),

@@ -132,6 +132,7 @@ func (g *Goal) Card() Card {
 	c.Add("Setup", g.Setup...)
 	c.Add("Obstacle", g.Obstacle)
 	c.Add("Reason", g.Reason)
+	c.Add("Last words", g.LastWords)
 	c.Add("Rejected", g.Rejection)
 	if g.Proposal != nil {
 		c.Add("Proposed", string(g.Proposal.Status)+", not yet judged")
@@ -204,6 +205,7 @@ type Summary struct {
 	ActiveTimeBudgetMs    int64     `json:"activeTimeBudgetMs,omitempty"`
 	LastReason            string    `json:"lastReason,omitempty"`
 	Obstacle              string    `json:"obstacle,omitempty"`
+	LastWords             string    `json:"lastWords,omitempty"`
 	LimitKind             LimitKind `json:"limitKind,omitempty"`
 	PauseKind             PauseKind `json:"pauseKind,omitempty"`
 	CheckpointStalls      int       `json:"checkpointStalls,omitempty"`
@@ -224,7 +226,7 @@ func (g *Goal) Summary() *Summary {
 		ID: g.ID, Revision: g.Revision, Objective: g.Objective, Status: g.Status,
 		TurnCount: g.Turns.Used, TokensUsed: g.Tokens.Used, ActiveTimeMs: g.Time.Used, SideTokensUsed: g.Side.Used,
 		TokenBudget: g.Tokens.Limit, TurnBudget: g.Turns.Limit, ActiveTimeBudgetMs: g.Time.Limit,
-		LastReason: cmp.Or(g.Reason, g.Rejection), Obstacle: g.Obstacle, LimitKind: g.LimitKind, PauseKind: g.PauseKind,
+		LastReason: cmp.Or(g.Reason, g.Rejection), Obstacle: g.Obstacle, LastWords: g.LastWords, LimitKind: g.LimitKind, PauseKind: g.PauseKind,
 		CheckpointStalls: g.Stalls, LastCheckpointFailure: g.CheckpointFailure, Checks: g.Checks, Protect: g.Protect,
 		Fresh: g.Fresh, Setup: g.Setup, File: g.File,
 	}

@@ -2,55 +2,29 @@
 package prompt
 
 import (
-	"bytes"
 	_ "embed"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/qed/qed/settings/textfile"
 )
 
 //go:embed system.md
 var system string
 
-const maxContextFile = 128 << 10
-
 // System returns the system prompt, and a notice for each context file that could not be read in full.
 func System(home, workspace string, trusted bool) (text string, notices []string) {
-	var b strings.Builder
-	fmt.Fprintf(&b, "%s\nWorkspace: %s (%s). Today is %s.\n", system, workspace, runtime.GOOS, time.Now().Format(time.DateOnly))
-	add := func(folder string, names ...string) {
-		for _, name := range names {
-			path := filepath.Join(folder, name)
-			content, err := readContext(path)
-			if errors.Is(err, fs.ErrNotExist) {
-				continue
-			}
-			if err != nil {
-				notices = append(notices, fmt.Sprintf("%s is left out: %v.", path, err))
-			} else if content != "" {
-				fmt.Fprintf(&b, "\n# The user's instructions in %s\n%s\n", path, content)
-			}
-			if strings.Contains(content, "\uFFFD") {
-				notices = append(notices, path+" has characters that cannot be read; save it as UTF-8.")
-			}
-			return
+	c := collector{Sources: Sources{Home: home, Workspace: workspace, Trusted: trusted}}
+	fmt.Fprintf(&c.text, "%s\nWorkspace: %s (%s). Today is %s.\n", system, c.Workspace, runtime.GOOS, time.Now().Format(time.DateOnly))
+	c.folder(c.Home, "AGENTS.md")
+	if c.Trusted {
+		for _, folder := range fromRoot(c.Workspace) {
+			c.folder(folder, projectFiles...)
 		}
 	}
-	add(home, "AGENTS.md")
-	if trusted {
-		for _, folder := range fromRoot(workspace) {
-			add(folder, "AGENTS.md", "QWEN.md", "CLAUDE.md")
-		}
-	}
-	return b.String(), notices
+	return c.text.String(), c.notices
 }
 
 // fromRoot lists the folders from the repository's root down to dir, or only dir if it is in none.
@@ -66,27 +40,6 @@ func fromRoot(dir string) []string {
 			return folders[:1]
 		}
 	}
-}
-
-func readContext(path string) (string, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return "", err
-	case !info.Mode().IsRegular():
-		return "", errors.New("it is not a regular file")
-	case info.Size() > maxContextFile:
-		return "", errors.New("it is over the limit of 128 KiB")
-	}
-	raw, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	text := bytes.ToValidUTF8(textfile.Decode(raw), []byte("\uFFFD"))
-	if bytes.IndexByte(text, 0) >= 0 {
-		return "", errors.New("it is not text; save it as UTF-8")
-	}
-	return strings.TrimSpace(strings.ReplaceAll(string(text), "\r\n", "\n")), nil
 }
 
 // Subagent follows the system prompt in a subagent's conversation.

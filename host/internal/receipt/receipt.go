@@ -112,6 +112,7 @@ func (p *page) summary() {
 		p.add("## Goal not complete: " + prose(status, lineChars))
 		row("Reason", prose(g.Reason, reasonChars))
 		row("Obstacle, in the model's words", prose(g.Obstacle, reasonChars))
+		row("The model's last words", prose(g.LastWords, objectiveChars))
 		if g.Proposal != nil {
 			row("Proposed", string(g.Proposal.Status)+", not yet judged")
 		}

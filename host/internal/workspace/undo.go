@@ -21,6 +21,9 @@ type Plan struct {
 	Files []File
 	// Skipped have changed but will stay as they are. Note says why.
 	Skipped []File
+	// OnSaved, if the caller sets it, runs once the present state is saved and before any file is touched.
+	// That is the time to say how to get the state back, since the process may not live to the end.
+	OnSaved func(Saved)
 
 	fingerprint string
 	changes     []change
@@ -129,6 +132,9 @@ func (s *Snapshot) Undo(ctx context.Context, p Plan) (Saved, error) {
 	saved, err := save(ctx, s.home, s.dir, list)
 	if err != nil {
 		return Saved{}, fmt.Errorf("nothing was undone, because the present state could not be saved: %w", err)
+	}
+	if p.OnSaved != nil {
+		p.OnSaved(saved)
 	}
 	// Stopping halfway would leave a state that nobody asked for.
 	return saved, v.restore(context.WithoutCancel(ctx), root, list)

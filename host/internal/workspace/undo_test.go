@@ -159,3 +159,16 @@ func TestUndoRestoresNamesThatAreNotUTF8(t *testing.T) {
 	p.equal(p.files(s), `"caf\xe9":modified`)
 	p.sh(p.undo(s).Command + "; test -p pipe; grep -q b caf*")
 }
+
+func TestUndoSaysHowToGoBackBeforeItTouchesAFile(t *testing.T) {
+	p := newProject(t, small)
+	s := p.take()
+	p.sh("echo mine >top")
+	plan, err := s.PlanUndo(t.Context())
+	p.ok(err)
+	var then string
+	plan.OnSaved = func(saved Saved) { then = p.sh("cat top " + shellQuote(saved.Dir+"/files/top")) }
+	_, err = s.Undo(t.Context(), plan)
+	p.ok(err)
+	p.equal(then, "mine\nmine\n")
+}
