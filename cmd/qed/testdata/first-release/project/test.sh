@@ -1,0 +1,1 @@
+grep hello greeting
