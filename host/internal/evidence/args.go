@@ -16,20 +16,38 @@ func Args(arguments, command string) json.RawMessage {
 	if command != "" {
 		args["command"] = plain.JSON(command)
 	}
-	whole := plain.JSON(args)
-	for share := maxArgsBytes * 2 / 3; len(whole) > maxArgsBytes; share /= 2 {
-		if share < 100 {
-			return plain.JSON(map[string]string{"arguments": plain.Cut(arguments, maxArgsBytes/6), "command": plain.Cut(command, maxArgsBytes/6)})
+	// A value may be a whole file, so nothing that is sure to be too long is encoded, and each is decoded once.
+	if size(args) <= maxArgsBytes {
+		if whole := plain.JSON(args); len(whole) <= maxArgsBytes {
+			return whole
 		}
+	}
+	texts := map[string]string{}
+	for key, value := range args {
+		var text string
+		if json.Unmarshal(value, &text) != nil {
+			text = string(value) // A value that is no string is cut as JSON text.
+		}
+		texts[key] = text
+	}
+	for share := maxArgsBytes * 2 / 3; share >= 100; share /= 2 {
 		cut := map[string]any{}
 		for key, value := range args {
 			cut[key] = value
-			if text := string(value); len(value) > share {
-				_ = json.Unmarshal(value, &text) // A value that is no string is cut as JSON text.
-				cut[key] = plain.Cut(text, share)
+			if len(value) > share {
+				cut[key] = plain.Cut(texts[key], share)
 			}
 		}
-		whole = plain.JSON(cut)
+		if short := plain.JSON(cut); len(short) <= maxArgsBytes {
+			return short
+		}
 	}
-	return whole
+	return plain.JSON(map[string]string{"arguments": plain.Cut(arguments, maxArgsBytes/6), "command": plain.Cut(command, maxArgsBytes/6)})
+}
+
+func size(args map[string]json.RawMessage) (bytes int) {
+	for _, value := range args {
+		bytes += len(value)
+	}
+	return bytes
 }

@@ -3,6 +3,7 @@ package tool
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tailscale/hujson"
 
 	"github.com/qed/qed/host/internal/plain"
 )
@@ -37,22 +39,24 @@ func Arguments(raw json.RawMessage, schema *jsonschema.Schema) (map[string]json.
 	return args, err
 }
 
-// members takes apart a valid JSON object. Unlike json.Unmarshal, it does not let a second value replace the first.
+// members takes apart a valid JSON object. Unlike json.Unmarshal, it does not let a second value replace the first,
+// and it copies no value, of which one may be a whole file.
 func members(object json.RawMessage) (map[string]json.RawMessage, error) {
+	root, err := hujson.Parse(object)
+	parsed, ok := root.Value.(*hujson.Object)
+	if err != nil || !ok {
+		return nil, errors.Join(errors.New("the arguments cannot be read"), err)
+	}
 	all := map[string]json.RawMessage{}
-	decoder := json.NewDecoder(bytes.NewReader(object))
-	_, err := decoder.Token()
-	for err == nil && decoder.More() {
-		var value json.RawMessage
-		token, _ := decoder.Token()
-		name, _ := token.(string)
-		err = decoder.Decode(&value)
+	for _, member := range parsed.Members {
+		literal, _ := member.Name.Value.(hujson.Literal)
+		name, value := literal.String(), object[member.Value.StartOffset:member.Value.EndOffset]
 		if earlier, ok := all[name]; ok && !bytes.Equal(earlier, value) {
 			return nil, fmt.Errorf("argument %.80q is given twice, with different values; send one", name)
 		}
 		all[name] = value
 	}
-	return all, err
+	return all, nil
 }
 
 // typeOf names the type of a valid JSON value.
