@@ -80,8 +80,10 @@ func (t trial) typedErrors(ctx context.Context) (string, error) {
 		{http.StatusServiceUnavailable, provider.Transient, 0},
 	} {
 		var requests atomic.Int64
-		err := t.against(ctx, func(w http.ResponseWriter, _ *http.Request) {
-			requests.Add(1)
+		err := t.against(ctx, func(w http.ResponseWriter, r *http.Request) {
+			if r.Method != http.MethodGet { // Looking something up is no retry.
+				requests.Add(1)
+			}
 			if want.delay > 0 {
 				w.Header().Set("Retry-After", fmt.Sprint(want.delay.Seconds()))
 			}

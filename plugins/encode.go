@@ -48,7 +48,7 @@ func encodeRequest(config *proto.Config, req *provider.Request) *proto.StreamReq
 func decodeEvent(in *proto.StreamResponse) provider.Event {
 	e := provider.Event{
 		Text: string(in.Text), Reasoning: string(in.Reasoning), Opaque: in.Opaque, Notice: in.Notice,
-		ContextWindow: int(in.ContextWindow), EndedTurn: in.EndedTurn,
+		ContextWindow: int(in.ContextWindow), EndedTurn: in.EndedTurn, CutOff: in.CutOff,
 	}
 	if c := in.Call; c != nil {
 		e.Call = &provider.Call{ID: c.Id, Name: c.Name, Arguments: c.Arguments, Opaque: c.Opaque}

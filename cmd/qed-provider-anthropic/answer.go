@@ -21,6 +21,8 @@ type answer struct {
 	send    func(provider.Event) error
 	sendErr error
 	afresh  bool
+	// updates means that the server was asked to give text only to the model's notes between calls.
+	updates bool
 
 	parts []*part
 	usage usage
@@ -32,6 +34,8 @@ type part struct {
 	start block
 	// body is the text, the thinking or the arguments.
 	body, signature strings.Builder
+	// shown is the text that a block of thinking was passed on as, if any.
+	shown string
 }
 
 type event struct {
@@ -119,13 +123,16 @@ func (a *answer) add(e event) error {
 			a.stop = e.Delta
 		}
 		u := a.usage
-		a.emit(provider.Event{Usage: &provider.Usage{Input: u.Input + u.Written + u.Read, Cached: u.Read, Output: a.output()}})
+		a.emit(provider.Event{Usage: &provider.Usage{Input: u.Input + u.Written + u.Read, Cached: u.Read, CacheWritten: u.Written, Output: a.output()}})
 	case "content_block_start":
 		if e.Index != len(a.parts) {
 			return errors.New("a content block is out of order")
 		}
 		p := new(part)
 		_ = json.Unmarshal(e.Block, &p.start) // A field of another type is left empty.
+		if p.start.Type == "tool_use" {
+			a.showUpdate()
+		}
 		a.parts = append(a.parts, p)
 		first := delta{Text: p.start.Text, Signature: p.start.Signature}
 		if p.start.Thinking != nil {
@@ -139,6 +146,18 @@ func (a *answer) add(e event) error {
 		a.extend(a.parts[e.Index], e.Delta)
 	}
 	return nil
+}
+
+// showUpdate passes on, as text, the note that introduces the call which is about to begin.
+func (a *answer) showUpdate() {
+	if !a.updates || len(a.parts) == 0 {
+		return
+	}
+	p := a.parts[len(a.parts)-1]
+	if note := strings.TrimSpace(p.body.String()); p.start.Type == "thinking" && note != "" {
+		p.shown = note + "\n\n"
+		a.emit(provider.Event{Text: p.shown})
+	}
 }
 
 // output is 0 until the end, so that the host estimates a cut answer. The count at the start is a placeholder.
@@ -157,7 +176,10 @@ func (a *answer) extend(p *part, d delta) {
 	}
 }
 
-const raiseMaxTokens = "Raise max_tokens in the provider's options."
+const raiseMaxTokens = "Lower the reasoning effort with /effort, or raise max_tokens if the provider's options set it."
+
+// errOutOfTokens is no empty answer, after which the host would ask again in the same way, at the same price.
+var errOutOfTokens error = failure(provider.BadRequest, "The model reached max_tokens before it began to answer. "+raiseMaxTokens)
 
 func (a *answer) finish() error {
 	switch a.stop.StopReason {
@@ -183,7 +205,7 @@ func (a *answer) finish() error {
 			if p.signature.Len() == 0 && cut {
 				continue // It was never signed, so it cannot be sent back.
 			}
-			s.Thinking, s.Signature = &body, p.signature.String()
+			s.Thinking, s.Signature, s.Bytes = &body, p.signature.String(), len(p.shown)
 		case "redacted_thinking":
 			s.Data = p.start.Data
 		default:
@@ -192,12 +214,11 @@ func (a *answer) finish() error {
 		kept.Layout = append(kept.Layout, s)
 	}
 	if cut && !said {
-		// The host would ask again after an empty answer, at the same price.
-		return failure(provider.BadRequest, "The model reached max_tokens before it began to answer. "+raiseMaxTokens)
+		return errOutOfTokens
 	}
 	if cut {
-		a.emit(provider.Event{Notice: "The answer was cut off at max_tokens. " + raiseMaxTokens})
+		a.emit(provider.Event{CutOff: true, Notice: "The answer was cut off at max_tokens. " + raiseMaxTokens})
 	}
-	a.emit(provider.Event{Opaque: kept.encode()})
+	a.emit(provider.Event{Opaque: kept.encode(), EndedTurn: a.stop.StopReason == sdk.StopReasonEndTurn})
 	return nil
 }

@@ -23,7 +23,7 @@ func TestStream(t *testing.T) {
 			{ID: "toolu_01", Name: "run_shell_command", Arguments: `{"timeout": 9000, "command": "echo two >> log"}`},
 			{ID: "toolu_02", Name: "get_goal", Arguments: "{}"},
 		}))
-		same(t, "usage", r.usage, provider.Usage{Input: 1207, Cached: 1000, Output: 90})
+		same(t, "usage", r.usage, provider.Usage{Input: 1207, Cached: 1000, CacheWritten: 200, Output: 90})
 		same(t, "opaque", string(r.Opaque)+"\n", fixture(t, "opaque-v1.json"))
 	}
 }
@@ -43,7 +43,7 @@ func TestMaxTokensNeverCompletesACall(t *testing.T) {
 		s := serve(t, stream(call("write_file", arguments), stop("max_tokens")))
 		r := s.ask(s.step("", user("go")))
 		same(t, "arguments", r.Calls[0].Arguments, want)
-		holds(t, r.notice, "Raise max_tokens")
+		holds(t, r.notice, "raise max_tokens")
 	}
 }
 
@@ -90,7 +90,7 @@ func TestErrorsAreClassified(t *testing.T) {
 		"gateway":               {respond(502, "text/html", "Bad\n\x1bgateway"), provider.Error{Kind: provider.Transient, Message: "Bad gateway"}},
 		"odd body":              {respond(503, "application/json", `["down"]`), provider.Error{Kind: provider.Transient, Message: "down"}},
 		"overflow":              {refuse(400, invalid, "prompt is too long: 214032 tokens > 200000 maximum"), provider.Error{Kind: provider.ContextOverflow, ContextWindow: 200000}},
-		"overflow with output": {refuse(400, invalid, "input length and `max_tokens` exceed context limit: 188240 + 32000 > 200000, decrease input length or `max_tokens` and try again"),
+		"overflow with output": {refuse(400, invalid, "input length and `max_tokens` exceed context limit: 198240 + 32000 > 200000, decrease input length or `max_tokens` and try again"),
 			provider.Error{Kind: provider.ContextOverflow, ContextWindow: 200000}},
 		"llama-server": {respond(400, "application/json", `{"error":{"type":"exceed_context_size_error","message":"the request exceeds the available context size","n_ctx":4096}}`),
 			provider.Error{Kind: provider.ContextOverflow, ContextWindow: 4096}},
@@ -99,7 +99,7 @@ func TestErrorsAreClassified(t *testing.T) {
 		"window filled":  {stream(text("so"), stop("model_context_window_exceeded")), provider.Error{Kind: provider.ContextOverflow}},
 		"refusal": {stream(call("edit", "{}"), strings.Replace(stop("refusal"), `"refusal"`, `"refusal","stop_details":{"explanation":"Policy."}`, 1)),
 			provider.Error{Kind: provider.BadRequest, Message: "declined to answer: Policy. Reword"}},
-		"only thinking": {stream(firstBlock(`{"type":"thinking"}`, `{"thinking":"hm"}`), stop("max_tokens")), provider.Error{Kind: provider.BadRequest, Message: "Raise max_tokens"}},
+		"only thinking": {stream(firstBlock(`{"type":"thinking"}`, `{"thinking":"hm"}`), stop("max_tokens")), provider.Error{Kind: provider.Transient, Message: "room for more"}},
 		"no such model": {refuse(404, "not_found_error", "model: x"), provider.Error{Kind: provider.BadRequest, Message: "model's name"}},
 		"redirect":      {respond(307, "text/plain", "", "Location", "/elsewhere"), provider.Error{Kind: provider.BadRequest, Message: "Redirects are not followed"}},
 		"web page":      {respond(200, "text/html", "Welcome"), provider.Error{Kind: provider.BadRequest, Message: "ANTHROPIC_BASE_URL"}},

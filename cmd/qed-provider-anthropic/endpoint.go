@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -67,6 +69,10 @@ func (e *endpoint) authorize() error {
 	if hasKey {
 		opts = append(opts, option.WithAPIKey(e.APIKey))
 	}
+	// The SDK sends the key in Authorization, and many gateways still read only the older header.
+	if hasKey && !e.official() {
+		opts = append(opts, option.WithHeader("X-Api-Key", e.APIKey))
+	}
 	for name, value := range e.Headers {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return failure(provider.BadRequest, "providers.%s.headers: the name or value of %q cannot be sent over HTTP.", e.Name, name)
@@ -93,7 +99,10 @@ func (e *endpoint) screen(req *http.Request, next option.MiddlewareNext) (*http.
 	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
 	res, err := next(req.WithContext(httptrace.WithClientTrace(req.Context(), trace)))
 	if err != nil {
-		if !connected.Load() {
+		if errors.As(err, new(x509.UnknownAuthorityError)) {
+			err = failure(provider.Unreachable, "Cannot trust %s: %s If your company has its own certificate authority, "+
+				"set SSL_CERT_FILE to its PEM file (on macOS, add it to the keychain).", e.address(), e.cause(err))
+		} else if !connected.Load() {
 			err = failure(provider.Unreachable, "Cannot reach %s: %s Check the network and %s.", e.address(), e.cause(err), e.urlSetting())
 		}
 		return nil, err

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
@@ -79,7 +78,7 @@ func (e *endpoint) explainRefusal(r *sdk.Error) *provider.Error {
 	case out.Kind == provider.ContextOverflow:
 		out.ContextWindow = contextWindow(r)
 	case out.Kind != provider.BadRequest:
-		out.RetryAfter = retryAfter(r.Response.Header)
+		out.RetryAfter = provider.RetryAfter(r.Response.Header, []byte(r.RawJSON()))
 	case r.StatusCode/100 == 3:
 		advice = "Redirects are not followed: check " + e.urlSetting() + "."
 	case r.StatusCode == http.StatusNotFound:
@@ -154,15 +153,6 @@ func contextWindow(r *sdk.Error) int {
 // outputCeiling is the largest max_tokens that the model takes, if that is what the refusal is about.
 func outputCeiling(r *sdk.Error) int {
 	return number(r, `max_tokens: \d+ > (\d+), which is the maximum`)
-}
-
-func retryAfter(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	if at, err := http.ParseTime(value); err == nil {
-		return max(time.Until(at), 0)
-	}
-	delay, _ := time.ParseDuration(value + "s")
-	return max(delay, 0)
 }
 
 // cause quotes a failure of the transport without the URL, whose query may hold a credential.

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/qed/qed/plugins/provider"
 )
@@ -19,8 +20,8 @@ import (
 func main() { provider.Serve(new(claude)) }
 
 type claude struct {
-	// ceilings holds the largest max_tokens of each servedModel that has refused the default.
-	ceilings sync.Map
+	// models holds a *model for each servedModel.
+	models sync.Map
 }
 
 type servedModel struct{ url, model string }
@@ -31,46 +32,56 @@ func (c *claude) Stream(ctx context.Context, req *provider.Request, send func(pr
 	if err != nil {
 		return err
 	}
-	r := request{Request: req, options: e.options, eager: e.official()}
-	res, err := c.open(ctx, e, &r)
+	known, _ := c.models.LoadOrStore(servedModel{e.base.String(), req.Model}, new(model))
+	m := known.(*model)
+	r := m.newRequest(e, req)
+	res, remedies, err := open(ctx, e, r)
 	if err != nil {
 		return e.explain(ctx, err)
 	}
 	defer func() { _ = res.Body.Close() }()
-	a := answer{send: send, afresh: r.afresh}
+
+	a := answer{send: send, afresh: r.afresh, updates: r.display == displayUpdates}
+	for _, notice := range m.remember(remedies) {
+		a.emit(provider.Event{Notice: req.Model + " " + notice + "."})
+	}
+	limits := m.lookUp(e, req.Model)
 	err = a.read(res)
+	if err == nil && limits().window > 0 {
+		a.emit(provider.Event{ContextWindow: limits().window})
+	}
+	if errors.Is(err, errOutOfTokens) && m.raiseLimit(r, limits()) {
+		err = failure(provider.Transient, "The model was still thinking after %d tokens, so it is asked again with room for more.", r.maxTokens)
+	}
 	if a.sendErr != nil {
 		return a.sendErr
 	}
 	return e.explain(ctx, err)
 }
 
-// open sends r. Two refusals are of things that the user did not choose; each amends r, once.
-func (c *claude) open(ctx context.Context, e *endpoint, r *request) (*http.Response, error) {
-	model := servedModel{e.base.String(), r.Model}
-	if ceiling, ok := c.ceilings.Load(model); ok && !r.maxTokensSet {
-		r.maxTokens = min(r.maxTokens, ceiling.(int))
-	}
-	for lowered := false; ; {
+// open sends r, and amends it for as long as the server objects to something that has a remedy.
+// It returns the remedies that it used.
+func open(ctx context.Context, e *endpoint, r *request) (res *http.Response, used []remedy, err error) {
+	for {
 		body, err := json.Marshal(r.body())
 		if err != nil {
-			return nil, failure(provider.BadRequest, "The request cannot be written as JSON: %v.", err)
+			return nil, nil, failure(provider.BadRequest, "The request cannot be written as JSON: %v.", err)
 		}
-		var res *http.Response
-		err = e.api.Post(ctx, "v1/messages", body, &res)
+		var betas []option.RequestOption
+		if r.display == displayUpdates {
+			betas = append(betas, option.WithHeaderAdd("anthropic-beta", string(sdk.AnthropicBetaThinkingDisplayUpdates2026_08_18)))
+		}
+		err = e.api.Post(ctx, "v1/messages", body, &res, betas...)
 		refusal, ok := errors.AsType[*sdk.Error](err)
 		if !ok || refusal.StatusCode != http.StatusBadRequest {
-			return res, err
+			return res, used, err
 		}
-		switch ceiling := outputCeiling(refusal); {
-		case ceiling > 0 && !r.maxTokensSet && !lowered:
-			c.ceilings.Store(model, ceiling)
-			r.maxTokens, lowered = ceiling, true
-		case mentions(refusal, "thinking block") && !r.afresh:
-			r.afresh = true
-		default:
-			return nil, err
+		next, ok := remedyFor(refusal, r)
+		if !ok || len(used) == maxRemedies {
+			return nil, nil, err
 		}
+		next.apply(r)
+		used = append(used, next)
 	}
 }
 

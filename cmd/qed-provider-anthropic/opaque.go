@@ -20,6 +20,7 @@ type opaque struct {
 }
 
 // A slot is a whole block of thinking, or the place of the next call or of so many bytes of the text.
+// Thinking that was shown as text has those bytes too, and they are not sent back a second time.
 type slot struct {
 	block
 	Bytes int `json:"bytes,omitempty"`
@@ -51,11 +52,11 @@ func keptFor(messages []provider.Message, afresh bool) []opaque {
 func (o opaque) arrange(text string, calls []block) []block {
 	var content []block
 	for _, s := range o.Layout {
+		n := max(min(s.Bytes, len(text)), 0)
 		switch {
 		case s.isThinking():
-			content = append(content, s.block)
+			content, text = append(content, s.block), text[n:]
 		case s.Type == "text":
-			n := max(min(s.Bytes, len(text)), 0)
 			content, text = append(content, textBlocks(text[:n])...), text[n:]
 		case s.Type == "tool_use" && len(calls) > 0:
 			content, calls = append(content, calls[0]), calls[1:]

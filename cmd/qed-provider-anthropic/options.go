@@ -6,9 +6,6 @@ import (
 	"fmt"
 )
 
-// defaultMaxTokens is room for thinking and a long file, and half of what the smallest current model allows.
-const defaultMaxTokens = 32000
-
 // options is Config.Options. Every key but `cache` is a parameter of the request.
 type options struct {
 	// cache is nil when prompt caching is off.
@@ -17,7 +14,10 @@ type options struct {
 	maxTokensSet bool
 	// manualThinking is thinking with a fixed budget, whose rules are stricter than those of adaptive thinking.
 	manualThinking bool
-	params         map[string]json.RawMessage
+	thinkingBudget int
+	// chooseDisplay means that the user has left it to the plugin what is shown of the thinking.
+	chooseDisplay bool
+	params        map[string]json.RawMessage
 }
 
 type cacheControl struct {
@@ -26,10 +26,11 @@ type cacheControl struct {
 }
 
 func parseOptions(raw json.RawMessage) (options, error) {
-	o := options{cache: &cacheControl{Type: "ephemeral"}, maxTokens: defaultMaxTokens}
+	o := options{cache: &cacheControl{Type: "ephemeral"}}
 	if len(raw) > 0 && json.Unmarshal(raw, &o.params) != nil {
 		return o, errors.New(`must be an object, such as {"max_tokens": 16000}`)
 	}
+	o.chooseDisplay = o.params["thinking"] == nil
 	for name, value := range o.params {
 		if string(value) == "null" {
 			delete(o.params, name)
@@ -54,14 +55,15 @@ func parseOptions(raw json.RawMessage) (options, error) {
 
 	if value := o.params["thinking"]; value != nil {
 		var thinking struct {
-			Type   string
-			Budget int `json:"budget_tokens"`
+			Type, Display string
+			Budget        int `json:"budget_tokens"`
 		}
 		if json.Unmarshal(value, &thinking) != nil || thinking.Type == "" {
 			return o, errors.New(`thinking must be like {"type": "adaptive"} or {"type": "enabled", "budget_tokens": 8000}`)
 		}
 		o.manualThinking = thinking.Type == "enabled"
-		o.maxTokens += max(thinking.Budget, 0) // The budget is spent out of max_tokens.
+		o.thinkingBudget = max(thinking.Budget, 0)
+		o.chooseDisplay = thinking.Type == "adaptive" && thinking.Display == ""
 	}
 	if value := o.params["max_tokens"]; value != nil {
 		if json.Unmarshal(value, &o.maxTokens) != nil || o.maxTokens < 1 {

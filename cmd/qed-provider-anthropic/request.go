@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/qed/qed/plugins/provider"
 )
@@ -15,14 +14,27 @@ type request struct {
 	afresh bool
 	// eager has arguments streamed as they are written. Otherwise the server holds each one back until it is
 	// whole, and a long file looks like a stalled stream. Gateways may not know the field.
-	eager bool
+	eager  bool
+	effort string
+	// display is what the plugin asks to see of the thinking, or "" to leave `thinking` as the user gave it.
+	display string
+	// maxTokensRefused means that the server has turned down a larger maxTokens.
+	maxTokensRefused bool
 }
 
+// Current models write their notes between calls as thinking, which comes empty unless `display` is set.
+const (
+	// displayUpdates gives text to those notes alone, so they can be shown as the model's words.
+	displayUpdates = "updates"
+	// displaySummary gives it to the reasoning too, and nothing tells the two apart.
+	displaySummary = "summarized"
+)
+
 type tool struct {
-	Name        string         `json:"name"`
-	Description string         `json:"description,omitempty"`
-	InputSchema map[string]any `json:"input_schema"`
-	Eager       bool           `json:"eager_input_streaming,omitempty"`
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	InputSchema json.RawMessage `json:"input_schema"`
+	Eager       bool            `json:"eager_input_streaming,omitempty"`
 }
 
 func (r *request) body() map[string]any {
@@ -35,6 +47,12 @@ func (r *request) body() map[string]any {
 	if system != nil {
 		body["system"] = system
 	}
+	if r.display != "" {
+		body["thinking"] = withMember(withMember(r.params["thinking"], "type", "adaptive"), "display", r.display)
+	}
+	if r.effort != "" {
+		body["output_config"] = withMember(r.params["output_config"], "effort", r.effort)
+	}
 	if r.manualThinking && !turnBeganThinking(messages) {
 		delete(body, "thinking")
 	}
@@ -45,7 +63,7 @@ func (r *request) body() map[string]any {
 	}
 	tools := make([]tool, len(r.Tools))
 	for i, t := range r.Tools {
-		tools[i] = tool{t.Name, t.Description, inputSchema(t.Parameters), r.eager}
+		tools[i] = tool{t.Name, t.Description, t.Parameters, r.eager}
 	}
 	body["tools"] = tools
 
@@ -73,46 +91,13 @@ func turnBeganThinking(messages []message) bool {
 	return i == len(messages)-1 || messages[i+1].Content[0].isThinking()
 }
 
-// inputSchema makes parameters an object at the top, where the API refuses anything else and alternatives too.
-// Their properties are kept; the tool still checks its own arguments.
-func inputSchema(parameters json.RawMessage) map[string]any {
-	var top map[string]json.RawMessage
-	_ = json.Unmarshal(parameters, &top) // No schema means no arguments.
-	schema := map[string]any{}
-	for name, value := range top {
-		schema[name] = value
+// withMember returns the JSON object with one member set. What is no object counts as an empty one.
+func withMember(object json.RawMessage, name, value string) json.RawMessage {
+	var members map[string]json.RawMessage
+	if json.Unmarshal(object, &members) != nil || members == nil {
+		members = map[string]json.RawMessage{}
 	}
-	schema["type"] = "object"
-
-	type branch struct{ Properties map[string]json.RawMessage }
-	var branches []branch
-	for _, name := range []string{"allOf", "anyOf", "oneOf"} {
-		var listed []branch
-		_ = json.Unmarshal(top[name], &listed)
-		branches = append(branches, listed...)
-		delete(schema, name)
-	}
-	if len(branches) > 0 {
-		properties := map[string]json.RawMessage{}
-		for _, b := range slices.Backward(branches) {
-			for name, value := range b.Properties {
-				properties[name] = either(value, properties[name])
-			}
-		}
-		var own branch
-		_ = json.Unmarshal(parameters, &own)
-		for name, value := range own.Properties {
-			properties[name] = value
-		}
-		schema["properties"] = properties
-	}
-	return schema
-}
-
-// either allows what a or b allows. b may be absent.
-func either(a, b json.RawMessage) json.RawMessage {
-	if b == nil || slices.Equal(a, b) {
-		return a
-	}
-	return json.RawMessage(`{"anyOf":[` + string(a) + "," + string(b) + "]}")
+	members[name], _ = json.Marshal(value)
+	object, _ = json.Marshal(members) // Every value is JSON.
+	return object
 }

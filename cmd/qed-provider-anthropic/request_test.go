@@ -127,16 +127,6 @@ func TestOnlyTheDefaultMaxTokensIsLowered(t *testing.T) {
 	_ = failed(t, err, provider.BadRequest, "providers.anthropic.options")
 }
 
-func TestInputSchemaIsAPlainObject(t *testing.T) {
-	for parameters, want := range map[string]string{
-		``: `{"type":"object"}`,
-		`{"type":"object","properties":{"b":{},"a":{}},"required":["b"]}`:                                       `{"properties":{"b":{},"a":{}},"required":["b"],"type":"object"}`,
-		`{"properties":{"a":{}},"oneOf":[{"properties":{"op":{"const":1}}},{"properties":{"op":{"const":2}}}]}`: `{"properties":{"a":{},"op":{"anyOf":[{"const":1},{"const":2}]}},"type":"object"}`,
-	} {
-		same(t, parameters, toJSON(inputSchema([]byte(parameters))), want)
-	}
-}
-
 func TestEagerArgumentsAreNotAskedOfAGateway(t *testing.T) {
 	s := serve(t, say("hi"))
 	req := s.step("", user("go"))

@@ -24,6 +24,8 @@ type server struct {
 	*httptest.Server
 	t        *testing.T
 	provider claude
+	// limits is the model's description, if the server has one.
+	limits string
 
 	mu       sync.Mutex
 	replies  []http.HandlerFunc
@@ -53,11 +55,19 @@ func serve(t *testing.T, replies ...http.HandlerFunc) *server {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	got := sent{header: r.Header, raw: string(body)}
+	// The openai plugin looks up the window in the list, which this one only ever pages through.
+	if r.RequestURI == "/v1/models" {
+		http.NotFound(w, r)
+		return
+	}
 	switch r.URL.Path {
 	case "/v1/messages":
 		if err := errors.Join(json.Unmarshal(body, &got), got.check()); err != nil {
 			s.t.Errorf("%v in %s", err, body)
 		}
+	case "/v1/models/claude-test":
+		respond(200, "application/json", s.limits)(w, r)
+		return
 	case "/v1/models", "/v1/chat/completions":
 	default:
 		s.t.Errorf("a request for %s", r.URL)
@@ -186,12 +196,15 @@ type reply struct {
 	provider.Message
 	usage  provider.Usage
 	notice string
+	window int
+	ended  bool
 }
 
 func (s *server) try(req *provider.Request) (reply, error) {
 	r := reply{Message: provider.Message{Role: provider.RoleAssistant}}
 	err := s.provider.Stream(s.t.Context(), req, func(e provider.Event) error {
 		r.Text, r.Reasoning, r.notice = r.Text+e.Text, r.Reasoning+e.Reasoning, r.notice+e.Notice
+		r.window, r.ended = max(r.window, e.ContextWindow), r.ended || e.EndedTurn
 		if e.Call != nil {
 			r.Calls = append(r.Calls, *e.Call)
 		}

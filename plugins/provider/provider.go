@@ -103,6 +103,8 @@ type Event struct {
 	ContextWindow int
 	// EndedTurn means that the model chose to stop here. Without it, the host takes an empty answer for a fault.
 	EndedTurn bool
+	// CutOff means that the answer stopped at a limit on its tokens, so the host takes no verdict from it.
+	CutOff bool
 }
 
 // Usage is what one call used. Input includes Cached and CacheWritten.

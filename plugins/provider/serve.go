@@ -138,7 +138,7 @@ func decodeRequest(in *proto.StreamRequest, messages []Message) *Request {
 func encodeEvent(e Event) *proto.StreamResponse {
 	out := &proto.StreamResponse{
 		Text: []byte(e.Text), Reasoning: []byte(e.Reasoning), Opaque: e.Opaque, Notice: wire.Text(e.Notice),
-		ContextWindow: int64(e.ContextWindow), EndedTurn: e.EndedTurn,
+		ContextWindow: int64(e.ContextWindow), EndedTurn: e.EndedTurn, CutOff: e.CutOff,
 	}
 	if c := e.Call; c != nil {
 		out.Call = wire.Call(c.ID, c.Name, c.Arguments, c.Opaque)

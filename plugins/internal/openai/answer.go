@@ -16,11 +16,18 @@ type answer struct {
 	tools []provider.Tool
 	// output is nil for chat completions.
 	output *output
+	// accepted is called once the server has begun to answer.
+	accepted func()
 
 	// sendErr is the first error from send, or errThoughtShown. Nothing is sent after it.
 	sendErr error
 	// unreported means that bytes have arrived since the last event.
 	unreported bool
+
+	// shown means that text or reasoning has been passed on.
+	shown         bool
+	reasoningForm string
+	fingerprint   string
 
 	think   thinkSplitter
 	visible strings.Builder
@@ -54,9 +61,13 @@ func (a *answer) emitText(visible, thinking string) {
 	}
 	if visible != "" || thinking != "" {
 		a.visible.WriteString(visible)
+		a.shown = true
 		a.emit(provider.Event{Text: visible, Reasoning: thinking})
 	}
 }
+
+// began reports whether any of the answer has come, after which the request cannot be made again.
+func (a *answer) began() bool { return a.shown || len(a.calls.list) > 0 }
 
 // addText takes in a piece of the content, and of the reasoning that the server has set apart from it.
 func (a *answer) addText(content, thinking string) {
@@ -72,6 +83,7 @@ func (a *answer) add(c chunk, data []byte) error {
 	if c.failed() {
 		return newRefusal(0, nil, data)
 	}
+	a.fingerprint = cmp.Or(c.Fingerprint, a.fingerprint)
 	reported := cmp.Or(c.Usage, c.Groq.Usage)
 	for _, choice := range c.Choices {
 		if isError(choice.Error) {
@@ -105,8 +117,8 @@ func (a *answer) report(reported *usage) {
 
 func (a *answer) addDelta(d *delta) {
 	content, thinking := splitContent(d.Content)
-	// Servers that use several of these fields put the same words in each.
-	thinking = cmp.Or(d.ReasoningContent, d.Reasoning, thinking)
+	thinking, form := reasoningIn(d, thinking)
+	a.reasoningForm = cmp.Or(a.reasoningForm, form)
 	var detailed strings.Builder
 	for _, piece := range d.ReasoningDetails {
 		if len(piece) > 0 {
@@ -148,15 +160,14 @@ func (a *answer) finish() error {
 		if a.output != nil {
 			limit = "max_output_tokens"
 		}
-		a.emit(provider.Event{Notice: "The answer was cut off at the server's token limit. " +
+		a.emit(provider.Event{CutOff: true, Notice: "The answer was cut off at the server's token limit. " +
 			"Raise " + limit + " in the provider's options, or the server's context size."})
 	}
 	for _, call := range calls {
 		a.emit(provider.Event{Call: &call})
 	}
-	if kept := (opaque{ReasoningDetails: a.details.encode(), ExtraContent: a.extra, Output: a.output.kept()}).encode(); kept != nil {
-		a.emit(provider.Event{Opaque: kept})
-	}
+	kept := opaque{ReasoningDetails: a.details.encode(), ExtraContent: a.extra, Output: a.output.kept(), ReasoningForm: a.keptForm()}
+	a.emit(provider.Event{Opaque: kept.encode(), EndedTurn: a.reason == "stop" && len(calls) == 0})
 	if len(a.tools) > 0 && len(calls) == 0 && looksLikeCall(a.visible.String(), a.tools) {
 		a.emit(provider.Event{Notice: "The model wrote a tool call as text, so it was not run. The server's tool parser " +
 			"seems to be off: start llama-server with --jinja, or vLLM with --enable-auto-tool-choice and --tool-call-parser."})

@@ -20,27 +20,9 @@ func newFunction(t provider.Tool) function {
 	return function(t)
 }
 
-// complete adds to the default parameters of an API those that both have, and then the user's.
-func (o options) complete(params map[string]any, req *provider.Request, tools any) map[string]any {
-	params["model"], params["stream"], params["tools"] = req.Model, true, tools
-	for name, value := range o.params {
-		params[name] = value
-		if !present(value) {
-			delete(params, name)
-		}
-	}
-	if len(req.Tools) == 0 {
-		// Servers refuse these without tools, and the same options serve calls that have none.
-		for _, name := range []string{"tools", "tool_choice", "parallel_tool_calls"} {
-			delete(params, name)
-		}
-	}
-	return params
-}
-
 // encodeBody writes params with the conversation's entries under key. That comes last and the other keys are sorted,
 // so that the bytes of one step are those of the step before with more at the end.
-func encodeBody(params map[string]any, key string, entries []byte) ([]byte, error) {
+func encodeBody(params parameters, key string, entries []byte) ([]byte, error) {
 	var head bytes.Buffer
 	if err := appendJSON(&head, params); err != nil {
 		return nil, err

@@ -111,7 +111,11 @@ func (cs *calls) whole(truncated bool) []provider.Call {
 		if strings.TrimSpace(args) == "" && !truncated {
 			args = "{}"
 		}
-		out = append(out, provider.Call{ID: c.id, Name: c.name, Arguments: args, Opaque: opaque{ExtraContent: c.extra}.encode()})
+		kept := opaque{ExtraContent: c.extra}
+		if !isStrictID(c.id) {
+			kept.CallID = c.id
+		}
+		out = append(out, provider.Call{ID: c.id, Name: c.name, Arguments: args, Opaque: kept.encode()})
 	}
 	return out
 }

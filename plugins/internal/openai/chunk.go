@@ -13,8 +13,9 @@ type chunk struct {
 	Groq    struct {
 		Usage *usage `json:"usage"`
 	} `json:"x_groq"`
-	Object string          `json:"object"`
-	Error  json.RawMessage `json:"error"`
+	Object      string          `json:"object"`
+	Fingerprint string          `json:"system_fingerprint"`
+	Error       json.RawMessage `json:"error"`
 	// These are the fields of an error that has no envelope.
 	Code    json.RawMessage `json:"code"`
 	Message json.RawMessage `json:"message"`
@@ -53,14 +54,39 @@ type callPiece struct {
 }
 
 type usage struct {
-	Prompt     int64 `json:"prompt_tokens"`
-	Completion int64 `json:"completion_tokens"`
-	Total      int64 `json:"total_tokens"`
-	Details    struct {
-		Cached int64 `json:"cached_tokens"`
-	} `json:"prompt_tokens_details"`
-	CacheHits int64 `json:"prompt_cache_hit_tokens"`
-	Cached    int64 `json:"cached_tokens"`
+	Prompt     int64        `json:"prompt_tokens"`
+	Completion int64        `json:"completion_tokens"`
+	Total      int64        `json:"total_tokens"`
+	Details    inputDetails `json:"prompt_tokens_details"`
+	CacheHits  int64        `json:"prompt_cache_hit_tokens"`
+	Cached     int64        `json:"cached_tokens"`
+	charge
+}
+
+type inputDetails struct {
+	Cached  int64 `json:"cached_tokens"`
+	Written int64 `json:"cache_write_tokens"`
+}
+
+// A charge is the cost of a call as OpenRouter reports it, in US dollars.
+type charge struct {
+	// Cost is raw because other servers have an object of that name.
+	Cost json.RawMessage `json:"cost"`
+	// With the user's own key at the model's maker, Cost is only OpenRouter's fee.
+	OwnKey      bool `json:"is_byok"`
+	CostDetails struct {
+		Upstream float64 `json:"upstream_inference_cost"`
+	} `json:"cost_details"`
+}
+
+func (c charge) dollars() (cost float64, reported bool) {
+	if !present(c.Cost) || json.Unmarshal(c.Cost, &cost) != nil {
+		return 0, false
+	}
+	if c.OwnKey {
+		cost += c.CostDetails.Upstream
+	}
+	return cost, true
 }
 
 // tokens returns nil for a missing or all-zero report, so that the host estimates instead.
@@ -70,6 +96,8 @@ func (u *usage) tokens() *provider.Usage {
 	}
 	t := &provider.Usage{Input: max(u.Prompt, 0), Output: max(u.Completion, 0)}
 	t.Cached = min(max(u.Details.Cached, u.CacheHits, u.Cached, 0), t.Input)
+	t.CacheWritten = min(max(u.Details.Written, 0), t.Input-t.Cached)
+	t.CostUSD, t.HasCost = u.dollars()
 	if t.Input > 0 && u.Total > t.Input {
 		// Some servers count reasoning only in the total.
 		t.Output = max(t.Output, u.Total-t.Input)

@@ -59,7 +59,7 @@ func newEndpoint(c provider.Config, client *http.Client) (*endpoint, error) {
 	if known != "" && c.APIKey == "" && !e.hasKeyHeader() {
 		return nil, failure(provider.Auth, "%s needs an API key. %s", base.Hostname(), e.keyAdvice())
 	}
-	if e.options, err = parseOptions(c.Options, cmp.Or(known, c.Name)); err != nil {
+	if e.options, err = parseOptions(c.Options, known, c.Name); err != nil {
 		return nil, failure(provider.BadRequest, "providers.%s.options: %v.", c.Name, err)
 	}
 	return e, nil

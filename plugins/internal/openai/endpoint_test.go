@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -98,6 +100,7 @@ func TestOneAttemptEachOverOneConnection(t *testing.T) {
 			w.(http.Flusher).Flush()
 		})
 		p, req := New(), serve(t, handler)
+		req.Config.Name = "deepseek" // It is not asked for the window, which would take a second connection.
 		for range 2 {
 			if _, err := ask(t, p, req); (err == nil) != (status == 200) {
 				t.Fatalf("status %d: %v", status, err)
@@ -133,9 +136,17 @@ func TestModels(t *testing.T) {
 		errorBody("boom " + dummyKey):   "boom [hidden]",
 	} {
 		handler, seen := spy(reply(200, body))
-		wantIn(t, fmt.Sprint(New().(*client).Models(t.Context(), serve(t, handler).Config)), want)
+		wantIn(t, fmt.Sprint(New().(*client).Models(t.Context(), serveAll(t, handler).Config)), want)
 		if r := <-seen; r.Method != http.MethodGet || r.RequestURI != "/v1/models" {
 			t.Errorf("asked %s %s", r.Method, r.RequestURI)
 		}
 	}
+}
+
+func TestAnUnknownCertificateAuthorityNamesTheVariableForIt(t *testing.T) {
+	server := httptest.NewUnstartedServer(nil)
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	wantFailure(t, New(), &provider.Request{Config: provider.Config{BaseURL: server.URL}}, provider.Unreachable, "SSL_CERT_FILE")
 }

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
@@ -48,6 +49,10 @@ func (e *endpoint) explain(ctx context.Context, err error) error {
 	if u, ok := errors.AsType[*url.Error](err); ok {
 		cause = u.Err // The rest repeats the URL, query and all.
 	}
+	if errors.As(err, new(x509.UnknownAuthorityError)) {
+		return failure(provider.Unreachable, "Cannot trust %s: %s If your company has its own certificate authority, set SSL_CERT_FILE to its PEM file (on macOS, add it to the keychain).",
+			public(e.base), e.quote(cause.Error()))
+	}
 	if _, ok := errors.AsType[unreachable](err); ok {
 		return failure(provider.Unreachable, "Cannot reach %s: %s Check that the server is running and that %s is right.",
 			public(e.base), e.quote(cause.Error()), e.urlSetting())
@@ -71,7 +76,7 @@ func (e *endpoint) explainRefusal(r *refusal) *provider.Error {
 		err.ContextWindow = r.contextWindow()
 	}
 	if kind == provider.RateLimit || kind == provider.Transient {
-		err.RetryAfter = r.retryAfter()
+		err.RetryAfter = provider.RetryAfter(r.header, []byte(r.body))
 	}
 	return err
 }
@@ -83,11 +88,17 @@ func (e *endpoint) advice(r *refusal, kind provider.ErrorKind) string {
 		return fmt.Sprintf("%s A key works only in its own region, which %s chooses.", e.keyAdvice(), e.urlSetting())
 	case kind == provider.Auth:
 		return e.keyAdvice()
+	case r.hasNoQuota():
+		return "The account's quota for this model is zero, so waiting will not help: turn on billing, or use another model."
+	case r.droppedTask():
+		return "Ollama says that when a conversation outgrows its context window. " + raiseOllamaWindow
+	case kind == provider.ContextOverflow && r.mentions("exceed_context_size"):
+		return "To raise the limit, start llama-server with a larger -c."
 	case kind == provider.NoCredit:
 		return "The account is out of credit: add some, or use another provider."
 	case kind != provider.BadRequest:
 		return ""
-	case !e.options.responses && r.mentions("v1/responses", "responses api"):
+	case !e.options.responses && r.asksForResponses():
 		return fmt.Sprintf(`Put "api": "responses" in providers.%s.options.`, e.config.Name)
 	case e.options.responses && r.status == http.StatusNotFound:
 		return checkURL + ", the model name, and that the server has the Responses API."

@@ -1,12 +1,9 @@
 package openai
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/qed/qed/plugins/provider"
@@ -26,12 +23,15 @@ type chatMessage struct {
 	Role             provider.Role   `json:"role"`
 	Content          *string         `json:"content"`
 	ReasoningContent *string         `json:"reasoning_content,omitempty"`
+	Reasoning        string          `json:"reasoning,omitempty"`
 	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
 	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`
 	ToolCalls        []chatCall      `json:"tool_calls,omitempty"`
 	ToolCallID       string          `json:"tool_call_id,omitempty"`
 	// output is for the Responses API.
 	output []item
+	// thinkingPart is reasoning that goes back as a part of the content.
+	thinkingPart string
 }
 
 type chatCall struct {
@@ -54,7 +54,7 @@ type history struct {
 }
 
 // extend returns what messages add. It may be called again only after a tool message.
-func (h *history) extend(messages []provider.Message, o options) []chatMessage {
+func (h *history) extend(messages []provider.Message, d dialect) []chatMessage {
 	out := make([]chatMessage, 0, len(messages)+2)
 	if h.last == "" && h.system != "" {
 		out = append(out, chatMessage{Role: "system", Content: &h.system})
@@ -63,7 +63,7 @@ func (h *history) extend(messages []provider.Message, o options) []chatMessage {
 		w := chatMessage{Role: m.Role, Content: new(m.Text)}
 		switch m.Role {
 		case provider.RoleAssistant:
-			w = assistantMessage(m, o, h.ids)
+			w = assistantMessage(m, d, h.ids)
 			h.unanswered = w.ToolCalls
 		case provider.RoleTool:
 			// Results come in the order of their calls, which holds even where a server gave two calls one id.
@@ -78,23 +78,18 @@ func (h *history) extend(messages []provider.Message, o options) []chatMessage {
 	return out
 }
 
-func assistantMessage(m provider.Message, o options, ids callIDs) chatMessage {
+func assistantMessage(m provider.Message, d dialect, ids callIDs) chatMessage {
 	kept := decodeOpaque(m.Opaque)
 	w := chatMessage{Role: m.Role, ReasoningDetails: kept.ReasoningDetails, ExtraContent: kept.ExtraContent, output: kept.Output}
 	if m.Text != "" {
 		w.Content = new(m.Text)
 	}
-	if o.sendReasoning {
-		w.ReasoningContent = new(m.Reasoning)
-	}
+	w.addReasoning(m, kept.ReasoningForm, d)
 	for i, call := range m.Calls {
-		c := chatCall{ID: call.ID, Type: "function", ExtraContent: decodeOpaque(call.Opaque).ExtraContent}
+		own := decodeOpaque(call.Opaque)
+		c := chatCall{ID: ids.replay(call, own.CallID, kept.ReasoningDetails, d.ids), Type: "function", ExtraContent: own.ExtraContent}
 		c.Function.Name, c.Function.Arguments = validName(call.Name), cmp.Or(call.Arguments, "{}")
-		// Signed reasoning finds its call by id.
-		if !o.keepCallIDs && !bytes.Contains(kept.ReasoningDetails, []byte(`"id":`+strconv.Quote(call.ID))) {
-			c.ID = ids.next(call.ID)
-		}
-		if o.signCalls && i == 0 && c.ExtraContent == nil {
+		if d.signCalls && i == 0 && c.ExtraContent == nil {
 			c.ExtraContent = json.RawMessage(unsignedCall)
 		}
 		w.ToolCalls = append(w.ToolCalls, c)
@@ -141,26 +136,4 @@ func merge(run []provider.Message) provider.Message {
 		m.Text = strings.Join(texts, "\n\n")
 	}
 	return m
-}
-
-const (
-	idLength   = 9
-	idAlphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-)
-
-// callIDs counts the uses of each id in a conversation.
-type callIDs map[string]int
-
-// next returns nine alphanumerics that no earlier call has: id itself if it can, or else a hash of it.
-func (uses callIDs) next(id string) string {
-	uses[id]++
-	if uses[id] == 1 && len(id) == idLength && strings.Trim(id, idAlphabet) == "" {
-		return id
-	}
-	sum := sha256.Sum256([]byte(strconv.Itoa(uses[id]) + ":" + id))
-	for i := range idLength {
-		sum[i] = idAlphabet[int(sum[i])%len(idAlphabet)]
-	}
-	// A model may copy an id that it saw, so the hash counts as a use too.
-	return uses.next(string(sum[:idLength]))
 }

@@ -117,7 +117,7 @@ func TestReasoningGoesBackPerEndpoint(t *testing.T) {
 		}
 	}
 	e, err := newEndpoint(provider.Config{BaseURL: "https://api.deepseek.com", APIKey: dummyKey}, nil)
-	if err != nil || !e.options.sendReasoning {
+	if err != nil || e.options.reasoning != reasoningAlways {
 		t.Errorf("DeepSeek is not known by its address: %v", err)
 	}
 }
@@ -141,7 +141,7 @@ func TestARefusalTeachesWhichWay(t *testing.T) {
 			t.Errorf("%s: %d requests for two steps, want 3", name, n)
 		}
 		req.Config.Options, _ = json.Marshal(map[string]bool{"sendReasoning": !demands})
-		wantFailure(t, p, req, provider.BadRequest, "sendReasoning")
+		wantFailure(t, New(), req, provider.BadRequest, "sendReasoning")
 	}
 }
 
@@ -158,7 +158,7 @@ func TestSignaturesReturnIntact(t *testing.T) {
 	const extra = `"extra_content":{"google":{"thought_signature":"s"}}`
 	r := mustAsk(t, New(), serve(t, reply(200, signed)))
 	// Sessions hold this form: when it changes, version 1 must still be read.
-	if string(r.Opaque) != `{"v":1,`+details+`}` || string(r.Calls[0].Opaque) != `{"v":1,`+extra+`}` || r.Reasoning != "ab" {
+	if string(r.Opaque) != `{"v":1,`+details+`}` || string(r.Calls[0].Opaque) != `{"v":1,`+extra+`,"id":"tool_f_1"}` || r.Reasoning != "ab" {
 		t.Fatalf("got %s and %s after %q", r.Opaque, r.Calls[0].Opaque, r.Reasoning)
 	}
 	body := sent(t, "gemini", "", conversation(user("hi"), r.Message, toolResult("tool_f_1", "1"), toolResult("abcdefgh1", "2")))

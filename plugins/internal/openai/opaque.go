@@ -13,11 +13,15 @@ type opaque struct {
 	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
 	ExtraContent     json.RawMessage `json:"extra_content,omitempty"`
 	Output           []item          `json:"output,omitempty"`
+	// ReasoningForm says where the reasoning stood in the answer.
+	ReasoningForm string `json:"reasoning_form,omitempty"`
+	// CallID is the id that the server gave a call. It is left out for a strict one, which goes back unchanged anyway.
+	CallID string `json:"id,omitempty"`
 }
 
 // encode returns nil when there is nothing to keep.
 func (o opaque) encode() []byte {
-	if o.ReasoningDetails == nil && o.ExtraContent == nil && o.Output == nil {
+	if o.ReasoningDetails == nil && o.ExtraContent == nil && o.Output == nil && o.ReasoningForm == "" && o.CallID == "" {
 		return nil
 	}
 	o.Version = opaqueVersion

@@ -1,13 +1,13 @@
 // Package openai is the provider for OpenAI's chat completions and Responses APIs, and the servers that imitate them.
-// It makes one attempt at a request and says what kind of failure it met. It knows nothing of the host,
+// It amends a request whose form the server refuses, and otherwise says what kind of failure it met.
+// It knows nothing of the host,
 // of the plugin transport or of waiting to retry, and takes no key or address from the environment.
 package openai
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 	"sync"
@@ -29,19 +29,13 @@ func New() provider.Provider {
 
 type client struct {
 	http *http.Client
-	// wantsReasoning holds what servers have shown by refusing a request: a bool for each servedModel.
-	wantsReasoning sync.Map
+	// models holds a *model for each servedModel.
+	models sync.Map
 	// refused is a set of refusedReasoning.
 	refused  sync.Map
 	refusals atomic.Int64
-	// thinksFirst is the set of each servedModel that has closed a thought which it never opened.
-	thinksFirst sync.Map
-	// botched counts, for each servedModel, the answers in a row whose calls the server could not parse.
-	botched sync.Map
-	last    lastWritten
+	last     lastWritten
 }
-
-type servedModel struct{ url, model string }
 
 // Stream implements [provider.Provider].
 func (c *client) Stream(ctx context.Context, req *provider.Request, send func(provider.Event) error) error {
@@ -49,36 +43,42 @@ func (c *client) Stream(ctx context.Context, req *provider.Request, send func(pr
 	if err != nil {
 		return err
 	}
-	model := servedModel{public(e.base), req.Model}
-	_, thinksFirst := c.thinksFirst.Load(model)
+	e.options.effort = req.Effort
+	m := c.model(e, req.Model)
 	a := &answer{send: send, tools: req.Tools}
-	a.think.unopened.expected = thinksFirst || e.options.thinksFirst
+	a.think.unopened.expected = m.thinksFirst.Load() || e.options.thinksFirst
+
+	err = m.adapting(ctx, e, req, a, func() error { return c.attempt(ctx, e, m, req, a) })
+	if errors.Is(err, errThoughtShown) {
+		m.thinksFirst.Store(true)
+	}
+	m.countBotched(err)
+	return e.explain(ctx, cmp.Or(err, a.sendErr))
+}
+
+// attempt sends req as e's options stand, and finds out the model's context window along the way.
+func (c *client) attempt(ctx context.Context, e *endpoint, m *model, req *provider.Request, a *answer) error {
+	fit := fitCheck{ollamaModel: &m.ollama, endpoint: e, req: req, answer: a}
+	if err := fit.before(ctx); err != nil {
+		return err
+	}
+	lookUp := e.listsWindows() && !fit.applies()
+	a.accepted = func() {
+		if lookUp {
+			m.window.start(e, req.Model)
+		}
+	}
 	run := c.chat
 	if e.options.responses {
 		run = c.respond
 	}
-	if err = run(ctx, e, req, a); errors.Is(err, errThoughtShown) {
-		c.thinksFirst.Store(model, true)
+	if err := run(ctx, e, req, a); err != nil {
+		return err
 	}
-	c.countBotched(model, err)
-	return e.explain(ctx, err)
-}
-
-// countBotched gives a model a few more tries at a call that the server can parse. The host would
-// retry for as long as it waits out an outage, and each try is paid for.
-func (c *client) countBotched(model servedModel, err error) {
-	const retries = 3
-	r, refused := errors.AsType[*refusal](err)
-	if refused && r.mentions("tool_use_failed", "output_parse_failed") {
-		count, _ := c.botched.LoadOrStore(model, new(atomic.Int32))
-		if r.worthRetrying = count.(*atomic.Int32).Add(1) <= retries; r.worthRetrying {
-			return
-		}
-		r.status = http.StatusBadRequest
-	} else if err != nil {
-		return
+	if lookUp && m.window.result() > 0 {
+		a.emit(provider.Event{ContextWindow: m.window.result()})
 	}
-	c.botched.Delete(model)
+	return fit.after(ctx)
 }
 
 // Models lists the names of the models that the endpoint serves, sorted.
@@ -87,35 +87,13 @@ func (c *client) Models(ctx context.Context, config provider.Config) ([]string, 
 	if err != nil {
 		return nil, err
 	}
-	names, err := listModels(ctx, e)
-	return names, e.explain(ctx, err)
-}
-
-func listModels(ctx context.Context, e *endpoint) ([]string, error) {
-	res, err := e.do(ctx, http.MethodGet, "models", nil)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = res.Body.Close() }()
-	body, err := io.ReadAll(res.Body)
-	if err != nil {
-		return nil, err
-	}
-	var list struct {
-		Object string
-		Data   []struct{ ID string }
-	}
-	// Some servers leave out the envelope, and some the data of an empty list.
-	if json.Unmarshal(body, &list) != nil && json.Unmarshal(body, &list.Data) != nil ||
-		list.Data == nil && list.Object != "list" {
-		return nil, unexpected(body)
-	}
+	models, err := listModels(ctx, e)
 	var names []string
-	for _, m := range list.Data {
+	for _, m := range models {
 		if m.ID != "" {
 			names = append(names, m.ID)
 		}
 	}
 	slices.Sort(names)
-	return slices.Compact(names), nil
+	return slices.Compact(names), e.explain(ctx, err)
 }

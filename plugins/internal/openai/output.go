@@ -16,8 +16,6 @@ type output struct {
 	wrote, thought bool
 }
 
-func (o *output) began() bool { return o.wrote || o.thought }
-
 type outputEvent struct {
 	Type     string          `json:"type"`
 	Delta    string          `json:"delta"`
@@ -32,12 +30,11 @@ type response struct {
 	Incomplete struct{ Reason string } `json:"incomplete_details"`
 	Output     []item                  `json:"output"`
 	Usage      struct {
-		Input   int64 `json:"input_tokens"`
-		Output  int64 `json:"output_tokens"`
-		Total   int64 `json:"total_tokens"`
-		Details struct {
-			Cached int64 `json:"cached_tokens"`
-		} `json:"input_tokens_details"`
+		Input   int64        `json:"input_tokens"`
+		Output  int64        `json:"output_tokens"`
+		Total   int64        `json:"total_tokens"`
+		Details inputDetails `json:"input_tokens_details"`
+		charge
 	} `json:"usage"`
 }
 
@@ -62,6 +59,9 @@ func (a *answer) addEvent(data []byte) error {
 		a.addText(e.Delta, "")
 	case "reasoning_summary_text.delta", "reasoning_text.delta", "reasoning.delta":
 		o.thought = o.thought || e.Delta != ""
+		if kind != "reasoning_summary_text.delta" {
+			a.reasoningForm = inItem
+		}
 		a.addText("", e.Delta)
 	case "reasoning_summary_part.added":
 		if o.thought {
@@ -93,7 +93,7 @@ func (a *answer) addWhole(data []byte) error {
 
 // addResponse ends the answer. Some servers list the output only here, and others everywhere but here.
 func (a *answer) addResponse(r response) error {
-	a.report(&usage{Prompt: r.Usage.Input, Completion: r.Usage.Output, Total: r.Usage.Total, Cached: r.Usage.Details.Cached})
+	a.report(&usage{Prompt: r.Usage.Input, Completion: r.Usage.Output, Total: r.Usage.Total, Details: r.Usage.Details, charge: r.Usage.charge})
 	if isError(r.Error) {
 		// Only the error is read: the rest echoes the request, whose words could pass for a cause.
 		return newRefusal(0, nil, []byte(`{"error":`+string(r.Error)+`}`))
@@ -109,6 +109,9 @@ func (a *answer) addResponse(r response) error {
 			texts = append(texts, strings.Join(partTexts(it.Content), ""))
 		case itemReasoning:
 			thoughts = append(append(thoughts, partTexts(it.Summary)...), partTexts(it.Content)...)
+			if len(partTexts(it.Content)) > 0 {
+				a.reasoningForm = inItem
+			}
 		case itemCall:
 			c := &call{id: it.CallID, name: it.Name}
 			c.arguments.write(text(it.Arguments))
@@ -130,6 +133,8 @@ func (a *answer) addResponse(r response) error {
 		return gaveUp(cmp.Or(r.Incomplete.Reason, r.Status))
 	case len(a.calls.list) < o.callsBegun:
 		return errCut
+	default:
+		a.reason = "stop"
 	}
 	a.done = true
 	return a.sendErr

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/qed/qed/plugins/provider"
 )
@@ -94,6 +93,8 @@ func (r *refusal) kind() provider.ErrorKind {
 	switch s := r.status; {
 	case r.worthRetrying:
 		return provider.Transient
+	case r.hasNoQuota():
+		return provider.NoCredit
 	case r.throttled():
 		return provider.RateLimit
 	case s == http.StatusPaymentRequired, r.mentions("insufficient_quota", "insufficient balance", "insufficient credits",
@@ -119,6 +120,17 @@ func (r *refusal) kind() provider.ErrorKind {
 	return provider.BadRequest
 }
 
+// hasNoQuota finds a limit of zero, which no waiting lifts, although the refusal may name a time to try again.
+func (r *refusal) hasNoQuota() bool {
+	return (r.status == 0 || r.status == http.StatusTooManyRequests) && r.find(`(\blimit(?:\\?")?:? ?0)(?:[^\d.]|\.\D|\.?$)`) != ""
+}
+
+// botchedCall finds the refusal of a call that the model wrote and the server could not parse.
+func (r *refusal) botchedCall() bool { return r.mentions("tool_use_failed", "output_parse_failed") }
+
+// droppedTask finds Ollama's complaint about a conversation from which it has itself dropped the user's message.
+func (r *refusal) droppedTask() bool { return r.mentions("no user query found in messages") }
+
 // throttled finds DashScope's limits per minute, which bear the code that elsewhere means an empty account.
 func (r *refusal) throttled() bool {
 	return (r.status == 0 || r.status == http.StatusTooManyRequests) && !r.mentions("free allocated quota", "free tier") &&
@@ -130,7 +142,7 @@ func (r *refusal) overflowed() bool {
 		// A request larger than a whole minute's allowance will not pass however long it waits.
 		return r.mentions("request too large for")
 	}
-	return r.status == http.StatusRequestEntityTooLarge || r.mentions(
+	return r.status == http.StatusRequestEntityTooLarge || r.droppedTask() || r.mentions(
 		"context_length_exceeded", "exceed_context_size", "maximum context length", "maximum prompt length",
 		"exceeds the context", "exceeds the available context", "exceed context limit", "greater than the context length",
 		"context size has been exceeded", "context length exceeded", "context window exceed", "exceeded model token limit",
@@ -157,27 +169,4 @@ func (r *refusal) contextWindow() int {
 		`input length should be \[\d+, ?`+number,
 	), ",", ""))
 	return limit
-}
-
-// retryAfter is the delay that the server asked for, or 0.
-func (r *refusal) retryAfter() time.Duration {
-	if at, err := http.ParseTime(r.header.Get("Retry-After")); err == nil {
-		// The server's own clock, where it gives one: ours may differ.
-		now, err := http.ParseTime(r.header.Get("Date"))
-		if err != nil {
-			now = time.Now()
-		}
-		return max(at.Sub(now), 0)
-	}
-	for _, delay := range []string{
-		r.header.Get("Retry-After-Ms") + "ms",
-		r.header.Get("Retry-After") + "s",
-		r.find(`retrydelay\\?"\s*:\s*\\?"([\d.]+s)`, `(?:try again|retry) in ((?:[\d.]+(?:ms|[hms]))+)`),
-		r.find(`(?:try again|retry) (?:in|after) ([\d.]+) second`) + "s",
-	} {
-		if d, err := time.ParseDuration(delay); err == nil && d > 0 {
-			return d
-		}
-	}
-	return 0
 }

@@ -54,7 +54,11 @@ func TestRefusals(t *testing.T) {
 		{"key echoed at the cut", 401, strings.Repeat("x", maxQuote-10) + dummyKey, provider.Auth, "[hidden]"},
 		{"bad key as 400", 400, `[{"error":{"message":"API key not valid."}}]`, provider.Auth, "OPENAI_API_KEY"},
 		{"moderation as 403", 403, errorBody("Your input was flagged"), provider.BadRequest, "flagged"},
-		{"model of the other API", 404, errorBody("This model is only supported in v1/responses"), provider.BadRequest, `"api": "responses"`},
+		{"model of an API that the server lacks", 404, errorBody("This model is only supported in v1/responses"), provider.BadRequest, "v1/responses"},
+		{"a quota of zero", 429, errorBody("Quota exceeded for metric: requests, limit: 0, model: m\nPlease retry in 57s."), provider.NoCredit, "waiting will not help"},
+		{"a quota of zero at the end", 429, errorBody("Tokens per min: Limit 0."), provider.NoCredit, "waiting will not help"},
+		{"a quota below one", 429, errorBody("Quota exceeded, limit: 0.5 a second"), provider.RateLimit, "Quota"},
+		{"Ollama dropped the task", 500, errorBody("no user query found in messages"), provider.ContextOverflow, "OLLAMA_CONTEXT_LENGTH"},
 		{"not found", 404, "404 page not found", provider.BadRequest, "/v1) and the model name"},
 		{"filtered", 200, hello + end("content_filter") + done, provider.BadRequest, "content filter"},
 	} {

@@ -54,7 +54,7 @@ func (c *client) respond(ctx context.Context, e *endpoint, req *provider.Request
 			return e.do(ctx, http.MethodPost, "responses", body)
 		})
 		r, ok := errors.AsType[*refusal](err)
-		if !ok || a.output.began() || !r.mentions("encrypted content", "encrypted_content") || !c.learnRefusal(model, req, r) {
+		if !ok || a.began() || !r.mentions("encrypted content", "encrypted_content") || !c.learnRefusal(model, req, r) {
 			return err
 		}
 	}
@@ -93,19 +93,16 @@ func (c *client) encodeResponses(model servedModel, req *provider.Request, o opt
 		_, ok := c.refused.Load(refusedReasoning{model, encrypted})
 		return ok
 	}
-	params := map[string]any{"store": false}
-	if !refused("") {
-		params["include"] = []string{"reasoning.encrypted_content"}
-	}
-	if req.System != "" {
-		params["instructions"] = req.System
-	}
+	params := o.responsesParameters(req, !refused(""))
 	var tools []responsesTool
 	for _, t := range req.Tools {
 		tools = append(tools, responsesTool{Type: "function", function: newFunction(t)})
 	}
+	if tools != nil {
+		params["tools"] = tools
+	}
 	f := form{servedModel: model, refusals: c.refusals.Load()}
-	return c.last.encode(f, req, o, o.complete(params, req, tools), "input", func(m chatMessage) []any { return input(m, refused) })
+	return c.last.encode(f, req, o, params, "input", func(m chatMessage) []any { return input(m, refused) })
 }
 
 // input is a message as items. It starts from the chat form, to which many servers turn it back.

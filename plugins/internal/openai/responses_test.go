@@ -69,7 +69,7 @@ func TestResponsesAnswers(t *testing.T) {
 func TestResponsesTagsAndTheTokenLimit(t *testing.T) {
 	body := event("output_text.delta", `"delta":"<think>hm</think>hel"`) + ended("incomplete", `"incomplete_details":{"reason":"max_output_tokens"}`)
 	r := mustAsk(t, New(), serveResponses(t, reply(200, body)))
-	if r.Text != "hel" || r.Reasoning != "hm" || r.Opaque != nil || !strings.Contains(r.notice, "max_output_tokens") {
+	if r.Text != "hel" || r.Reasoning != "hm" || decodeOpaque(r.Opaque).ReasoningForm != "<think>" || !strings.Contains(r.notice, "max_output_tokens") {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -114,7 +114,8 @@ func afterStep(t *testing.T, body string) provider.Request {
 func TestResponsesReasoningReturnsInPlace(t *testing.T) {
 	req := afterStep(t, step+itemDone(`{"type":"reasoning","encrypted_content":"led nowhere"}`))
 	req.System, req.Tools = "s", []provider.Tool{{Name: "f", Parameters: []byte(`{"type":"object"}`)}}
-	want := `{"include":["reasoning.encrypted_content"],"instructions":"s","model":"m","store":false,"stream":true,` +
+	want := `{"include":["reasoning.encrypted_content"],"instructions":"s","model":"m","prompt_cache_key":"` + cacheKey(&req) + `",` +
+		`"reasoning":{"summary":"auto"},"store":false,"stream":true,` +
 		`"tools":[{"type":"function","name":"f","parameters":{"type":"object"},"strict":false}],"input":[` +
 		`{"type":"message","role":"user","content":"hi"},` +
 		`{"type":"reasoning","summary":[{"type":"summary_text","text":"hm"}],"encrypted_content":"sealed"},` +

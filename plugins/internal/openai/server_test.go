@@ -23,8 +23,14 @@ func end(reason string) string {
 	return data(`{"choices":[{"index":0,"delta":{},"finish_reason":"` + reason + `"}]}`)
 }
 
-// serve starts a loopback server and returns a request addressed to it.
+// serve starts a loopback server and returns a request addressed to it. Only the model's calls reach handler.
 func serve(t testing.TB, handler http.HandlerFunc) *provider.Request {
+	mux := http.NewServeMux()
+	mux.Handle("POST /", handler)
+	return serveAll(t, mux)
+}
+
+func serveAll(t testing.TB, handler http.Handler) *provider.Request {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return &provider.Request{
@@ -65,12 +71,15 @@ type result struct {
 	provider.Message
 	usage  provider.Usage
 	notice string
+	window int
+	ended  bool
 }
 
 func (r *result) take(e provider.Event) error {
 	r.Text += e.Text
 	r.Reasoning += e.Reasoning
 	r.notice += e.Notice
+	r.window, r.ended = max(r.window, e.ContextWindow), r.ended || e.EndedTurn
 	if e.Call != nil {
 		r.Calls = append(r.Calls, *e.Call)
 	}

@@ -31,6 +31,7 @@ func (a *answer) receive(ctx context.Context, post func(context.Context) (*http.
 		return err
 	}
 	defer func() { _ = res.Body.Close() }()
+	a.accepted()
 	if err := a.read(res); err != nil {
 		return err
 	}

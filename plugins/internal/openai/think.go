@@ -15,6 +15,8 @@ type thinkSplitter struct {
 	held string
 	// closer is the tag that ends the present thought, or "" outside one.
 	closer string
+	// opener is the tag that began a thought, if there was one.
+	opener string
 	// thought and answering say that a tag, and that visible text, have been seen.
 	thought, answering bool
 	unopened           unopenedThought
@@ -31,7 +33,7 @@ func (t *thinkSplitter) split(piece string) (visible, thinking string) {
 func (t *thinkSplitter) splitUnopened(piece string, last bool) (visible, thinking string) {
 	visible, thinking, closed := t.unopened.split(piece, last)
 	if closed {
-		t.thought, t.answering = true, false
+		t.opener, t.thought, t.answering = "<think>", true, false
 		t.blank.Reset()
 		rest, more := t.splitTagged(visible)
 		return rest, thinking + more
@@ -71,7 +73,7 @@ func (t *thinkSplitter) open(s string) string {
 	}
 	for _, tag := range []string{"<think>", "<thinking>", "<thought>"} {
 		if after, ok := strings.CutPrefix(rest, tag); ok {
-			t.closer, t.thought = "</"+tag[1:], true
+			t.opener, t.closer, t.thought = tag, "</"+tag[1:], true
 			t.blank.Reset()
 			return after
 		}

@@ -11,8 +11,8 @@ import (
 // A form is everything beside the messages that decides how a conversation is written.
 type form struct {
 	servedModel
-	system                                           string
-	responses, sendReasoning, keepCallIDs, signCalls bool
+	dialect
+	system string
 	// refusals changes whenever reasoning has been refused.
 	refusals int64
 }
@@ -30,14 +30,14 @@ type lastWritten struct{ atomic.Pointer[written] }
 
 // encode returns the body of a request, whose conversation is what entries makes of each message.
 // It takes the last conversation for its own use, so a call that overlaps it starts afresh.
-func (l *lastWritten) encode(f form, req *provider.Request, o options, params map[string]any, key string, entries func(chatMessage) []any) ([]byte, error) {
-	f.system, f.responses, f.sendReasoning, f.keepCallIDs, f.signCalls = req.System, o.responses, o.sendReasoning, o.keepCallIDs, o.signCalls
+func (l *lastWritten) encode(f form, req *provider.Request, o options, params parameters, key string, entries func(chatMessage) []any) ([]byte, error) {
+	f.system, f.dialect = req.System, o.dialect
 	w := l.Swap(nil)
 	if w == nil || w.form != f || w.from.Shared(req.Messages) < len(w.from) {
 		w = &written{form: f, history: history{system: req.System, ids: callIDs{}}}
 	}
 	added := req.Messages[len(w.from):]
-	for _, m := range w.history.extend(added, o) {
+	for _, m := range w.history.extend(added, o.dialect) {
 		for _, entry := range entries(m) {
 			w.json.WriteByte(',')
 			if err := appendJSON(&w.json, entry); err != nil {

@@ -28,8 +28,7 @@ func TestWhatWasWrittenBeforeNeverChangesABody(t *testing.T) {
 	for step := range 1000 {
 		switch n := random.IntN(40); {
 		case n < 4:
-			flag := []*bool{&o.responses, &o.sendReasoning, &o.keepCallIDs, &o.signCalls}[n]
-			*flag = !*flag
+			o.dialect = dialect{random.IntN(2) == 0, reasoningReplay(random.IntN(4)), idReplay(random.IntN(3)), random.IntN(2) == 0}
 		case n == 4:
 			req.System = pick("", "s", "t")
 		case n < 8:

@@ -551,7 +551,9 @@ type StreamResponse struct {
 	// The model's context window in tokens, if the server has told it. qed remembers it for the model.
 	ContextWindow int64 `protobuf:"varint,8,opt,name=context_window,json=contextWindow,proto3" json:"context_window,omitempty"`
 	// The model chose to stop here. Without this, qed takes an empty answer for a fault and asks again.
-	EndedTurn     bool `protobuf:"varint,9,opt,name=ended_turn,json=endedTurn,proto3" json:"ended_turn,omitempty"`
+	EndedTurn bool `protobuf:"varint,9,opt,name=ended_turn,json=endedTurn,proto3" json:"ended_turn,omitempty"`
+	// The answer stopped at a limit on its tokens, so qed takes no verdict from it.
+	CutOff        bool `protobuf:"varint,10,opt,name=cut_off,json=cutOff,proto3" json:"cut_off,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -645,6 +647,13 @@ func (x *StreamResponse) GetContextWindow() int64 {
 func (x *StreamResponse) GetEndedTurn() bool {
 	if x != nil {
 		return x.EndedTurn
+	}
+	return false
+}
+
+func (x *StreamResponse) GetCutOff() bool {
+	if x != nil {
+		return x.CutOff
 	}
 	return false
 }
@@ -984,7 +993,7 @@ const file_provider_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
 	"\targuments\x18\x03 \x01(\tR\targuments\x12\x16\n" +
-	"\x06opaque\x18\x04 \x01(\fR\x06opaque\"\xbf\x02\n" +
+	"\x06opaque\x18\x04 \x01(\fR\x06opaque\"\xd8\x02\n" +
 	"\x0eStreamResponse\x12\x12\n" +
 	"\x04text\x18\x01 \x01(\fR\x04text\x12\x1c\n" +
 	"\treasoning\x18\x02 \x01(\fR\treasoning\x12)\n" +
@@ -995,7 +1004,9 @@ const file_provider_proto_rawDesc = "" +
 	"\x05error\x18\a \x01(\v2\x16.qed.provider.v1.ErrorR\x05error\x12%\n" +
 	"\x0econtext_window\x18\b \x01(\x03R\rcontextWindow\x12\x1d\n" +
 	"\n" +
-	"ended_turn\x18\t \x01(\bR\tendedTurn\"\x9f\x01\n" +
+	"ended_turn\x18\t \x01(\bR\tendedTurn\x12\x17\n" +
+	"\acut_off\x18\n" +
+	" \x01(\bR\x06cutOff\"\x9f\x01\n" +
 	"\x05Usage\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\x03R\x05input\x12\x16\n" +
 	"\x06output\x18\x02 \x01(\x03R\x06output\x12\x16\n" +
