@@ -42,6 +42,8 @@ type failure struct {
 	error
 }
 
+func (f failure) Unwrap() error { return f.error }
+
 // Run folds the window, oldest first. Each batch that succeeds is kept, whatever becomes of the next.
 func (c Check) Run(ctx context.Context) goal.Checkpointed {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)

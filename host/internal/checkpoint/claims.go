@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/qed/qed/host/internal/evidence"
+	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/plain"
@@ -49,8 +50,14 @@ func readClaims(text string, sources map[string]journal.Claim) ([]journal.Claim,
 	if problem != "" {
 		return nil, &llm.Fault{Problem: problem}
 	}
-	if problems := breaches(list, sources); problems != nil {
-		return nil, &llm.Fault{Problem: strings.Join(problems[:min(len(problems), 8)], "; "), Correctable: true}
+	excess, wrong := excesses(list), wrongSources(list, sources)
+	if problems := slices.Concat(excess, wrong); problems != nil {
+		fault := &llm.Fault{Problem: strings.Join(problems[:min(len(problems), 8)], "; "), Correctable: true}
+		if wrong == nil {
+			// The model has the structure, and only more to say than the claims can hold.
+			return nil, failure{goal.Capacity, fault}
+		}
+		return nil, fault
 	}
 	claims := make([]journal.Claim, len(list))
 	for i, w := range list {
@@ -126,23 +133,29 @@ func parseClaim(object map[string]json.RawMessage) (w written, problem string) {
 	return w, ""
 }
 
-func breaches(list []written, sources map[string]journal.Claim) (problems []string) {
-	add := func(format string, args ...any) { problems = append(problems, fmt.Sprintf(format, args...)) }
+// excesses names each bound on number or size that the claims are over.
+func excesses(list []written) (problems []string) {
 	if size := len(plain.JSON(list)); size > maxBytes {
-		add("the claims have %d bytes, and may have %d", size, maxBytes)
+		problems = append(problems, fmt.Sprintf("the claims have %d bytes, and may have at most %d", size, maxBytes))
 	}
 	if len(list) > maxClaims {
-		add("there are %d claims, and may be %d", len(list), maxClaims)
+		problems = append(problems, fmt.Sprintf("there are %d claims, and there may be at most %d", len(list), maxClaims))
 	}
 	for i, w := range list {
 		if n := utf8.RuneCountInString(w.Claim); n > maxClaimChars {
-			add("claim %d has %d characters, and may have %d", i+1, n, maxClaimChars)
+			problems = append(problems, fmt.Sprintf("claim %d has %d characters, and may have at most %d", i+1, n, maxClaimChars))
 		}
+	}
+	return problems
+}
+
+func wrongSources(list []written, sources map[string]journal.Claim) (problems []string) {
+	for i, w := range list {
 		for _, ref := range w.Refs {
 			if source, ok := sources[ref]; !ok {
-				add("claim %d cites %q, which is not in the request", i+1, plain.Line(ref, 40))
+				problems = append(problems, fmt.Sprintf("claim %d cites %q, which is not in the request", i+1, plain.Line(ref, 40)))
 			} else if source.Proof != w.Proof {
-				add("claim %d has the proofKind %s, but its source %s is %s", i+1, w.Proof, ref, source.Proof)
+				problems = append(problems, fmt.Sprintf("claim %d has the proofKind %s, but its source %s is %s", i+1, w.Proof, ref, source.Proof))
 			}
 		}
 	}

@@ -41,11 +41,11 @@ var (
 	}
 	// correctable maps what the corrective call must name to a reply that earns it.
 	correctable = map[string]string{
-		"may have 16000":                many(9, claim(strings.Repeat("x", 1900), "e1")),
-		"claim 2 has 2001 characters":   reply(one, claim(strings.Repeat("x", 2001), "e1")),
-		"there are 33 claims":           many(33, one),
-		`"e23", which is not in`:        reply(claim("x", "e1", "e23")),
-		"proofKind user_input, but its": strings.Replace(good, "external_fact", "user_input", 1),
+		"may have at most 16000":                            many(9, claim(strings.Repeat("x", 1900), "e1")),
+		"claim 2 has 2001 characters, and may have at most": reply(one, claim(strings.Repeat("x", 2001), "e1")),
+		"33 claims, and there may be at most 32":            many(33, one),
+		`"e23", which is not in`:                            reply(claim("x", "e1", "e23")),
+		"proofKind user_input, but its":                     strings.Replace(good, "external_fact", "user_input", 1),
 	}
 	malformed = []string{
 		"Sure!", "[" + one + "]", "null", "{}", reply(), `{"claims":{}}`, `{"Claims":[` + one + `]}`, good[:30], good + good,
@@ -91,7 +91,12 @@ func TestOneCorrectiveCallNamesTheFault(t *testing.T) {
 		if sent := r.model.Requests[1].Messages; fault != "" || sent[1].Text != text || !strings.Contains(sent[2].Text, named) {
 			t.Errorf("%s: %q after the correction %q", named, fault, sent[2].Text)
 		}
-		if _, fault := answered(t, 2, text, text); fault != goal.UnusableReply {
+		// A model that keeps to the structure but not to the sizes has too much to say.
+		want := goal.UnusableReply
+		if strings.Contains(r.model.Requests[1].Messages[2].Text, "at most") {
+			want = goal.Capacity
+		}
+		if _, fault := answered(t, 2, text, text); fault != want {
 			t.Errorf("%s, twice: %q", named, fault)
 		}
 	}
