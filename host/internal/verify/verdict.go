@@ -3,7 +3,9 @@ package verify
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
@@ -38,12 +40,27 @@ func readVerdict(text string, v *journal.Judgement) error {
 			unmet = append(unmet, r.Requirement)
 		}
 	}
+	if decision == goal.Accept && unmet == nil && alsoRejects(text, string(object)) {
+		return unreadable(`it gives both "reject" and "accept"; give the one decision that holds now`)
+	}
 	reason := cmp.Or(strings.TrimSpace(reply.Reason), "The verifier gave no reason.")
 	if unmet != nil {
 		decision, reason = goal.Reject, reason+"\nNot met: "+strings.Join(unmet, "; ")
 	}
 	v.Decision, v.Reason, v.Requirements = decision, plain.Cut(reason, maxReasonBytes), reply.Requirements
 	return nil
+}
+
+var (
+	// In a JSON string the quotes would be escaped, so this matches only a key and its value.
+	rejectionInJSON = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)"decision"\s*:\s*"\s*reject`) })
+	rejectionInText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(decision|verdict)\W{1,8}reject`) })
+)
+
+// alsoRejects reports whether a reply that ends in an accepting object holds a rejection too, as in "… once it is
+// fixed, I would answer {…}". The opposite order needs no such care: a rejection costs a turn, and proves nothing false.
+func alsoRejects(text, object string) bool {
+	return rejectionInJSON().MatchString(object) || rejectionInText().MatchString(strings.Replace(text, object, "", 1))
 }
 
 func unreadable(problem string) error { return &llm.Fault{Problem: problem, Correctable: true} }
