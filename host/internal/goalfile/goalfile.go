@@ -15,10 +15,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/settings/textfile"
 )
 
 // maxBytes is far above the longest objective that a request can hold.
@@ -134,11 +132,7 @@ func decode(data []byte) ([]string, error) {
 	if len(data) > maxBytes {
 		return nil, errTooLarge
 	}
-	data, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, err
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(textfile.Decode(data)))
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	for i, line := range lines {
 		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {

@@ -1,18 +1,14 @@
 package workspace
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"path"
 	"slices"
 	"sort"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/qed/qed/host/internal/plain"
 )
@@ -20,7 +16,7 @@ import (
 // A Status says how a file differs from how it was.
 type Status string
 
-// The statuses. Only a protected file is ever Touched.
+// The statuses. A file is Touched if it was written, but holds what it held before.
 const (
 	Added    Status = "added"
 	Modified Status = "modified"
@@ -36,6 +32,8 @@ type File struct {
 	NewlyIgnored bool   `json:"newlyIgnored,omitempty"`
 	Note         string `json:"note,omitempty"`
 	Diff         string `json:"diff,omitempty"`
+	// Whole is set if Diff shows every line that changed, in its place.
+	Whole bool `json:"-"`
 }
 
 // Changes is the account of the work that the verifier reads.
@@ -120,96 +118,28 @@ func (s *Snapshot) Changes(ctx context.Context, maxBytes int) (Changes, error) {
 	// On average a diff gets twice the least, as the weights are uneven.
 	shown := min(len(diffs), max(0, room+leastDiff)/(2*leastDiff))
 	out.OmittedDiffs, diffs = len(diffs)-shown, diffs[:shown]
-	if err := v.readDiffs(ctx, diffs, room, "--unified=3"); err != nil {
+	if err := v.readAll(ctx, diffs, room); err != nil {
 		return Changes{}, err
 	}
-	if err := v.readDisguised(ctx, diffs, room); err != nil {
-		return Changes{}, err
-	}
-	out.share(diffs, room)
-	return out, nil
+	room = out.share(diffs, room)
+	return out, v.widen(ctx, &out, diffs, min(room, maxBytes/3))
 }
 
-// A diff holds the start of the hunks of one listed file.
-type diff struct {
-	ranked
-	index int // in Changes.Files
-	text  []byte
-	lines int // in all
-}
-
-const binaryDiff = "[binary]\n"
-
-// readDisguised shows the test and build files that only a NUL makes binary to git, since they may run all the same.
-func (v view) readDisguised(ctx context.Context, diffs []diff, limit int) error {
-	const largest = 1 << 20
-	var again []diff
-	for i, d := range diffs {
-		if string(d.text) == binaryDiff && d.rank < rankOther && d.now != nil && d.now.Stamp.Size <= largest {
-			again = append(again, diff{ranked: d.ranked, index: i})
-		}
-	}
-	err := v.readDiffs(ctx, again, limit, "--text")
-	for _, d := range again {
-		if utf8.Valid(d.text) {
-			diffs[d.index].text, diffs[d.index].lines = d.text, d.lines
-		}
-	}
-	return err
-}
-
-// readDiffs keeps up to limit bytes of each. Git sees files named by number, so
-// that no name needs to be parsed.
-func (v view) readDiffs(ctx context.Context, diffs []diff, limit int, option string) error {
-	list := make([]change, len(diffs))
-	for i, d := range diffs {
-		list[i] = d.change
-	}
-	return v.patch(ctx, list, strconv.Itoa, option, func(r *bufio.Reader) error {
-		var d *diff
-		inHunks, atStart := false, true
-		for {
-			line, err := r.ReadSlice('\n')
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-				return err
-			}
-			switch {
-			case !atStart:
-			case bytes.HasPrefix(line, []byte("diff --git ")):
-				var i int
-				if _, err := fmt.Sscanf(string(line), "diff --git a/%d", &i); err != nil {
-					return err
-				}
-				d, inHunks = &diffs[i], false
-			case bytes.HasPrefix(line, []byte("Binary files ")):
-				line, inHunks = []byte(binaryDiff), true
-			case bytes.HasPrefix(line, []byte("@@")):
-				inHunks = true
-			}
-			if inHunks {
-				d.text = append(d.text, line[:min(len(line), limit-len(d.text))]...)
-				d.lines += bytes.Count(line, []byte("\n"))
-			}
-			atStart = err == nil
-		}
-	})
-}
-
-// share divides room by weight, and passes on what a short diff leaves over.
-func (c *Changes) share(diffs []diff, room int) {
+// share divides room by weight, and passes on what a short diff leaves over. It returns what is left in the end.
+func (c *Changes) share(diffs []diff, room int) int {
+	diffs = slices.Clone(diffs)
 	weights := 0
 	for _, d := range diffs {
 		weights += d.weight()
 	}
 	slices.SortStableFunc(diffs, func(a, b diff) int { return cmp.Compare(len(a.text)*b.weight(), len(b.text)*a.weight()) })
-	cost := func(text string) int { return len(`,"diff":`) + len(plain.JSON(text)) }
 	for _, d := range diffs {
 		allowed := room * d.weight() / weights
 		weights -= d.weight()
 		text := string(d.text)
-		if cost(text) > allowed {
+		fits := cost(text) <= allowed
+		c.Files[d.index].Whole = fits && !d.rough && text != binaryDiff
+		if !fits {
 			cut := func(n int) string {
 				head := plain.Head(text, n)
 				return fmt.Sprintf("%s\n[cut: %d more lines]", head, d.lines-strings.Count(head, "\n"))
@@ -225,4 +155,35 @@ func (c *Changes) share(diffs []diff, room int) {
 		c.Files[d.index].Diff = text
 		room -= cost(text)
 	}
+	return room
+}
+
+// cost is the bytes that a diff takes in the JSON of its file.
+func cost(diff string) int { return len(`,"diff":`) + len(plain.JSON(diff)) }
+
+// widen spends room on the whole functions around the hunks of source files, the most telling files first.
+func (v view) widen(ctx context.Context, c *Changes, diffs []diff, room int) error {
+	// A function that is longer than this would bury the lines that changed.
+	const mostAdded = 8000
+	var wide []diff
+	for _, d := range diffs {
+		if _, isSource := languages[path.Ext(d.path)]; isSource && d.status() == Modified && c.Files[d.index].Whole {
+			wide = append(wide, diff{ranked: d.ranked, index: d.index})
+		}
+	}
+	// One byte over what could be used shows that a text was cut, since it then does not fit.
+	limit := room + len(plain.JSON(c)) + 1
+	if err := v.readDiffs(ctx, wide, limit, "--function-context"); errors.Is(err, errSlow) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for _, d := range wide {
+		f := &c.Files[d.index]
+		if added := cost(string(d.text)) - cost(f.Diff); added > 0 && added <= min(room, mostAdded) {
+			f.Diff = string(d.text)
+			room -= added
+		}
+	}
+	return nil
 }

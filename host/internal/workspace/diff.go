@@ -2,7 +2,10 @@ package workspace
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -21,19 +24,49 @@ func (s *Snapshot) Diff(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var held []change
+	var small, large []change
 	for _, c := range v.changes {
-		if why := c.noPatch(lost); why == "" {
-			held = append(held, c)
-		} else if _, err := fmt.Fprintf(w, "# Not in this patch: %s (%s; %s)\n", printable(c.path), c.status(), why); err != nil {
-			return err
+		switch why := c.noPatch(lost); {
+		case why != "":
+			if _, err := fmt.Fprintf(w, "# Not in this patch: %s (%s; %s)\n", printable(c.path), c.status(), why); err != nil {
+				return err
+			}
+		case c.status() == Modified && c.size() > gitFileBytes:
+			large = append(large, c)
+		default:
+			small = append(small, c)
 		}
 	}
-	name := func(i int) string { return join(v.Rules.Prefix, held[i].path) }
-	return v.patch(ctx, held, name, "--binary", func(r *bufio.Reader) error {
+	if err := v.writePatch(ctx, w, small, ""); err != nil {
+		return err
+	}
+	return v.writeLargePatch(ctx, w, large)
+}
+
+func (v view) writePatch(ctx context.Context, w io.Writer, list []change, attributes string) error {
+	name := func(i int) string { return join(v.Rules.Prefix, list[i].path) }
+	return v.patch(ctx, list, name, attributes, "--binary", func(r *bufio.Reader) error {
 		_, err := r.WriteTo(w)
 		return err
 	})
+}
+
+// asBinary is the attribute that makes git take every file for binary.
+const asBinary = "* -diff\n"
+
+// writeLargePatch falls back on git's binary form if comparing lines takes too long. That is unreadable, but it applies.
+func (v view) writeLargePatch(ctx context.Context, w io.Writer, list []change) error {
+	bounded, cancel := context.WithTimeoutCause(ctx, gitTime, errSlow)
+	defer cancel()
+	var patch bytes.Buffer
+	err := v.writePatch(bounded, &patch, list, "")
+	if errors.Is(err, errSlow) {
+		return v.writePatch(ctx, w, list, asBinary)
+	} else if err != nil {
+		return err
+	}
+	_, err = patch.WriteTo(w)
+	return err
 }
 
 // lost returns the earlier versions of changed files that the store lacks,
@@ -83,7 +116,7 @@ func (f *file) unread() string {
 
 // patch has git compare the two sides of list, the i-th under name(i). It works
 // in a scratch repository, so that looking at a snapshot does not make it grow.
-func (v view) patch(ctx context.Context, list []change, name func(i int) string, option string, read func(*bufio.Reader) error) error {
+func (v view) patch(ctx context.Context, list []change, name func(i int) string, attributes, option string, read func(*bufio.Reader) error) error {
 	if len(list) == 0 {
 		return nil
 	}
@@ -97,6 +130,9 @@ func (v view) patch(ctx context.Context, list []change, name func(i int) string,
 		return err
 	}
 	if err := scratch.borrow(v.store.path("objects")); err != nil {
+		return err
+	}
+	if err := cmp.Or(os.Mkdir(scratch.path("info"), 0o700), os.WriteFile(scratch.path("info/attributes"), []byte(attributes), 0o600)); err != nil {
 		return err
 	}
 	const header = "commit refs/heads/%s\ncommitter qed <> 0 +0000\ndata 0\n"

@@ -69,6 +69,20 @@ func (g glob) below(dir string) bool {
 	return true
 }
 
+// names reports whether g spells out the given name of a file or folder, so that no wildcard is needed to reach it.
+func (g glob) names(name string) bool {
+	// A star that stands for nothing adds nothing: .env* names .env.
+	plain := strings.ReplaceAll(string(g), "*", "")
+	alternatives := strings.FieldsFunc(plain, func(r rune) bool { return strings.ContainsRune("/{,}", r) })
+	if slices.Contains(alternatives, name) {
+		return true
+	}
+	return slices.ContainsFunc(strings.Split(string(g), "/"), func(part string) bool {
+		matches, _ := doublestar.Match(part, name)
+		return part == name || matches && !strings.ContainsAny(part, "*?")
+	})
+}
+
 func anyGlob(globs []glob, test func(glob, string) bool, path string) bool {
 	return slices.ContainsFunc(globs, func(g glob) bool { return test(g, path) })
 }
@@ -87,4 +101,17 @@ func Covers(globs []string, dir, path string) bool {
 		g, err := parseGlob(dir, text)
 		return err == nil && (writtenInside && g.covers(written) || followedInside && g.covers(followed))
 	})
+}
+
+// Covers reports whether path is protected, as it is written or once its links are followed.
+// The path is absolute or relative to the workspace dir, and need not exist.
+func (p Protected) Covers(dir, path string) bool {
+	path = absolute(dir, path)
+	for _, form := range [][2]string{{dir, path}, {resolve(dir), resolve(path)}} {
+		inside, ok := within(form[0], form[1])
+		if ok && p.matches(inside, false) && p.filter().watches(inside, false, false) {
+			return true
+		}
+	}
+	return false
 }

@@ -3,29 +3,26 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // protectLimits keep the journal's record to a few megabytes.
 var protectLimits = limits{entries: 50_000, time: time.Minute}
 
 // Protected is the files that must not change, as the journal stores them. It
-// needs no git and ignores nothing. The zero value protects nothing.
+// needs no git. The zero value protects nothing.
 type Protected struct {
-	Version int               `json:"v"`
-	Globs   []glob            `json:"globs"`
-	Own     []string          `json:"own,omitempty"` // qed's folders, which are left out
-	Files   map[string]string `json:"files"`         // a digest for each printable path
+	Version int      `json:"v"`
+	Globs   []glob   `json:"globs"`
+	Own     []string `json:"own,omitempty"` // qed's folders and output, which are left out
+	// Ignore is what was ignored when the Goal was set. Without it, as in older records, nothing is.
+	Ignore *ignoring         `json:"ignore,omitempty"`
+	Files  map[string]string `json:"files"` // a digest for each printable path
 }
 
 // A Violation is a protected file that is not as it was.
@@ -42,7 +39,7 @@ func Protect(ctx context.Context, home, dir string, globs []string, earlier Prot
 	if len(globs) == 0 {
 		return Protected{}, nil
 	}
-	p := Protected{Version: version, Own: ownFolders(home, dir), Files: map[string]string{}}
+	p := Protected{Version: version, Own: append(ownFolders(home, dir), ownOutput(dir)...), Files: map[string]string{}}
 	for _, text := range globs {
 		g, err := parseGlob(dir, text)
 		if err != nil {
@@ -50,26 +47,54 @@ func Protect(ctx context.Context, home, dir string, globs []string, earlier Prot
 		}
 		p.Globs = append(p.Globs, g)
 	}
-	now, err := p.inspect(ctx, dir, protectLimits)
+	now, err := p.inspectFirst(ctx, dir, earlier)
 	if err != nil {
 		return Protected{}, err
 	}
+	before := earlier.filter()
 	for _, e := range now.files {
-		if !earlier.watches(e.path, e.own.isLink()) {
+		if !before.watches(e.path, e.own.isLink(), false) {
 			p.Files[printable(e.path)] = e.digest
 		}
 	}
 	for name, digest := range earlier.Files {
-		if p.watches(unprintable(name), strings.HasPrefix(digest, linkDigest)) {
+		if p.matches(unprintable(name), strings.HasPrefix(digest, linkDigest)) {
 			p.Files[name] = digest
 		}
 	}
 	for i, g := range p.Globs {
-		if !slices.ContainsFunc(now.files, func(e *entry) bool { return g.covers(e.path) }) && !p.holds(g) {
+		if !now.finds(g) && !p.holds(g) {
 			return Protected{}, fmt.Errorf("cannot protect %q: it matches no file; patterns start at the workspace's root, and **/ stands for any folder", globs[i])
 		}
 	}
 	return p, nil
+}
+
+// inspectFirst also learns what is ignored, and gives that to p.
+func (p *Protected) inspectFirst(ctx context.Context, dir string, earlier Protected) (*inspection, error) {
+	p.Ignore = &ignoring{}
+	if earlier.Ignore != nil {
+		p.Ignore.Files, p.Ignore.Only = slices.Clone(earlier.Ignore.Files), slices.Clone(earlier.Ignore.Only)
+	}
+	inspect := func() (*inspection, error) {
+		f := p.filter()
+		return f.inspect(ctx, dir, protectLimits, newLearner(f, dir, earlier).enter)
+	}
+	now, err := inspect()
+	if err != nil {
+		return nil, err
+	}
+	// A glob such as *.pem that finds only ignored files can mean nothing else.
+	before := len(p.Ignore.Only)
+	for _, g := range p.Globs {
+		if !now.finds(g) && !slices.Contains(earlier.Globs, g) {
+			p.Ignore.Only = append(p.Ignore.Only, g)
+		}
+	}
+	if len(p.Ignore.Only) == before {
+		return now, nil
+	}
+	return inspect()
 }
 
 func unprintable(name string) string {
@@ -88,8 +113,8 @@ func (p Protected) holds(g glob) bool {
 	return false
 }
 
-// watches includes a link on the way to protected files, as it decides which they are.
-func (p Protected) watches(path string, isLink bool) bool {
+// matches includes a link on the way to protected files, as it decides which they are.
+func (p Protected) matches(path string, isLink bool) bool {
 	return anyGlob(p.Globs, glob.covers, path) || isLink && anyGlob(p.Globs, glob.passes, path)
 }
 
@@ -112,12 +137,18 @@ func (p Protected) Compare(ctx context.Context, dir string, since Comparison) (C
 	}
 	lim := protectLimits
 	lim.entries *= 2
-	now, err := p.inspect(ctx, dir, lim)
+	// This run may write its output to another file than the run that set the Goal.
+	output := ownOutput(dir)
+	p.Own = slices.Concat(p.Own, output)
+	now, err := p.filter().inspect(ctx, dir, lim, nil)
 	if err != nil {
 		return Comparison{}, err
 	}
 	c := Comparison{stamps: map[string]entry{}}
 	unseen := maps.Clone(p.Files)
+	for _, path := range output {
+		delete(unseen, printable(path))
+	}
 	for _, e := range now.files {
 		name := printable(e.path)
 		delete(unseen, name)
@@ -137,7 +168,7 @@ func (p Protected) Compare(ctx context.Context, dir string, since Comparison) (C
 	explained := len(c.Violations) > 0
 	for _, e := range now.folders {
 		c.stamps[e.path+"/"] = *e
-		if was, ok := since.stamps[e.path+"/"]; ok && !explained && p.disturbed(e.path, was.led, e.led) {
+		if was, ok := since.stamps[e.path+"/"]; ok && !explained && p.disturbed(was, *e) {
 			c.Violations = append(c.Violations, Violation{printable(e.path + "/"), Touched})
 		}
 	}
@@ -147,110 +178,13 @@ func (p Protected) Compare(ctx context.Context, dir string, since Comparison) (C
 
 // disturbed reports whether a file came and went in a protected folder, or a
 // folder on the way to protected files was moved, which leaves its mtime alone.
-func (p Protected) disturbed(path string, was, now stamp) bool {
-	return was != now && (anyGlob(p.Globs, glob.covers, path) || was.Inode != now.Inode || was.Mtime == now.Mtime)
-}
-
-// An entry is a protected file, or a folder that holds one.
-type entry struct {
-	path     string
-	own, led stamp // its own, and that of what it leads to
-	digest   string
-}
-
-type inspection struct {
-	Protected
-	dir            string
-	limit          int
-	files, folders []*entry
-}
-
-func (p Protected) inspect(ctx context.Context, dir string, lim limits) (*inspection, error) {
-	ctx, cancel := lim.bound(ctx)
-	defer cancel()
-	in := &inspection{Protected: p, dir: dir, limit: lim.entries}
-	root, err := os.Stat(dir)
-	if err != nil {
-		return nil, err
+func (p Protected) disturbed(was, now entry) bool {
+	switch {
+	case was.led == now.led:
+		return false
+	case was.led.Inode != now.led.Inode || was.led.Mtime == now.led.Mtime:
+		return true
 	}
-	if err := in.walk(ctx, "", []os.FileInfo{root}); err != nil {
-		return nil, err
-	}
-	var newest int64
-	for _, e := range slices.Concat(in.files, in.folders) {
-		newest = max(newest, e.own.Ctime, e.led.Ctime)
-	}
-	Settle(time.Unix(0, newest))
-	return in, each(ctx, in.files, func(e *entry) error {
-		e.digest = e.hash(ctx, join(dir, e.path))
-		return nil
-	})
-}
-
-// walk follows the links that are watched, but not back to a folder in above.
-func (in *inspection) walk(ctx context.Context, dir string, above []os.FileInfo) error {
-	listing, _ := os.ReadDir(join(in.dir, dir)) // What cannot be listed counts as deleted.
-	for _, d := range listing {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		path := join(dir, d.Name())
-		watched := in.watches(path, d.Type()&os.ModeSymlink != 0)
-		if !watched && (!d.IsDir() || !anyGlob(in.Globs, glob.below, path)) || slices.Contains(in.Own, path) {
-			continue
-		}
-		own, err := lstat(join(in.dir, path))
-		if err != nil {
-			continue
-		}
-		e := &entry{path: path, own: own}
-		self, err := os.Stat(join(in.dir, path))
-		if st := new(unix.Stat_t); err == nil && unix.Stat(join(in.dir, path), st) == nil {
-			e.led = stampOf(st)
-		}
-		found := len(in.files)
-		if e.led.isDir() && !slices.ContainsFunc(above, func(a os.FileInfo) bool { return os.SameFile(a, self) }) {
-			if err := in.walk(ctx, path, append(above, self)); err != nil {
-				return err
-			}
-			if watched || len(in.files) > found {
-				in.folders = append(in.folders, &entry{path: path, led: e.led})
-			}
-		}
-		if !e.led.isRegular() {
-			e.led = stamp{} // Folders are judged apart, and a device changes all the time.
-		}
-		if watched && !e.own.isDir() {
-			in.files = append(in.files, e)
-		}
-		if len(in.files) > in.limit {
-			return fmt.Errorf("%w: over %d files are protected; narrow the patterns", ErrTooLarge, in.limit)
-		}
-	}
-	return nil
-}
-
-const linkDigest = "link:"
-
-// hash covers a link's target, and the bytes and executable bit of what it leads to.
-func (e *entry) hash(ctx context.Context, path string) string {
-	h, kind := sha256.New(), ""
-	if e.own.isLink() {
-		target, _ := os.Readlink(path)
-		kind = linkDigest
-		fmt.Fprintf(h, "%s\x00", target)
-	}
-	if e.led.isRegular() {
-		fmt.Fprintf(h, "%o\x00", e.led.perm()&0o100)
-		f, err := openRegular(path)
-		if err == nil {
-			defer f.Close()
-			defer context.AfterFunc(ctx, func() { f.Close() })()
-			_, err = io.Copy(h, f)
-		}
-		if err != nil {
-			fmt.Fprintf(h, "unreadable %v", e.led)
-		}
-	}
-	return fmt.Sprintf("%s%.16x", kind, h.Sum(nil))
+	isExplained := now.newestIgnored >= now.led.Ctime || now.ignored < was.ignored
+	return !isExplained && anyGlob(p.Globs, glob.covers, now.path)
 }

@@ -98,12 +98,13 @@ func TestProtectionLeavesOutGitAndQed(t *testing.T) {
 
 func TestProtectionCoversAPathByAnyName(t *testing.T) {
 	p := newProject(t, guarded+"; ln -s tests alias; ln -s work ../door")
+	pr := p.protect(Protected{}, guards...)
 	for path, want := range map[string]bool{
 		"Makefile": true, "src/../Makefile": true, p.dir + "/tests/new/file": true, "alias/new": true, "../door/Makefile": true,
 		"tests/linked/x": true, "new/a_test.go": true, "app/[id]/page": true,
 		"src/Makefile": false, "tests2/a": false, "ci/other": false, "../a_test.go": false,
 	} {
-		if Covers(guards, p.dir, path) != want {
+		if pr.Covers(p.dir, path) != want {
 			t.Errorf("Covers(%s) = %v", path, !want)
 		}
 	}

@@ -133,6 +133,8 @@ func (s *Snapshot) fill(ctx context.Context, lim limits) error {
 		return tooMuchToCopy(lim)
 	}
 	m := &manifest{Format: sv.format(), Rules: sv.rules, Tree: t}
+	m.Rules.Own = append(m.Rules.Own, ownOutput(s.dir)...)
+	t.holdStill(m.Rules.Own, tree{})
 	if err := t.identify(ctx, s.dir, m.Format, tree{}); err != nil {
 		return err
 	}

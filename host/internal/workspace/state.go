@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -21,6 +22,43 @@ type State struct {
 	LastChange time.Time
 	// LastEdit is when a file that the snapshot holds was last written or removed. New files do not move it.
 	LastEdit time.Time
+
+	// files is nil in the zero State, which stands for a workspace that could not be read.
+	files *tree
+}
+
+// Known is false for the zero State.
+func (s State) Known() bool { return s.Fingerprint != "" }
+
+// Since lists the files that were written, added or removed after the earlier State, by path.
+// One that holds what it held then is Touched. The list is empty if either State is not known.
+func (s State) Since(earlier State) (files []File) {
+	if s.files == nil || earlier.files == nil {
+		return nil
+	}
+	pairs(*earlier.files, *s.files, func(dir string, old, now *file) {
+		c := change{old: old, now: now}
+		status := c.status()
+		if status == Modified && same(old, now) {
+			if old.Stamp == now.Stamp {
+				return
+			}
+			status = Touched
+		}
+		files = append(files, File{Path: printable(join(dir, cmp.Or(old, now).Name)), Status: status})
+	})
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	return files
+}
+
+// ChangedSince is the paths of Since, less those that were only Touched.
+func (s State) ChangedSince(earlier State) (paths []string) {
+	for _, f := range s.Since(earlier) {
+		if f.Status != Touched {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
 }
 
 // State looks at the workspace. It runs no git and reads only files whose stamps changed.
@@ -60,13 +98,21 @@ func (s *Snapshot) look(ctx context.Context) (view, error) {
 	}
 	_ = os.Chtimes(string(st), time.Time{}, time.Now()) // It only puts off reclaim.
 
-	ctx, cancel := standard.bound(ctx)
+	v, err := s.compare(ctx, standard)
+	v.store = st
+	return v, err
+}
+
+// compare sets the folder against the manifest. It needs s.mu, and no store.
+func (s *Snapshot) compare(ctx context.Context, lim limits) (view, error) {
+	ctx, cancel := lim.bound(ctx)
 	defer cancel()
 	base := s.manifest.Tree
-	now, err := walker{dir: s.dir, rules: &s.manifest.Rules, limit: 2 * standard.entries, known: base.has}.walk(ctx)
+	now, err := walker{dir: s.dir, rules: &s.manifest.Rules, limit: 2 * lim.entries, known: base.has}.walk(ctx)
 	if err != nil {
 		return view{}, err
 	}
+	now.holdStill(slices.Concat(s.manifest.Rules.Own, ownOutput(s.dir)), base)
 	if err := now.identify(ctx, s.dir, s.manifest.Format, s.seen); err != nil {
 		return view{}, err
 	}
@@ -74,8 +120,8 @@ func (s *Snapshot) look(ctx context.Context) (view, error) {
 	s.lastEdit = max(s.lastEdit, lastEdit(base, s.seen, now))
 	s.seen = now
 
-	v := view{manifest: s.manifest, dir: s.dir, store: st, now: now, changes: changes(base, now)}
-	v.Fingerprint = fingerprint(v.changes)
+	v := view{manifest: s.manifest, dir: s.dir, now: now, changes: changes(base, now)}
+	v.Fingerprint, v.files = fingerprint(v.changes), &now
 	if s.lastChange != 0 {
 		v.LastChange = time.Unix(0, s.lastChange)
 	}

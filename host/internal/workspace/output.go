@@ -1,0 +1,49 @@
+package workspace
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// outputFiles are the files that this process's stdout and stderr are redirected to.
+// They are looked up once, so that renaming one later cannot hide another path.
+var outputFiles = sync.OnceValue(func() (paths []string) {
+	for _, f := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if path, err := pathOf(f); err == nil {
+			paths = append(paths, path)
+		}
+	}
+	return slices.Compact(paths)
+})
+
+// ownOutput lists the files in the workspace dir that qed's own output goes to, as with "qed > qed.log".
+// They grow all the time, and are no part of the work.
+func ownOutput(dir string) (paths []string) {
+	for _, file := range outputFiles() {
+		if path, ok := within(resolve(dir), file); ok {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// holdStill makes t show each of paths as base does, or not at all if base lacks it.
+func (t tree) holdStill(paths []string, base tree) {
+	for _, path := range paths {
+		f, name := t.Folders[parent(path)], baseName(path)
+		if f == nil {
+			continue
+		}
+		isIt := func(f file) bool { return f.Name == name }
+		f.Files = slices.DeleteFunc(f.Files, isIt)
+		if i := slices.IndexFunc(base.Folders[parent(path)].files(), isIt); i >= 0 {
+			f.Files = append(f.Files, base.Folders[parent(path)].Files[i])
+			slices.SortFunc(f.Files, func(a, b file) int { return strings.Compare(a.Name, b.Name) })
+		}
+	}
+}
