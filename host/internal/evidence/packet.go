@@ -20,16 +20,20 @@ func RequestBytes(room int) int { return min(200_000, room*3/4) }
 type Subject struct {
 	Objective string `json:"objective"`
 	Revision  int    `json:"revision"`
+	// Attachment is the text that the user piped in with the objective.
+	Attachment string `json:"attachment,omitempty"`
 }
 
 // A Packet is all that the verifier sees.
 type Packet struct {
 	Goal     Subject       `json:"goal"`
 	Proposal goal.Proposal `json:"proposal"`
-	Claims   []Claim       `json:"claims"`
-	Changes  Changes       `json:"changes"`
-	Omitted  int           `json:"omitted"`
-	Evidence []*Item       `json:"evidence"`
+	// Context is the project's context files as they were when the Goal was set.
+	Context  []workspace.Document `json:"context,omitempty"`
+	Claims   []Claim              `json:"claims"`
+	Changes  Changes              `json:"changes"`
+	Omitted  int                  `json:"omitted"`
+	Evidence []*Item              `json:"evidence"`
 }
 
 // Changes are what has become of the workspace since the Goal was set.
@@ -49,6 +53,10 @@ type Findings struct {
 	LastChange time.Time
 	// Changes describes the workspace in about size bytes.
 	Changes func(size int) Changes
+	// Context, if set, returns the project's context files, the outermost first. It is called after Changes.
+	Context func() []workspace.Document
+	// Dir is the workspace, where the paths of Changes start.
+	Dir string
 }
 
 // A Claim is a checkpoint's claim as a model reads it.
@@ -63,11 +71,11 @@ type Claim struct {
 // However much evidence there is, it fits.
 func (x *Index) Packet(g *goal.Goal, found Findings, size int) (*Packet, error) {
 	p := &Packet{
-		Goal:     Subject{g.Objective, g.Revision},
+		Goal:     Subject{g.Objective, g.Revision, g.Attachment},
 		Proposal: goal.Proposal{Status: g.Proposal.Status, Reason: plain.Cut(g.Proposal.Reason, min(maxRecordBytes, size/10))},
 		Claims:   []Claim{}, Evidence: []*Item{}, Omitted: len(x.entries),
 	}
-	c := chooser{Index: x, packet: p, room: size - len(plain.JSON(p)), taken: map[int]bool{}, largest: size / 8, changed: found.LastChange}
+	c := chooser{Index: x, packet: p, room: size - len(plain.JSON(p)), taken: map[int]bool{}, largest: size / 8, changed: found.LastChange, dir: found.Dir}
 	cited := x.positions(g.Proposal.Refs)
 
 	c.take(x.positions(found.Checks), c.room)
@@ -82,6 +90,9 @@ func (x *Index) Packet(g *goal.Goal, found Findings, size int) (*Packet, error) 
 	c.take(x.newestRuns(x.citedCommands(cited, g.Proposal.Reason)), size/5)
 	c.take(cited, size*2/5)
 	c.takeClaims()
+	if found.Context != nil {
+		c.takeContext(found.Context(), min(size/10, maxContextBytes))
+	}
 	c.take(x.newest(func(entry) bool { return true }), c.room)
 
 	slices.SortFunc(p.Evidence, func(a, b *Item) int { return a.Number - b.Number })
@@ -96,6 +107,7 @@ type chooser struct {
 	// largest bounds one record's content, so that a small context still holds several.
 	largest int
 	changed time.Time
+	dir     string
 	taken   map[int]bool
 	err     error
 }
@@ -115,6 +127,7 @@ func (c *chooser) take(positions []int, share int) {
 			c.err = err
 			return
 		}
+		c.dropRepeated(item)
 		item.Content, item.Stale = plain.Cut(item.Content, c.largest), c.stale(item.Ran)
 		size := len(plain.JSON(item)) + 1
 		if size > min(share, c.room) {
