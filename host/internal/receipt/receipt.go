@@ -81,6 +81,7 @@ func Render(f Facts) (string, error) {
 	p.protected()
 	p.changes()
 	p.rejections()
+	p.wholeObjective()
 	return strings.Join(p.paragraphs, "\n\n") + "\n", p.err
 }
 
@@ -97,7 +98,7 @@ func (p *page) summary() {
 			rows = append(rows, "- **"+label+":** "+text)
 		}
 	}
-	row("Objective", prose(g.Objective, objectiveChars))
+	row("Objective", p.objectiveInBrief())
 	if g.Revision > 1 {
 		row("Revision", fmt.Sprintf("%d; the user edited the Goal after setting it", g.Revision))
 	}

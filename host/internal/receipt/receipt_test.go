@@ -116,7 +116,7 @@ func TestTheReceiptQuotesTheDecisiveLines(t *testing.T) {
 // filled has s wherever a user, a model or a tool can put text, and n of whatever there can be many of.
 func filled(t *testing.T, status goal.Status, s string, n int) *history {
 	many := slices.Repeat([]string{s}, n)
-	h := begin(t, goal.Goal{Status: status, Objective: s, Reason: s, Obstacle: s, Checks: many, Protect: many})
+	h := begin(t, goal.Goal{Status: status, Objective: s + "\n" + s, File: s, Attachment: s, Reason: s, Obstacle: s, Checks: many, Protect: many})
 	h.claim(s)
 	said := h.add(journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: s})
 	read := h.add(journal.Record{Kind: journal.Result, Proof: journal.ExternalFact, Outcome: &journal.Outcome{Tool: s, Args: plain.JSON(map[string]string{"file_path": s})}})
