@@ -54,11 +54,12 @@ type Input struct {
 // Withdraw drops the queued inputs.
 type Withdraw struct{}
 
-// Billed counts the tokens of one model call. It needs no ticket, since cancelled work costs money too.
+// Billed counts the tokens and the cost of one model call. It needs no ticket, since cancelled work costs money too.
 type Billed struct {
 	Goal   string
 	Tokens int64
 	Side   bool
+	Cost   Cost
 }
 
 // Proposed records a proposal made in a Goal turn.

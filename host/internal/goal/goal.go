@@ -41,6 +41,7 @@ const (
 	TokenBudget       LimitKind = "token_budget"
 	TurnBudget        LimitKind = "turn_budget"
 	TimeBudget        LimitKind = "time_budget"
+	CostBudget        LimitKind = "cost_budget"
 	EvidenceCatalog   LimitKind = "evidence_catalog"
 	CheckpointRequest LimitKind = "checkpoint_request"
 )
@@ -75,6 +76,12 @@ type Goal struct {
 	Time Meter `json:"time"`
 	// Side is the tokens of subagents, verifier and checkpointer. It shares the size of the token window.
 	Side Meter `json:"side"`
+	// Money is in billionths of a US dollar, and counts side calls too. PricedTokens are the tokens that it stands for.
+	Money         Meter `json:"money,omitzero"`
+	PricedTokens  int64 `json:"pricedTokens,omitempty"`
+	CostEstimated bool  `json:"costEstimated,omitempty"`
+	// Unmetered means that a call had no price since the cost window was granted, so that window cannot be kept to.
+	Unmetered bool `json:"unmetered,omitempty"`
 	// WoundDown means that the spent window has had its one turn to hand over.
 	WoundDown bool `json:"woundDown,omitempty"`
 
@@ -194,5 +201,5 @@ func (s State) Yields(job Job, steps int) bool {
 	case job.Kind == WindDown:
 		return steps >= windDownSteps
 	}
-	return s.Goal.tokensSpent()
+	return s.Goal.tokensSpent() || s.Goal.moneySpent()
 }

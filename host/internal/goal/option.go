@@ -41,6 +41,7 @@ var options = []Option{
 	{Name: "--max-turns", verbs: setOrResume, Take: func(l *Line, v string) error { return size(&l.Limits.Turns, v, 10_000) }},
 	{Name: "--max-minutes", verbs: setOrResume, Take: func(l *Line, v string) error { return size(&l.Limits.Minutes, v, 10_080) }},
 	{Name: "--token-budget", verbs: setOrResume, Take: func(l *Line, v string) error { return size(&l.Limits.Tokens, inFull(v), 300_000_000) }},
+	{Name: "--max-cost", verbs: setOrResume, Take: func(l *Line, v string) error { return takeDollars(&l.Limits.Cost, v) }},
 	{Name: "--file", verbs: setOrEdit, lineOnly: true, Take: takeFile},
 	{Name: "--yes", verbs: []Verb{VerbSet, VerbUndo}, lineOnly: true, Flag: func(l *Line) *bool { return &l.Yes }},
 }
@@ -68,6 +69,9 @@ func (l Line) optionWords() (words []string) {
 	limit("--max-turns", l.Limits.Turns)
 	limit("--max-minutes", l.Limits.Minutes)
 	limit("--token-budget", l.Limits.Tokens)
+	if l.Limits.Cost != 0 {
+		words = append(words, "--max-cost", dollarsTyped(l.Limits.Cost))
+	}
 	list("--check", l.Checks)
 	list("--protect", l.Protect)
 	flag("--fresh", l.Fresh)

@@ -46,7 +46,9 @@ func (w *world) ticket(t *rapid.T) Job {
 
 func (w *world) event(t *rapid.T) Event {
 	flip := func() bool { return pick(t, true, false) }
-	limits := func() Limits { return Limits{pick[int64](t, 0, -1, 100), pick[int64](t, 0, 2), pick[int64](t, 0, 5)} }
+	limits := func() Limits {
+		return Limits{pick[int64](t, 0, -1, 100), pick[int64](t, 0, 2), pick[int64](t, 0, 5), pick[int64](t, 0, -1, 100)}
+	}
 	switch pick(t, "command", "input", "bill", "propose", "propose", "end", "end", "judge", "judge", "checkpoint") {
 	case "command":
 		w.goals++
@@ -55,7 +57,7 @@ func (w *world) event(t *rapid.T) Event {
 	case "input":
 		return pick[Event](t, Input{Wake: flip()}, Withdraw{}, Wake{})
 	case "bill":
-		return Billed{Goal: w.ticket(t).Goal, Tokens: 60, Side: flip()}
+		return Billed{Goal: w.ticket(t).Goal, Tokens: 60, Side: flip(), Cost: Cost{Nanos: 60, Incomplete: flip()}}
 	case "propose":
 		return Proposed{w.ticket(t), Proposal{Status: pick(t, Complete, Complete, Blocked, Paused)}}
 	case "end":

@@ -24,7 +24,7 @@ func TestScenarios(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			s := story{now: time.Unix(0, 0), settings: Limits{30_000_000, -1, -1}}
+			s := story{now: time.Unix(0, 0), settings: Limits{Tokens: 30_000_000, Turns: -1, Minutes: -1}}
 			for i, line := range strings.Split(string(text), "\n") {
 				if problem := s.play(strings.TrimSpace(line)); problem != "" {
 					t.Fatalf("%s:%d: %s", file, i+1, problem)
@@ -80,7 +80,7 @@ func (s *story) act(action string) {
 	switch verb, rest := cutWord(action); verb {
 	case "settings":
 		words := strings.Fields(rest)
-		s.settings = Limits{integer(words[0]), integer(words[2]), integer(words[4])}
+		s.settings = Limits{Tokens: integer(words[0]), Turns: integer(words[2]), Minutes: integer(words[4])}
 	case "wait":
 		s.now = s.now.Add(must(time.ParseDuration(rest)))
 	case "crash":
@@ -118,7 +118,7 @@ func (s *story) event(verb, rest string, job Job) Event {
 	case "interrupt":
 		return Pause{Interrupted, "Interrupted."}
 	case "bill":
-		return Billed{job.Goal, integer(first), has("side")}
+		return Billed{Goal: job.Goal, Tokens: integer(first), Side: has("side"), Cost: CostOf(nil, false)}
 	case "propose":
 		return Proposed{job, Proposal{Status: Status(first)}}
 	case "end":

@@ -45,7 +45,7 @@ func (g *Goal) Pill() string {
 	if g.Status == Active && g.Stalls > 0 {
 		status = g.Stalled()
 	}
-	return dotted("goal "+status, g.Time.format(span), g.Spend())
+	return dotted("goal "+status, g.Time.format(span), g.Spend(), g.CostWindow())
 }
 
 // Stalled is the streak of stalled checkpoints, or empty.
@@ -81,16 +81,19 @@ func (g *Goal) Windows() string {
 	if g.Time.Limit > 0 {
 		parts = append(parts, span(g.Time.Limit)+" active")
 	}
+	if g.Money.Limit > 0 {
+		parts = append(parts, dollars(g.Money.Limit))
+	}
 	return strings.Join(parts, ", ")
 }
 
-// Usage is the turns, time and tokens used, each with its window.
+// Usage is the turns, time, tokens and money used, each with its window.
 func (g *Goal) Usage() string {
 	spend := g.Spend()
 	if spend != "" {
 		spend += " tokens"
 	}
-	return dotted(turns(g.Turns.format(number)), g.Time.format(span), spend)
+	return dotted(turns(g.Turns.format(number)), g.Time.format(span), spend, g.CostWindow())
 }
 
 func turns(count string) string {
@@ -139,6 +142,9 @@ func (g *Goal) Card() Card {
 	}
 	if g.Side.Used > 0 {
 		c.Add("Side calls", plain.Count(g.Side.Used)+" tokens (verifier, checkpointer, subagents)")
+	}
+	if cost := g.Cost(); cost.Estimated || cost.Incomplete && cost.Nanos > 0 {
+		c.Add("Cost", cost.Explained())
 	}
 	c.Add(LabelCheckpoint, g.CheckpointLine())
 	if g.Status != Active && g.Status != Complete {
@@ -203,6 +209,9 @@ type Summary struct {
 	TokenBudget           int64     `json:"tokenBudget,omitempty"`
 	TurnBudget            int64     `json:"turnBudget,omitempty"`
 	ActiveTimeBudgetMs    int64     `json:"activeTimeBudgetMs,omitempty"`
+	CostUSD               *float64  `json:"costUsd,omitempty"`
+	CostEstimated         bool      `json:"costEstimated,omitempty"`
+	CostBudgetUSD         float64   `json:"costBudgetUsd,omitempty"`
 	LastReason            string    `json:"lastReason,omitempty"`
 	Obstacle              string    `json:"obstacle,omitempty"`
 	LastWords             string    `json:"lastWords,omitempty"`
@@ -222,10 +231,15 @@ func (g *Goal) Summary() *Summary {
 	if g == nil {
 		return nil
 	}
+	var cost *float64
+	if g.PricedTokens > 0 {
+		cost = g.Cost().USD()
+	}
 	return &Summary{
 		ID: g.ID, Revision: g.Revision, Objective: g.Objective, Status: g.Status,
 		TurnCount: g.Turns.Used, TokensUsed: g.Tokens.Used, ActiveTimeMs: g.Time.Used, SideTokensUsed: g.Side.Used,
 		TokenBudget: g.Tokens.Limit, TurnBudget: g.Turns.Limit, ActiveTimeBudgetMs: g.Time.Limit,
+		CostUSD: cost, CostEstimated: cost != nil && g.CostEstimated, CostBudgetUSD: float64(g.Money.Limit) / nanosPerDollar,
 		LastReason: cmp.Or(g.Reason, g.Rejection), Obstacle: g.Obstacle, LastWords: g.LastWords, LimitKind: g.LimitKind, PauseKind: g.PauseKind,
 		CheckpointStalls: g.Stalls, LastCheckpointFailure: g.CheckpointFailure, Checks: g.Checks, Protect: g.Protect,
 		Fresh: g.Fresh, Setup: g.Setup, File: g.File,

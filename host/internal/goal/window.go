@@ -18,8 +18,8 @@ type Meter struct {
 	Size int64 `json:"size,omitempty"`
 }
 
-// Limits are sizes of windows: -1 is none, and zero is not given.
-type Limits struct{ Tokens, Turns, Minutes int64 }
+// Limits are sizes of windows: -1 is none, and zero is not given. Cost is in billionths of a US dollar.
+type Limits struct{ Tokens, Turns, Minutes, Cost int64 }
 
 func (m Meter) spent() bool { return m.Limit > 0 && m.Used >= m.Limit }
 
@@ -49,10 +49,13 @@ func (g *Goal) grant(options, settings Limits, all bool) {
 	g.Side.grant(options.Tokens, settings.Tokens, due)
 	g.Turns.grant(options.Turns, settings.Turns, all || g.Turns.spent())
 	g.Time.grant(options.Minutes*msPerMinute, settings.Minutes*msPerMinute, all || g.Time.spent())
-	g.WoundDown = false
+	g.Money.grant(options.Cost, settings.Cost, all || g.Money.spent())
+	g.WoundDown, g.Unmetered = false, false
 }
 
 func (g *Goal) tokensSpent() bool { return g.Tokens.spent() || g.Side.spent() }
+
+func (g *Goal) moneySpent() bool { return g.Money.spent() || g.Unmetered }
 
 // Spent names the first window that is used up, or returns "".
 func (g *Goal) Spent() (kind LimitKind, reason string) {
@@ -61,6 +64,10 @@ func (g *Goal) Spent() (kind LimitKind, reason string) {
 		return TokenBudget, fmt.Sprintf("The token budget is spent (%s).", g.Tokens.format(plain.Count))
 	case g.Side.spent():
 		return TokenBudget, fmt.Sprintf("Subagents, verifier and checkpointer have spent the token budget (%s).", g.Side.format(plain.Count))
+	case g.Money.spent():
+		return CostBudget, fmt.Sprintf("The cost budget is spent (%s).", g.CostWindow())
+	case g.Unmetered:
+		return CostBudget, "A model call had no price, so the cost budget cannot be kept to. Give the model one in providers.NAME.prices, or resume with --max-cost -1."
 	case g.Turns.spent():
 		return TurnBudget, fmt.Sprintf("The turn budget is spent (%s).", g.Turns.format(number))
 	case g.Time.spent():
@@ -79,6 +86,15 @@ func (g *Goal) Charged(b Billed) *Goal {
 		next.Side.Used += b.Tokens
 	} else {
 		next.Tokens.Used += b.Tokens
+	}
+	next.Money.Used += b.Cost.Nanos
+	next.CostEstimated = g.CostEstimated || b.Cost.Estimated
+	switch {
+	case !b.Cost.Incomplete:
+		next.PricedTokens += b.Tokens
+	case g.Money.Limit > 0:
+		// There is no turn to hand over in either, since nobody could say what it cost.
+		next.Unmetered, next.WoundDown = true, true
 	}
 	return &next
 }

@@ -87,11 +87,14 @@ type Place struct {
 	length int
 }
 
-// A Bill is the tokens of one model call. Those after the last GoalState record are added to that Goal.
+// A Bill is the tokens and the cost of one model call. Those after the last GoalState record are added to that Goal.
 type Bill struct {
 	Input  int64 `json:"input"`
 	Output int64 `json:"output"`
 	Cached int64 `json:"cached,omitempty"`
+	// CostUSD is nil if the call has no price. Estimated means that the price came from qed's table.
+	CostUSD   *float64 `json:"costUsd,omitempty"`
+	Estimated bool     `json:"estimated,omitempty"`
 	// Goal is the id of the Goal that pays, if any.
 	Goal string `json:"goal,omitempty"`
 	Side bool   `json:"side,omitempty"`
@@ -99,8 +102,11 @@ type Bill struct {
 
 // Event is the bill as a Goal counts it.
 func (b *Bill) Event() goal.Billed {
-	return goal.Billed{Goal: b.Goal, Tokens: b.Input + b.Output, Side: b.Side}
+	return goal.Billed{Goal: b.Goal, Tokens: b.Input + b.Output, Side: b.Side, Cost: b.Cost()}
 }
+
+// Cost is what the call cost.
+func (b *Bill) Cost() goal.Cost { return goal.CostOf(b.CostUSD, b.Estimated) }
 
 // An Answer is what an Assistant record holds beside its text.
 type Answer struct {
