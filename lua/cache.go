@@ -15,7 +15,7 @@ import (
 )
 
 // cacheVersion must rise whenever the same file could be described differently.
-const cacheVersion = 1
+const cacheVersion = 2
 
 // A cache holds what skills said of themselves, by path. Losing it costs only time.
 type cache struct {
@@ -42,15 +42,15 @@ func describe(list []*Skill, home string) {
 	defer d.stop()
 	for _, s := range list {
 		if err := s.read(); err != nil {
-			s.broken = s.blame(0, err.Error())
+			s.broken = s.fail(err.Error())
 			continue
 		}
-		sum, entry := strconv.FormatUint(xxhash.Sum64(s.data), 16), known.Skills[s.Path]
+		sum, entry := s.quickSum(), known.Skills[s.Path]
 		if entry.Sum != sum {
 			var err error
 			if entry.Meta, entry.Fault, err = d.describe(s); err != nil {
 				// The file is not to blame, so this is not remembered.
-				s.broken = s.blame(0, err.Error())
+				s.broken = s.fail(err.Error())
 				continue
 			}
 			entry.Sum = sum
@@ -61,6 +61,28 @@ func describe(list []*Skill, home string) {
 	if changed {
 		known.save(path)
 	}
+}
+
+// read takes in the skill's files. Even after an error it keeps what it got, which may mention a hook.
+func (s *Skill) read() (err error) {
+	if s.data, err = readFile(s.Path); err != nil {
+		return err
+	}
+	return s.readModules()
+}
+
+// quickSum covers all that a skill's description can come from.
+func (s *Skill) quickSum() string {
+	hash := xxhash.New()
+	_, _ = hash.Write(s.data) // A hash takes all that is written to it.
+	if s.modules != nil {
+		s.writeModules(hash)
+		// It may take its fields from a bundled skill, and those change when qed is upgraded.
+		for _, b := range bundledSkills() {
+			_, _ = hash.Write(b.data)
+		}
+	}
+	return strconv.FormatUint(hash.Sum64(), 16)
 }
 
 func loadCache(path string) cache {
@@ -101,7 +123,7 @@ func (d *describer) describe(s *Skill) (meta wire.Meta, fault *wire.Fault, err e
 		}
 		d.worker = p
 	}
-	r, err := d.worker.exchange(wire.Order{Job: &wire.Job{Path: s.Path, Source: source}})
+	r, err := d.worker.exchange(wire.Order{Jobs: []wire.Job{{Path: s.Path, Script: s.script()}}})
 	if err != nil || r.Last {
 		d.stop()
 	}

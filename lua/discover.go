@@ -2,7 +2,6 @@ package lua
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -27,21 +26,24 @@ func Discover(s *settings.Settings, reserved []string) *Catalog {
 	own := c.scan(personal, folders(s.Home, userHome), &seen)
 	theirs := c.scan(project, folders(filepath.Join(s.Workspace, ".qed"), s.Workspace), &seen)
 	if !s.Trusted && len(theirs) > 0 {
-		c.Notices = append(c.Notices, fmt.Sprintf(
-			"Skipped this workspace's skills (%d found) because it is not trusted. Use /trust, `qed trust` or --trust.", len(theirs)))
+		c.notef("Skipped this workspace's skills (%d found) because it is not trusted. Use /trust, `qed trust` or --trust.", len(theirs))
 		theirs = nil
 	}
 	c.Skills = slices.Concat(theirs, own)
 	describe(c.Skills, s.Home)
-	c.Skills = append(c.Skills, bundledSkills()...)
+	for _, skill := range bundledSkills() {
+		skill.describeBundled()
+		c.Skills = append(c.Skills, skill)
+	}
 	for _, skill := range c.Skills {
 		if slices.ContainsFunc(reserved, func(name string) bool { return strings.TrimPrefix(name, "/") == skill.Name }) {
-			skill.broken = skill.blame(0, "/"+skill.Name+" is a built-in command; rename the skill")
+			skill.broken = skill.fail("/" + skill.Name + " is a built-in command; rename the skill")
 		} else if strings.ContainsFunc(skill.Name, notInName) {
-			skill.broken = skill.blame(0, "a skill's name may hold only letters, digits and - _ . :")
+			skill.broken = skill.fail("a skill's name may hold only letters, digits and - _ . :")
 		}
 	}
 	c.rank(s.DisabledSkills)
+	c.giveOptions(s)
 	return c
 }
 
@@ -61,73 +63,143 @@ func folders(ours, root string) []string {
 }
 
 // scan lists the skills in the folders that are not yet seen. It opens none of their files.
-func (c *Catalog) scan(origin string, folders []string, seen *[]fs.FileInfo) (found []*Skill) {
+// Those of collections come last, so that installing one overrides nothing in its own scope.
+func (c *Catalog) scan(origin string, folders []string, seen *[]fs.FileInfo) []*Skill {
+	var direct, collected []*Skill
 	for _, folder := range folders {
-		info, err := os.Stat(folder)
-		if absent(err) || err == nil && (!info.IsDir() || slices.ContainsFunc(*seen, func(i fs.FileInfo) bool { return os.SameFile(i, info) })) {
-			continue
-		}
-		entries, err := os.ReadDir(folder)
-		if err != nil {
-			c.Notices = append(c.Notices, "Skipped a folder of skills: "+err.Error())
-			continue
-		}
-		*seen = append(*seen, info)
 		// Backwards, so that NAME.lua comes before the folder NAME.
-		for _, entry := range slices.Backward(entries) {
-			if name, path := locate(folder, entry); path != "" {
-				found = append(found, &Skill{Name: name, Path: path, Origin: origin})
-			} else if strings.EqualFold(filepath.Ext(entry.Name()), ".md") && !strings.EqualFold(entry.Name(), "README.md") {
-				c.strays = append(c.strays, filepath.Join(folder, entry.Name())+" is not loaded: a Markdown skill is NAME/SKILL.md")
+		for _, entry := range slices.Backward(c.list(folder, seen)) {
+			path := filepath.Join(folder, entry.Name())
+			name, isLua := strings.CutSuffix(strings.ToLower(entry.Name()), ".lua")
+			file := ""
+			if !entry.Type().IsRegular() {
+				file = skillFile(path)
+			}
+			switch {
+			case strings.HasPrefix(name, "."):
+			case isLua && !entry.IsDir():
+				direct = append(direct, &Skill{Name: name, Path: path})
+			case file != "":
+				direct = append(direct, &Skill{Name: name, Path: file})
+			case filepath.Ext(name) == ".md" && name != "readme.md":
+				c.strays = append(c.strays, path+" is not loaded: a Markdown skill is NAME/SKILL.md")
+			case !entry.Type().IsRegular() && !exists(path+".lua"):
+				collected = append(collected, c.scanCollection(name, path, seen)...)
 			}
 		}
+	}
+	found := slices.Concat(direct, collected)
+	for _, s := range found {
+		s.Origin = origin
 	}
 	return found
 }
 
-// locate returns the skill that an entry of a folder stands for, or no path.
-func locate(folder string, entry fs.DirEntry) (name, path string) {
-	if strings.HasPrefix(entry.Name(), ".") {
-		return "", ""
+// scanCollection lists the skills below a folder that is not one itself, such as a clone of somebody's repository.
+func (c *Catalog) scanCollection(name, root string, seen *[]fs.FileInfo) (found []*Skill) {
+	// Three levels reach skills/CATEGORY/NAME. The other bound is for a link to a large tree, since this runs at every start.
+	const maxDepth, maxFolders = 3, 500
+	level, searched := []string{root}, 0
+	for range maxDepth {
+		var next []string
+		for _, folder := range level {
+			for _, entry := range c.list(folder, seen) {
+				if entry.Type().IsRegular() || passedOver(entry.Name()) {
+					continue
+				}
+				searched++
+				if searched > maxFolders {
+					c.notef("Stopped looking for skills in %s after %d folders. Link in only the folder that holds them.", root, maxFolders)
+					return found
+				}
+				path := filepath.Join(folder, entry.Name())
+				if file := skillFile(path); file != "" {
+					found = append(found, &Skill{Name: strings.ToLower(entry.Name()), Path: file, collection: name})
+				} else {
+					next = append(next, path)
+				}
+			}
+		}
+		level = next
 	}
-	path = filepath.Join(folder, entry.Name())
-	name, isLua := strings.CutSuffix(strings.ToLower(entry.Name()), ".lua")
-	if isLua && !entry.IsDir() {
-		return name, path
+	if found == nil {
+		c.strays = append(c.strays, root+" is not loaded: no SKILL.md or skill.lua was found in it")
 	}
-	for _, file := range []string{"skill.lua", markdownFile, "skill.md"} {
-		if _, err := os.Lstat(filepath.Join(path, file)); !absent(err) {
-			return name, filepath.Join(path, file)
+	return found
+}
+
+// list returns the entries of a folder, unless it has been seen under this name or another.
+func (c *Catalog) list(folder string, seen *[]fs.FileInfo) []fs.DirEntry {
+	info, err := os.Stat(folder)
+	if absent(err) || err == nil && (!info.IsDir() || slices.ContainsFunc(*seen, func(i fs.FileInfo) bool { return os.SameFile(i, info) })) {
+		return nil
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		c.notef("Skipped a folder of skills: %v", err)
+		return nil
+	}
+	*seen = append(*seen, info)
+	return entries
+}
+
+func passedOver(folder string) bool {
+	return strings.HasPrefix(folder, ".") || folder == "node_modules"
+}
+
+const luaFile = "skill.lua"
+
+// skillFile returns the file that makes a folder a skill, if there is one.
+func skillFile(folder string) string {
+	for _, name := range []string{luaFile, markdownFile, "skill.md"} {
+		if file := filepath.Join(folder, name); exists(file) {
+			return file
 		}
 	}
-	return "", ""
+	return ""
+}
+
+// exists is also true of a file that cannot be looked at, so that the user is told why it does not load.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !absent(err)
 }
 
 func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
-// bundledSkills needs no worker and compiles little: it evaluates only the fields that stand before run
-// in the table that each file returns, so those must be literals. A test compares them with the worker's view.
+// bundledSkills returns the bundled skills with their sources, and nothing else filled in.
 func bundledSkills() (found []*Skill) {
 	entries, _ := skills.Files.ReadDir(".") // What is embedded can be read.
 	for _, entry := range entries {
-		s := &Skill{Name: strings.TrimSuffix(entry.Name(), ".lua"), Path: "bundled/" + entry.Name(), Origin: bundled}
-		s.data, _ = skills.Files.ReadFile(entry.Name())
-		_, table, _ := strings.Cut("\n"+string(s.data), "\nreturn {")
-		fields, _, _ := strings.Cut(table, "\n  run =")
-		meta, fault := worker.Describe(s.Path, "return {"+fields+"\nrun = function() end }")
-		meta.Checks = strings.Contains(table, "\n  on_complete =")
-		s.adopt(meta, fault)
-		found = append(found, s)
+		if name, isLua := strings.CutSuffix(entry.Name(), ".lua"); isLua {
+			data, _ := skills.Files.ReadFile(entry.Name())
+			found = append(found, &Skill{Name: name, Path: "bundled/" + entry.Name(), Origin: bundled, data: data})
+		}
 	}
 	return found
 }
 
+// describeBundled needs no worker and compiles little: it evaluates only the fields that stand before the first
+// function in the table that the file returns, so those must be literals. A test compares them with the worker's view.
+func (s *Skill) describeBundled() {
+	_, table, _ := strings.Cut("\n"+string(s.data), "\nreturn {")
+	fields, functions := table, ""
+	for _, name := range wire.Functions {
+		if i := strings.Index(table, "\n  "+name+" ="); i >= 0 {
+			fields = fields[:min(i, len(fields))]
+			functions += "\n" + name + " = function() end,"
+		}
+	}
+	s.adopt(worker.Describe(s.Path, "return {"+fields+functions+"}"))
+}
+
 func (s *Skill) adopt(meta wire.Meta, fault *wire.Fault) {
 	if fault != nil {
-		s.broken = s.blame(fault.Line, fault.Reason)
+		s.broken = s.explain(fault)
 		return
 	}
 	oneLine := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	s.Description, s.Hint, s.Tools = oneLine(meta.Description), oneLine(meta.Hint), meta.Tools
-	s.runs, s.checks, s.UserOnly = meta.Runs, meta.Checks, meta.UserOnly
+	s.Description, s.Hint = oneLine(meta.Description), oneLine(meta.Hint)
+	s.Tools, s.UserOnly = meta.Tools, meta.UserOnly
+	s.functions, s.provides = meta.Functions, meta.Provides
 }

@@ -82,7 +82,7 @@ func TestBrokenSkillsBreakNothingElse(t *testing.T) {
 		"l.lua":      {"\n-- caf\xe9", ":2: this is not UTF-8"},
 		"m.lua":      {"\nbreak", ":2: no loop to break"},
 		"n/SKILL.md": {"Do it.", ":1: the file must begin with front matter"},
-		"o/SKILL.md": {"---\nname: o\ndescription: a: b\n---\nDo it.", ":3: bad front matter"},
+		"o/SKILL.md": {"---\nname: o\ndescription: \"a\n---\nDo it.", ":3: bad front matter"},
 		"p/SKILL.md": {"---\nname: p\n---\nDo it.", ":1: the front matter needs a description"},
 		"r/SKILL.md": {"---\n" + strings.Repeat("a: b\n", 5000) + "---\nDo it.", ":1: the front matter is over the limit of 1000"},
 		"q r.lua":    {says("x"), ": a skill's name may hold only"},
@@ -184,15 +184,14 @@ func TestCache(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", when, got, want)
 		}
 	}
-	fixture, err := os.ReadFile("testdata/cache_v1.json")
-	if err != nil {
-		t.Fatal(err)
+	for fixture, want := range map[string]string{"cache_v1.json": "one", "cache_v2.json": "from the cache"} {
+		data, err := os.ReadFile("testdata/" + fixture)
+		if err != nil {
+			t.Fatal(err)
+		}
+		write(t, stored, strings.ReplaceAll(string(data), "PATH", file))
+		expect(fixture, want)
 	}
-	v1 := strings.ReplaceAll(string(fixture), "PATH", file)
-	write(t, stored, strings.Replace(v1, `"v":1`, `"v":0`, 1))
-	expect("another version", "one")
-	write(t, stored, v1)
-	expect("version 1", "from the cache")
 
 	info, _ := os.Stat(file)
 	write(t, file, says("two"))
@@ -200,7 +199,7 @@ func TestCache(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect("same size and time", "two")
-	write(t, stored, `{"v":1,"skills":{"`)
+	write(t, stored, `{"v":2,"skills":{"`)
 	expect("damaged", "two")
 	os.RemoveAll(filepath.Dir(stored))
 	write(t, filepath.Dir(stored), "not a folder")
@@ -215,9 +214,11 @@ func TestBundledSkillsAreDescribedAsTheWorkerWould(t *testing.T) {
 	}
 	for _, quick := range c.Skills {
 		write(t, filepath.Join(s.Home, "skills", quick.Name+".lua"), quick.Source())
-		view := func(s *Skill) string { return fmt.Sprint(s.Description, s.Hint, s.Tools, s.runs, s.checks, s.broken) }
+		view := func(s *Skill) string {
+			return fmt.Sprint(s.Description, s.Hint, s.Tools, slices.Sorted(slices.Values(s.functions)), s.provides, s.broken)
+		}
 		if full := find(t, s, quick.Name); view(quick) != view(full) {
-			t.Errorf("%s must give its fields as literals, before run:\nat start  %s\nwhen run  %s", quick.Path, view(quick), view(full))
+			t.Errorf("%s must give its fields as literals, before its functions:\nat start  %s\nwhen run  %s", quick.Path, view(quick), view(full))
 		}
 	}
 }

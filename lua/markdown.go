@@ -22,15 +22,41 @@ func (s *Skill) expand(args string) (string, error) {
 	const placeholder, maxPrompt = "$ARGUMENTS", 8 << 20
 	_, body, fault := parseMarkdown(s.Source())
 	if fault != nil {
-		return "", s.blame(fault.Line, fault.Reason)
+		return "", s.explain(fault)
 	}
 	if args != "" && !strings.Contains(body, placeholder) {
 		body += "\n\nArguments: " + placeholder
 	}
 	if len(body)+strings.Count(body, placeholder)*len(args) > maxPrompt {
-		return "", s.blame(0, "with these arguments the prompt is larger than the limit of 8 MiB")
+		return "", s.fail("with these arguments the prompt is larger than the limit of 8 MiB")
 	}
-	return fmt.Sprintf("Folder of the %s skill: %s\n\n%s", s.Name, filepath.Dir(s.Path), strings.ReplaceAll(body, placeholder, args)), nil
+	folder := s.Folder()
+	fill := strings.NewReplacer(placeholder, args, "${CLAUDE_SKILL_DIR}", folder, "$CLAUDE_SKILL_DIR", folder)
+	return fmt.Sprintf("Folder of the %s skill: %s\n\n%s", s.Name, folder, fill.Replace(body)), nil
+}
+
+// Abridge shortens a prompt that Run made from a SKILL.md to about most bytes. It keeps the start, and says where to read on.
+// For a Lua skill, whose prompt is in no file, ok is false.
+func (s *Skill) Abridge(prompt, args string, most int) (short string, ok bool) {
+	if !s.markdown() || len(prompt) <= most {
+		return prompt, s.markdown()
+	}
+	source := s.Source()
+	_, body, _ := parseMarkdown(source) // Run has accepted it.
+	head := prompt[:strings.LastIndexByte(prompt[:most], '\n')+1]
+	// The line that names the folder, the blank one after it and those of the arguments are not in the file.
+	added := 2 + strings.Count(args, "\n")*strings.Count(body, "$ARGUMENTS")
+	before := strings.Count(source[:strings.LastIndex(source, body)], "\n")
+	line := before + max(strings.Count(head, "\n")-added, 0) + 1
+	note := fmt.Sprintf("[The skill goes on. Before you follow it, read the rest of %s, from line %d.]", s.Path, line)
+	if args != "" {
+		note += fmt.Sprintf("\nArguments: %.1000s", args)
+	}
+	return head + note, true
+}
+
+func faultAt(line int, reason string) *wire.Fault {
+	return &wire.Fault{Place: wire.Place{Line: line}, Reason: reason}
 }
 
 // parseMarkdown reads the Agent Skills format. Fields that we do not use are other agents' business;
@@ -46,7 +72,7 @@ func parseMarkdown(source string) (meta wire.Meta, body string, fault *wire.Faul
 		}
 	}
 	if len(fences) < 2 {
-		return meta, "", &wire.Fault{Line: 1, Reason: "the file must begin with front matter between two lines of ---"}
+		return meta, "", faultAt(1, "the file must begin with front matter between two lines of ---")
 	}
 	var front struct {
 		Description string
@@ -56,9 +82,13 @@ func parseMarkdown(source string) (meta wire.Meta, body string, fault *wire.Faul
 	// The opening fence is YAML too, and keeping it keeps the line numbers.
 	var root yaml.Node
 	text := strings.ReplaceAll(strings.Join(lines[:fences[1]], "\n"), "\u00a0", " ")
-	err := yaml.Unmarshal([]byte(bareHint.ReplaceAllStringFunc(text, quoteHint)), &root)
+	text = bareHint.ReplaceAllStringFunc(text, quoteValue)
+	err := yaml.Unmarshal([]byte(text), &root)
+	if err != nil && yaml.Unmarshal([]byte(bareValue.ReplaceAllStringFunc(text, quoteValue)), &root) == nil {
+		err = nil
+	}
 	if nodes(&root) > maxNodes {
-		return meta, "", &wire.Fault{Line: fences[0] + 1, Reason: fmt.Sprintf("the front matter is over the limit of %d keys and values", maxNodes)}
+		return meta, "", faultAt(fences[0]+1, fmt.Sprintf("the front matter is over the limit of %d keys and values", maxNodes))
 	}
 	if err = cmp.Or(err, root.Decode(&front)); err != nil {
 		return meta, "", yamlFault(err)
@@ -66,24 +96,29 @@ func parseMarkdown(source string) (meta wire.Meta, body string, fault *wire.Faul
 	body = strings.TrimSpace(strings.Join(lines[fences[1]+1:], "\n"))
 	switch {
 	case strings.TrimSpace(front.Description) == "":
-		return meta, "", &wire.Fault{Line: fences[0] + 1, Reason: "the front matter needs a description"}
+		return meta, "", faultAt(fences[0]+1, "the front matter needs a description")
 	case body == "":
-		return meta, "", &wire.Fault{Line: fences[1] + 1, Reason: "there are no instructions after the front matter"}
+		return meta, "", faultAt(fences[1]+1, "there are no instructions after the front matter")
 	}
 	if yaml.Unmarshal([]byte(front.UserOnly), &meta.UserOnly) != nil {
-		return meta, "", &wire.Fault{Line: fences[0] + 1, Reason: "disable-model-invocation must be true or false"}
+		return meta, "", faultAt(fences[0]+1, "disable-model-invocation must be true or false")
 	}
 	// Descriptions go with every request.
-	meta.Description, meta.Hint, meta.Runs = fmt.Sprintf("%.4096s", front.Description), front.Hint.Value, true
+	meta.Description, meta.Hint = fmt.Sprintf("%.4096s", front.Description), front.Hint.Value
+	meta.Functions = []string{wire.Run}
 	return meta, body, nil
 }
 
 // People write [file] [line] with no quotes, and do not mean a list.
 var bareHint = regexp.MustCompile(`(?m)^argument-hint: +\[.*\].*$`)
 
-func quoteHint(line string) string {
-	key, hint, _ := strings.Cut(line, ":")
-	return key + ": '" + strings.ReplaceAll(strings.TrimSpace(hint), "'", "''") + "'"
+// A value such as "Use when: a bug arrives" is not YAML unless it is quoted, but other agents take it as text.
+// It may go on over indented lines. One that begins a block, or that is quoted from end to end, is left alone.
+var bareValue = regexp.MustCompile(`(?m)^[\w-]+: +(?:[^\s|>"'#].*(?:\n +\S.*)*|["'].*["'].*[^\s"'] *$)`)
+
+func quoteValue(entry string) string {
+	key, value, _ := strings.Cut(entry, ":")
+	return key + ": '" + strings.ReplaceAll(strings.TrimSpace(value), "'", "''") + "'"
 }
 
 // maxNodes bounds the decoder, which compares every key with every other, and does so at start-up.
@@ -106,5 +141,5 @@ func yamlFault(err error) *wire.Fault {
 	if _, err := fmt.Sscanf(reason, "line %d:", &line); err == nil {
 		_, reason, _ = strings.Cut(reason, ": ")
 	}
-	return &wire.Fault{Line: line, Reason: "bad front matter: " + reason + advice}
+	return faultAt(line, "bad front matter: "+reason+advice)
 }

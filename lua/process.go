@@ -61,15 +61,26 @@ func start(ctx context.Context) (p *process, err error) {
 	return p, p.cmd.Start()
 }
 
-// exchange sends an order and waits for the next report. An error means that the worker died through no known fault of the skill.
-func (p *process) exchange(order wire.Order) (r wire.Report, err error) {
+// send sends an order. A worker that has quit may have left its last report, so only receive tells of its death.
+func (p *process) send(order wire.Order) {
 	data, err := json.Marshal(order)
 	if err != nil {
-		return r, err
+		p.kill() // It would wait for the order for ever.
 	}
-	// A worker that has quit may have left its last report, so only reading decides.
 	_, _ = p.orders.Write(append(data, '\n'))
+}
+
+func (p *process) exchange(order wire.Order) (wire.Report, error) {
+	p.send(order)
+	return p.receive()
+}
+
+// receive waits for the next report. An error means that the worker died through no known fault of the skill.
+func (p *process) receive() (r wire.Report, err error) {
 	if p.reports.Decode(&r) == nil {
+		if r.Last {
+			p.stop()
+		}
 		return r, nil
 	}
 	p.stop()
@@ -83,13 +94,18 @@ func (p *process) exchange(order wire.Order) (r wire.Report, err error) {
 	return r, fmt.Errorf("the Lua worker died: %s", strings.TrimSpace(p.cmd.ProcessState.String()+" "+said))
 }
 
+// kill is the one method that any goroutine may call.
+func (p *process) kill() { _ = p.cmd.Process.Kill() }
+
 // stop kills the worker and waits for it. Stopping it again does nothing.
 func (p *process) stop() {
-	if p.cmd.ProcessState == nil {
-		_ = p.cmd.Process.Kill()
+	if !p.stopped() {
+		p.kill()
 		_ = p.cmd.Wait()
 	}
 }
+
+func (p *process) stopped() bool { return p.cmd.ProcessState != nil }
 
 // A head keeps the start of what is written to it.
 type head []byte

@@ -1,58 +1,14 @@
 package lua
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/qed/qed/lua/internal/wire"
-)
-
-// A Host carries out a skill's ctx calls, one at a time. The script gets an error as `nil, message`,
-// unless it wraps ErrMisuse.
-type Host interface {
-	// Tool is called only with one of the skill's Tools, and a JSON object.
-	Tool(ctx context.Context, name string, args json.RawMessage) (ToolResult, error)
-	// Model continues the run's one side conversation. check is nil unless the skill gave a schema;
-	// it says what is wrong with a reply, and may be called only until Model returns.
-	// tools, unless nil, narrows the skill's for the conversation that this call begins.
-	Model(ctx context.Context, prompt string, tools []string, check func(text string) error) (string, error)
-	// Ask returns an answer for each question, or ErrNobody.
-	Ask(ctx context.Context, questions json.RawMessage) ([]string, error)
-	// Goal returns the Goal, or null.
-	Goal() json.RawMessage
-	// Propose returns "approved", "declined" or "printed".
-	Propose(ctx context.Context, p Proposal) (string, error)
-	Print(text string)
-}
-
-// A ToolResult is what ctx.tool returns.
-type ToolResult struct {
-	Output   string `json:"output"`
-	ExitCode *int   `json:"exit_code,omitempty"`
-	// Truncated means that Output is not all that there was.
-	Truncated bool `json:"truncated"`
-}
-
-// A Proposal is a Goal that a skill puts to the user.
-type Proposal struct {
-	Objective string   `json:"-"`
-	Checks    []string `json:"checks"`
-	Protect   []string `json:"protect"`
-	// Op is "set" or "edit".
-	Op string `json:"op"`
-}
-
-var (
-	// ErrMisuse marks a mistake in the script, which is raised at its line.
-	ErrMisuse = errors.New("bad call")
-	// ErrNobody is Ask's error where no person is present.
-	ErrNobody = errors.New("nobody can answer")
 )
 
 // The host does the work of a call, so the worker's own limits would not end a loop of them soon enough.
@@ -68,107 +24,138 @@ func (s *Skill) Run(ctx context.Context, h Host, args string) (prompt string, er
 		return s.expand(args)
 	}
 	argument, _ := json.Marshal(args) // A string always can be.
-	return s.call(ctx, h, wire.Run, argument)
+	c := &call{skill: s, host: h, entry: wire.Run}
+	return c.alone(ctx, argument)
 }
 
-// OnComplete shows the skill a proposal to complete the Goal, and returns its reason to refuse, if any.
-func (s *Skill) OnComplete(ctx context.Context, h Host, proposal json.RawMessage) (refusal string, err error) {
-	return s.call(ctx, h, wire.OnComplete, proposal)
+// A call is one call of one of a skill's functions.
+type call struct {
+	skill *Skill
+	host  Host
+	// entry and member are as in a [wire.Job].
+	entry, member string
+	findings      []string
 }
 
-func (s *Skill) call(ctx context.Context, h Host, entry string, argument json.RawMessage) (string, error) {
-	if s.broken != nil {
-		return "", s.broken
+// alone makes the call in a worker of its own.
+func (c *call) alone(ctx context.Context, arguments ...json.RawMessage) (string, error) {
+	if c.skill.broken != nil {
+		return "", c.skill.broken
 	}
 	p, err := start(ctx)
 	if err != nil {
 		return "", cmp.Or(ctx.Err(), err)
 	}
 	defer p.stop()
-	order := wire.Order{Job: &wire.Job{Path: s.Path, Source: s.Source(), Entry: entry, Argument: argument}}
+	job := c.job()
+	job.Script = c.skill.script()
+	p.send(wire.Order{Jobs: []wire.Job{job}, Arguments: arguments})
+	return c.finish(ctx, p)
+}
+
+func (c *call) job() wire.Job {
+	job := wire.Job{Path: c.skill.Path, Entry: c.entry, Member: c.member}
+	if session, ok := c.host.(SessionHost); ok {
+		job.State = session.State()
+	}
+	return job
+}
+
+// finish serves the call, which p has been ordered to make, and stores what it changed in ctx.state.
+func (c *call) finish(ctx context.Context, p *process) (string, error) {
+	r, err := attend(ctx, p, c.skill, c.serve)
+	if session, ok := c.host.(SessionHost); ok && len(r.State) > 0 {
+		err = cmp.Or(err, session.Store(r.State))
+	}
+	if err != nil {
+		return "", err
+	}
+	return r.Text, nil
+}
+
+// A server carries out one request of a script. check asks the worker whether a model's reply fits the request's schema.
+type server func(ctx context.Context, r wire.Report, check func(text string) error) (any, error)
+
+// attend serves a job's requests until it ends, and returns its last report.
+// If it gives up on the job it stops p, so a worker that is still alive afterwards is ready for more.
+func attend(ctx context.Context, p *process, s *Skill, serve server) (wire.Report, error) {
+	giveUp := func(err error) (wire.Report, error) {
+		p.stop()
+		return wire.Report{}, err
+	}
 	for calls, printed := 1, 0; ; calls++ {
-		r, err := p.exchange(order)
+		r, err := p.receive()
 		if r.Call == "print" {
 			printed += len(r.Text)
 		}
 		switch {
 		case ctx.Err() != nil:
-			return "", ctx.Err()
+			return giveUp(ctx.Err())
 		case err != nil:
-			return "", fmt.Errorf("%s: %w", s.Path, err)
+			return giveUp(fmt.Errorf("%s: %w", s.Path, err))
 		case r.Fault != nil:
-			return "", s.blame(r.Fault.Line, r.Fault.Reason)
+			return r, s.explain(r.Fault)
 		case r.Call == "":
-			return r.Text, nil
+			return r, nil
 		case calls > maxCalls:
-			return "", s.blame(r.Line, "the skill went past its limit of 10,000 ctx calls")
+			return giveUp(s.blame(r.Place, "the skill went past its limit of 10,000 ctx calls"))
 		case printed > maxPrinted:
-			return "", s.blame(r.Line, "the skill went past its limit of 1 MiB of printed text")
+			return giveUp(s.blame(r.Place, "the skill went past its limit of 1 MiB of printed text"))
 		}
-		// ended is the worker's last word, if it came while a reply was being checked.
-		var ended error
-		value, err := s.serve(ctx, h, r, func(text string) error {
-			if ended != nil {
-				return ended
+
+		// died is the worker's last word, if it came while a reply was being checked.
+		var died error
+		value, err := serve(ctx, r, func(text string) error {
+			if died != nil {
+				return died
 			}
 			verdict, err := p.exchange(wire.Order{Check: &text})
 			switch {
 			case err != nil:
-				ended = s.blame(r.Line, err.Error())
+				died = s.blame(r.Place, err.Error())
 			case verdict.Fault != nil:
-				ended = s.blame(r.Line, verdict.Fault.Reason)
+				died = s.blame(r.Place, verdict.Fault.Reason)
 			case verdict.Text != "":
 				return errors.New(verdict.Text)
 			}
-			return ended
+			return died
 		})
-		if err := cmp.Or(ctx.Err(), ended); err != nil {
-			return "", err
+		if err := cmp.Or(ctx.Err(), died); err != nil {
+			return giveUp(err)
 		}
-		order = wire.Order{}
-		if err == nil {
-			order.Value, err = json.Marshal(value)
-		}
-		if err != nil {
-			order.Error, order.Misuse = new(err.Error()), errors.Is(err, ErrMisuse)
-		}
+		p.send(answer(value, err))
 	}
 }
 
-// serve carries out one call of ctx.
-func (s *Skill) serve(ctx context.Context, h Host, r wire.Report, check func(string) error) (any, error) {
-	switch r.Call {
-	case "tool":
-		if !slices.Contains(s.Tools, r.Text) {
-			return nil, fmt.Errorf("%w: %.80q is not among this skill's tools {%s}", ErrMisuse, r.Text, strings.Join(s.Tools, ", "))
-		}
-		if !bytes.HasPrefix(r.Value, []byte("{")) {
-			return nil, fmt.Errorf("%w: a tool's arguments are a table of named fields", ErrMisuse)
-		}
-		return h.Tool(ctx, r.Text, r.Value)
-	case "model":
-		if r.Value == nil {
-			check = nil
-		}
-		return h.Model(ctx, r.Text, r.Tools, check)
-	case "ask":
-		if !bytes.HasPrefix(r.Value, []byte("[{")) {
-			return nil, fmt.Errorf("%w: ctx.ask takes a list of questions, each a table", ErrMisuse)
-		}
-		return h.Ask(ctx, r.Value)
-	case "goal":
-		return h.Goal(), nil
-	case "propose":
-		p := Proposal{Objective: r.Text, Op: "set"}
-		opts := json.NewDecoder(bytes.NewReader(r.Value))
-		opts.DisallowUnknownFields()
-		if opts.Decode(&p) != nil || p.Op != "set" && p.Op != "edit" {
-			return nil, fmt.Errorf(`%w: the options of ctx.propose are checks and protect (lists of strings) and op ("set" or "edit")`, ErrMisuse)
-		}
-		return h.Propose(ctx, p)
-	case "print":
-		h.Print(r.Text)
-		return nil, nil
+func answer(value any, err error) (order wire.Order) {
+	if err == nil {
+		order.Value, err = json.Marshal(value)
 	}
-	return nil, fmt.Errorf("%w: there is no ctx.%s", ErrMisuse, r.Call)
+	if err != nil {
+		order.Error, order.Misuse = new(err.Error()), errors.Is(err, ErrMisuse)
+	}
+	return order
 }
+
+// explain turns a fault into an error. One that is no mistake in the script names the skill, and no line of it.
+func (s *Skill) explain(fault *wire.Fault) error {
+	if fault.Expected {
+		return fmt.Errorf("%s: %s", s.Name, strings.TrimSpace(fault.Reason))
+	}
+	return s.blame(fault.Place, fault.Reason)
+}
+
+func (s *Skill) blame(place wire.Place, reason string) error {
+	file := cmp.Or(place.File, s.Path)
+	// An error begins with the skill's path even when a module raised it, since that path is how a skill is known.
+	if file != s.Path {
+		file = s.Path + ": in " + file
+	}
+	if place.Line > 0 {
+		return fmt.Errorf("%s:%d: %s", file, place.Line, reason)
+	}
+	return fmt.Errorf("%s: %s", file, reason)
+}
+
+// fail is an error of the skill as a whole.
+func (s *Skill) fail(reason string) error { return s.blame(wire.Place{}, reason) }

@@ -37,10 +37,12 @@ func TestAPI(t *testing.T) {
 		{name: "nobody", body: `return select(2, ctx.ask({{question = "q"}}))`, host: scripted{err: ErrNobody}, want: "nobody can answer"},
 		{name: "no goal", body: `return type(ctx.goal())`, want: "nil"},
 		{name: "goal", body: `ctx.goal().status = "complete" return ctx.goal().status`, host: scripted{goal: `{"status":"active"}`}, want: "active"},
-		{name: "propose", body: `ctx.propose("a") return ctx.propose("b", {checks = {"make"}, protect = {}, op = "edit"})`, want: "printed", log: "{a [] [] set}|{b [make] [] edit}"},
+		{name: "propose", body: `ctx.propose("a") return ctx.propose("b", {checks = {"make"}, protect = {}, op = "edit"})`, want: "printed", log: "{a [] [] set map[]}|{b [make] [] edit map[]}"},
+		{name: "quote", body: `return ctx.quote("it's $a") .. ctx.quote("") .. ctx.quote(7)`, want: `'it'\''s $a''''7'`},
+		{name: "no session", body: `return json.encode({ctx.conversation(), ctx.state, ctx.options, (select(2, ctx.changes()))})`, want: `[[],[],[],"there is no Goal"]`},
 		{name: "json", body: `return json.encode(json.decode('[null,{},[],{"b":1.5,"a":false},"<é>"]')) .. tostring(json.decode("{"))`, want: `[null,{},[],{"a":false,"b":1.5},"<é>"]nil`},
 		{name: "globals", body: `local t = {} for k in pairs(_G) do t[#t+1] = k end table.sort(t) return table.concat(t, " ")`,
-			want: "_G _VERSION assert error getmetatable ipairs json math next pairs pcall rawequal rawget rawset select setmetatable string table tonumber tostring type unpack xpcall"},
+			want: "_G _VERSION assert error getmetatable ipairs json math next pairs pcall rawequal rawget rawset require select setmetatable string table tonumber tostring type unpack xpcall"},
 		{name: "pcall keeps upvalues shared", body: `local n = 0 local function up() n = n + 1 end pcall(function() up() error("x") end) up() return "" .. n`, want: "2"},
 		{name: "pcall and xpcall", body: `return json.encode({{pcall(math.max, 1, 2)}, {pcall(error, {1})}, {xpcall(function() error("e", 0) end, string.upper)}})`,
 			want: `[[true,2],[false,[1]],[false,"E"]]`},
@@ -64,9 +66,16 @@ func TestBadScriptsNameFileAndLine(t *testing.T) {
 		`error({})`:                           "2: raised a table",
 		`io.open("x")`:                        "2: attempt to index",
 		`return 7`:                            "1: run returned a number",
-		`return nil, "why"`:                   "1: run failed: why",
 		`return ("x"):rep(9e6)`:               "1: run returned more than the limit",
 		`ctx:print("x")`:                      "2: write ctx.print(...), with a dot",
+		`ctx.finding("x")`:                    "2: bad call: only on_complete",
+		`ctx.quote("a\0b")`:                   "2: bad argument #1",
+		`ctx.state.f = pcall`:                 "1: ctx.state cannot be kept: it holds a function",
+		`ctx.state[1] = 1`:                    "1: ctx.state cannot be kept: its keys",
+		`ctx.state.s = ("x"):rep(2e6)`:        "1: ctx.state cannot be kept: it is larger",
+		`require("os")`:                       `2: there is no module "os"`,
+		`require("../other")`:                 `2: there is no module`,
+		`require("bundled.nothing")`:          `2: there is no module`,
 		`ctx.print({})`:                       "2: bad argument #1",
 		`return ctx.tool("edit", {})`:         `2: bad call: "edit" is not among`,
 		`ctx.tool("echo", {1})`:               "2: bad call: a tool's arguments",
@@ -110,6 +119,33 @@ func TestEndlessLoopEndsAtTheCPULimit(t *testing.T) {
 	wantError(t, err, "s.lua:2: the skill went past its limit of 10 s of CPU")
 }
 
+func TestExpectedFailureNamesNoSourceLine(t *testing.T) {
+	_, err := script(t, `return nil, "there is no Makefile"`).Run(t.Context(), new(scripted), "")
+	if err == nil || err.Error() != "s: there is no Makefile" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnCompleteSeesTheChecksAndMakesFindings(t *testing.T) {
+	s := find(t, world(t, map[string]string{".qed/skills/s.lua": `return { on_complete = function(ctx, p)
+		for _, c in ipairs(p.checks) do
+			ctx.finding(c.command .. ":\n" .. (c.before and c.before.output .. c.before.exit_code or "never") .. " " .. c.after.output)
+			ctx.finding("said twice")
+		end
+		if p.reason == "many" then for i = 1, 21 do ctx.finding(i) end end
+		return p.status
+	end }`}), "s")
+	got, err := s.Review(t.Context(), new(scripted), Completion{Status: "complete", Checks: []Check{
+		{Command: "a", Before: &ToolResult{Output: "FAIL", ExitCode: new(1)}, After: &ToolResult{Output: "ok"}},
+		{Command: "b", After: &ToolResult{Output: "ok"}},
+	}})
+	if want := `{"complete" ["a: FAIL1 ok" "said twice" "b: never ok"]}`; fmt.Sprintf("%q", got) != want || err != nil {
+		t.Errorf("got %q, %v\nwant %s", got, err, want)
+	}
+	_, err = s.Review(t.Context(), new(scripted), Completion{Reason: "many"})
+	wantError(t, err, "s.lua:6: bad call: a skill may make at most 20 findings")
+}
+
 func TestHostMisuseRaises(t *testing.T) {
 	_, err := script(t, `ctx.tool("echo") return "went on"`).Run(t.Context(), &scripted{err: fmt.Errorf("%w: 5%%", ErrMisuse)}, "")
 	wantError(t, err, "s.lua:2: bad call: 5%")
@@ -134,7 +170,7 @@ func TestBusyWorkerDiesWithTheHost(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer p.stop()
-	if r, err := p.exchange(wire.Order{Job: &wire.Job{Source: s.Source(), Entry: wire.Run}}); r.Call != "print" {
+	if r, err := p.exchange(wire.Order{Jobs: []wire.Job{{Script: s.script(), Entry: wire.Run}}}); r.Call != "print" {
 		t.Fatal(r, err)
 	}
 	fmt.Fprintln(p.orders, "{}")

@@ -77,6 +77,9 @@ func (c *checker) visit(path []string, v hujson.Value) error {
 // steps splits a member's name at its dots. Those in the name of a provider or server stay, unless a
 // field follows: "gpt-4.1" is one step and "gpt-4.1.baseUrl" is two.
 func (c *checker) steps(path []string, name string) []string {
+	if len(path) == 2 && inSkillOptions(path) {
+		return []string{name}
+	}
 	if len(path) != 1 || !named(path[0]) {
 		return strings.Split(name, ".")
 	}
@@ -137,6 +140,9 @@ func withName(name string, path []string) string {
 
 func (c *checker) accept(k key, path []string, v hujson.Value) error {
 	dotted := strings.Join(path, ".")
+	if inSkillOptions(path) {
+		dotted = strings.ToLower(dotted) // A skill's name has no case.
+	}
 	if named(path[0]) && (!isLine(path[1]) || len(path[1]) > 100 || path[0] == "providers" && strings.Contains(path[1], ":")) {
 		return fmt.Errorf("%s: %.60q cannot be a name in %s; use a short one without a colon", c.at(v), path[1], path[0])
 	}

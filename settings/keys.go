@@ -7,7 +7,7 @@ import (
 
 // A key is one row of the table that every file is checked against before anything is merged.
 type key struct {
-	// name is dotted. NAME stands for a provider or server of the user's choosing.
+	// name is dotted. NAME stands for a provider, server or skill of the user's choosing.
 	name   string
 	kind   kind
 	traits trait
@@ -67,6 +67,7 @@ var table = slices.Concat([]key{
 	{"goals.checkTimeoutSeconds", whole{1, week, false}, 0, int64(1800)},
 
 	{keySkills, listOf{skillName}, union | shared, []string{}},
+	{skillOptions + anyName, object{}, 0, nil},
 
 	{keyApprovalMode, approvalModes, restricted, "default"},
 	{keyWritable, listOf{folder}, restricted, nil},
@@ -96,6 +97,9 @@ func named(group string) bool {
 func pattern(path []string) string {
 	if len(path) > 1 && named(path[0]) {
 		path = append([]string{path[0], anyName}, path[2:]...)
+	}
+	if len(path) > 2 && inSkillOptions(path) {
+		path = append([]string{path[0], path[1], anyName}, path[3:]...)
 	}
 	return strings.Join(path, ".")
 }

@@ -32,7 +32,7 @@ func (s *Settings) List() []Entry {
 	}
 	for _, k := range table {
 		switch _, name, _ := split(k.name); {
-		case name == anyName:
+		case name == anyName, k.name == skillOptions+anyName:
 		case models[k.name] != "":
 			add(k.name, models[k.name])
 		case k.is(union):
@@ -43,7 +43,7 @@ func (s *Settings) List() []Entry {
 	}
 	for _, key := range s.merged.Keys() {
 		_, name, field := split(key)
-		if name == "" {
+		if name == "" && !strings.HasPrefix(key, skillOptions) {
 			continue
 		}
 		value := show(field, s.merged.Get(key))

@@ -27,7 +27,7 @@ return {
     -- glob would miss a file that git ignores.
     local exists, why = ctx.tool("read_file", { file_path = "AGENTS.md", limit = 1 })
     if not exists then
-      assert(why:find("no such file", 1, true), why)
+      if not why:find("no such file", 1, true) then return nil, why end
       return PROMPT:format(CREATE)
     end
     if args == "" then

@@ -21,11 +21,14 @@ return {
   ---@param ctx qed.Context
   ---@param focus string
   run = function(ctx, focus)
-    local changes = assert(ctx.tool("run_shell_command", { command = CHANGES }))
-    assert(changes.exit_code == 0, "git could not list the changes: " .. changes.output)
+    local changes, denial = ctx.tool("run_shell_command", { command = CHANGES })
+    if not changes then return nil, denial end
+    if changes.exit_code ~= 0 then return nil, "git could not list the changes: " .. changes.output end
     -- Any change has a line of status.
     if not ("\n" .. changes.output):find("\n[ %u?][ %u?] ") then return ctx.print("There are no changes to review.") end
     local asked = focus == "" and "" or "The user asks you to focus on: " .. focus .. "\n"
-    ctx.print((assert(ctx.model(PROMPT .. asked .. "\n" .. changes.output, { tools = { "read_file", "glob", "grep_search" } }))))
+    local review, failure = ctx.model(PROMPT .. asked .. "\n" .. changes.output, { tools = { "read_file", "glob", "grep_search" } })
+    if not review then return nil, failure end
+    ctx.print(review)
   end,
 }

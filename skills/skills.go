@@ -3,8 +3,9 @@ package skills
 
 import "embed"
 
-// Files are the skills, as NAME.lua. Each ends with `return {` at the start of a line, and gives description,
-// argument_hint and tools there as literals, before run: that much is read at every start.
+// Files are the skills, as NAME.lua, with any modules and tests in a folder NAME. A skill loads its modules as
+// require("bundled.NAME.MODULE"). It ends with `return {` at the start of a line, and gives its other fields there as
+// literals, before its functions: that much is read at every start.
 //
-//go:embed *.lua
+//go:embed *.lua */*.lua
 var Files embed.FS

@@ -113,15 +113,22 @@ type encoder struct {
 	open []*lua.LTable
 }
 
-// encode writes fields in the order that they were set. It raises for a value that JSON cannot hold.
+// encode is marshal for a function that Lua has called. It raises for a value that JSON cannot hold.
 func encode(l *lua.LState, v lua.LValue, rule emptyRule) json.RawMessage {
+	data, err := marshal(l, v, rule)
+	if err != nil {
+		l.RaiseError("cannot encode as JSON: %v", err)
+	}
+	return data
+}
+
+// marshal writes fields in the order that they were set.
+func marshal(l *lua.LState, v lua.LValue, rule emptyRule) (json.RawMessage, error) {
 	e := &encoder{l: l, isList: rule}
 	e.scalars = json.NewEncoder(e)
 	e.scalars.SetEscapeHTML(false)
-	if err := e.value(v, ""); err != nil {
-		l.RaiseError("cannot encode as JSON: %v", err)
-	}
-	return e.Bytes()
+	err := e.value(v, "")
+	return e.Bytes(), err
 }
 
 func (e *encoder) value(v lua.LValue, field string) error {

@@ -55,8 +55,10 @@ func (w *worker) watch() {
 		case !w.running:
 		case w.exceeded.Load() != nil:
 			waited++
-			if line := w.library.Load(); line > 0 || waited > patience {
-				w.quit(int(line))
+			if place := w.library.Load(); place != nil {
+				w.quit(*place)
+			} else if waited > patience {
+				w.quit(wire.Place{})
 			}
 		case memory[0].Value.Uint64()+memory[1].Value.Uint64() > maxMemory:
 			w.exceeded.Store(new(wire.OutOfMemory))
@@ -72,8 +74,8 @@ func (w *worker) watch() {
 }
 
 // quit reports the limit that was passed and exits, which no pcall can catch. The caller holds mu.
-func (w *worker) quit(line int) {
-	_ = w.out.Encode(wire.Report{Fault: &wire.Fault{Line: line, Reason: *w.exceeded.Load()}, Last: true})
+func (w *worker) quit(place wire.Place) {
+	_ = w.out.Encode(wire.Report{Fault: &wire.Fault{Place: place, Reason: *w.exceeded.Load()}, Last: true})
 	os.Exit(1)
 }
 
@@ -81,7 +83,7 @@ func (w *worker) quit(line int) {
 func (w *worker) quitIfExceeded() {
 	if w.exceeded.Load() != nil {
 		w.mu.Lock()
-		w.quit(w.line())
+		w.quit(w.place())
 	}
 }
 

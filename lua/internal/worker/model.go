@@ -17,7 +17,7 @@ var schemaPrompt string
 
 // model is ctx.model. Replies are validated here, under the limits, because a schema can recurse without end.
 func (w *worker) model(l *lua.LState) int {
-	call := wire.Report{Call: "model", Text: text(l), Line: w.line()}
+	call := wire.Report{Call: "model", Text: text(l)}
 	opts := l.OptTable(2, l.NewTable())
 	opts.ForEach(func(key, _ lua.LValue) {
 		if key != lua.LString("schema") && key != lua.LString("tools") {
@@ -75,15 +75,22 @@ func validated(schema *jsonschema.Resolved, text string) (map[string]any, error)
 	if err := json.Unmarshal(data, &object); err != nil {
 		return nil, fmt.Errorf("the reply's JSON object is broken: %w", err)
 	}
-	// A schema may ask for a null. Otherwise a null field counts as the script will see it: absent.
-	if schema.Validate(object) == nil {
-		return object, nil
-	}
-	dropNulls(object)
-	if err := schema.Validate(object); err != nil {
-		return nil, fmt.Errorf("the reply does not fit the schema: %.2000s", err.Error())
+	if err := fits(schema, object); err != nil {
+		return nil, fmt.Errorf("the reply does not fit the schema: %w", err)
 	}
 	return object, nil
+}
+
+// fits validates a value. A schema may ask for a null; otherwise a null field counts as the script will see it, which is absent.
+func fits(schema *jsonschema.Resolved, value any) error {
+	if schema.Validate(value) == nil {
+		return nil
+	}
+	dropNulls(value)
+	if err := schema.Validate(value); err != nil {
+		return fmt.Errorf("%.2000s", err.Error())
+	}
+	return nil
 }
 
 func dropNulls(v any) {

@@ -62,10 +62,10 @@ func (w *worker) newState() *lua.LState {
 	return l
 }
 
-// tracked makes f leave its caller's line where the watch can read it.
+// tracked makes f leave its caller's place where the watch can read it.
 func (w *worker) tracked(f lua.LGFunction) lua.LGFunction {
 	return func(l *lua.LState) int {
-		defer w.library.Store(w.library.Swap(int64(w.line())))
+		defer w.library.Store(w.library.Swap(new(w.place())))
 		return f(l)
 	}
 }

@@ -16,10 +16,12 @@ import (
 
 type worker struct {
 	orders chan wire.Order
+	// kept holds the scripts that stay loaded between jobs, by path.
+	kept map[string]*script
 	// threads are the skill's own and one for each pcall under way, innermost last.
 	threads []*lua.LState
-	// library is the line that called the library function now running, or 0.
-	library atomic.Int64
+	// library is the place that called the library function now running, or nil.
+	library atomic.Pointer[wire.Place]
 	// exceeded is set once, when a limit is passed.
 	exceeded atomic.Pointer[string]
 
@@ -40,12 +42,17 @@ func Serve() error {
 	}
 	// Setting t[n] fills the array part up to n. Indexes beyond this go to the hash part.
 	lua.MaxArrayIndex = 1 << 22
-	w := &worker{orders: make(chan wire.Order), out: json.NewEncoder(os.Stdout), ticker: time.NewTicker(tick)}
+	w := &worker{
+		orders: make(chan wire.Order),
+		kept:   map[string]*script{},
+		out:    json.NewEncoder(os.Stdout),
+		ticker: time.NewTicker(tick),
+	}
 	w.out.SetEscapeHTML(false)
 	go w.watch()
 	go func() {
 		for order := range w.orders {
-			w.report(w.do(order.Job))
+			w.doAll(order)
 		}
 	}()
 	for in := json.NewDecoder(os.Stdin); ; {
@@ -62,7 +69,7 @@ func (w *worker) report(r wire.Report) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.exceeded.Load() != nil {
-		w.quit(w.line())
+		w.quit(w.place())
 	}
 	w.running = false
 	w.ticker.Stop()
@@ -71,6 +78,7 @@ func (w *worker) report(r wire.Report) {
 
 // exchange sends r and waits for the host.
 func (w *worker) exchange(r wire.Report) wire.Order {
+	r.Place = w.place()
 	w.report(r)
 	order := <-w.orders
 	w.mu.Lock()
@@ -80,18 +88,18 @@ func (w *worker) exchange(r wire.Report) wire.Order {
 	return order
 }
 
-// line returns the line of the skill that is running, or 0. Only the goroutine that runs Lua may call it.
-func (w *worker) line() int {
+// place returns the line of Lua that is running, if any. Only the goroutine that runs Lua may call it.
+func (w *worker) place() wire.Place {
 	for i := len(w.threads) - 1; i >= 0; i-- {
 		for level := 0; ; level++ {
 			frame, ok := w.threads[i].GetStack(level)
 			if !ok {
 				break
 			}
-			if _, err := w.threads[i].GetInfo("l", frame, lua.LNil); err == nil && frame.CurrentLine > 0 {
-				return frame.CurrentLine
+			if _, err := w.threads[i].GetInfo("Sl", frame, lua.LNil); err == nil && frame.CurrentLine > 0 {
+				return wire.Place{File: frame.Source, Line: frame.CurrentLine}
 			}
 		}
 	}
-	return 0
+	return wire.Place{}
 }

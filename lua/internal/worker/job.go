@@ -1,0 +1,138 @@
+package worker
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	lua "github.com/yuin/gopher-lua"
+
+	"github.com/qed/qed/lua/internal/wire"
+)
+
+// doAll does an order's jobs, and reports the end of each.
+func (w *worker) doAll(order wire.Order) {
+	arguments := make([]any, len(order.Arguments))
+	for i, data := range order.Arguments {
+		_ = json.Unmarshal(data, &arguments[i]) // It has just been read as JSON, within the order.
+	}
+	for _, job := range order.Jobs {
+		r := w.do(job, arguments)
+		w.report(r)
+		if wire.Refuses(job.Entry, r.Text, r.Fault != nil) {
+			return
+		}
+	}
+}
+
+func (w *worker) do(job wire.Job, arguments []any) wire.Report {
+	s, fault := w.open(job)
+	if fault != nil {
+		return wire.Report{Fault: fault}
+	}
+	switch job.Entry {
+	case "":
+		meta, fault := s.describe()
+		return wire.Report{Meta: meta, Fault: fault}
+	case wire.ListTests:
+		return s.listTests()
+	case wire.Test:
+		w.allow(maxCPU)
+		return w.runTest(s, job.Member)
+	}
+	w.allow(maxCPU)
+	return w.callEntry(s, job, arguments)
+}
+
+// open loads the job's script, or finds it among those that were kept.
+func (w *worker) open(job wire.Job) (*script, *wire.Fault) {
+	if job.Script == nil {
+		s := w.kept[job.Path]
+		w.threads = []*lua.LState{s.l}
+		return s, s.fault
+	}
+	w.allow(maxLoadCPU)
+	s := load(w.newState(), job.Path, job.Script)
+	if job.Keep {
+		w.kept[job.Path] = s
+	}
+	return s, s.fault
+}
+
+// callEntry calls a function of a skill with a ctx and the arguments.
+func (w *worker) callEntry(s *script, job wire.Job, arguments []any) wire.Report {
+	l := s.l
+	entry, fault := s.entry(job, arguments)
+	if fault != nil {
+		return wire.Report{Fault: fault}
+	}
+	if s.ctx == nil {
+		s.ctx = w.newCtx(l)
+		s.ctx.RawSetString("options", optionsTable(l, s.table.RawGetString("options"), s.Options))
+	}
+	state := stateTable(l, job.State)
+	before, _ := encodeState(l, state) // It was encoded in this way before it was stored.
+	s.ctx.RawSetString("state", state)
+
+	defer l.SetTop(0)
+	l.Push(entry)
+	l.Push(s.ctx)
+	for _, argument := range arguments {
+		l.Push(toLua(l, argument))
+	}
+	if err := l.PCall(1+len(arguments), 2, nil); err != nil {
+		return wire.Report{Fault: s.explain(err)}
+	}
+
+	first, second := l.Get(-2), l.Get(-1)
+	after, err := encodeState(l, s.ctx.RawGetString("state"))
+	if err != nil {
+		return wire.Report{Fault: faultf(s.definition(entry), "ctx.state cannot be kept: %v", err)}
+	}
+	r := wire.Report{State: changedFields(before, after)}
+	if first == lua.LNil && second != lua.LNil && (job.Entry == wire.Run || job.Entry == wire.Provides) {
+		r.Fault = expectedFault(second.String())
+	} else if r.Text, err = result(l, job.Entry, first, second); err != nil {
+		r.Fault = faultf(s.definition(entry), "%s %v", job.Entry+strings.TrimSuffix("."+job.Member, "."), err)
+	}
+	return r
+}
+
+// entry finds the function that a job names.
+func (s *script) entry(job wire.Job, arguments []any) (*lua.LFunction, *wire.Fault) {
+	if job.Entry == wire.Provides {
+		return s.providedFunction(job.Member, arguments[0])
+	}
+	entry, ok := s.table.RawGetString(job.Entry).(*lua.LFunction)
+	if !ok {
+		return nil, faultf(wire.Place{}, "the skill has no %s function", job.Entry)
+	}
+	return entry, nil
+}
+
+// result reads what an entry returned. It is strict with a hook that can refuse, where false or "" could mean either answer.
+func result(l *lua.LState, entry string, first, second lua.LValue) (string, error) {
+	text, isText := first.(lua.LString)
+	canRefuse := entry == wire.OnComplete || entry == wire.BeforeTool
+	givesContext := entry == wire.OnStart || entry == wire.AfterTool
+	switch {
+	case first == lua.LNil && second != lua.LNil:
+		return "", fmt.Errorf("failed: %.2000s", second.String())
+	case first == lua.LNil, entry == wire.OnStop, first == lua.LFalse && givesContext:
+		return "", nil
+	case !isText && entry == wire.Provides:
+		data, err := marshal(l, first, alwaysList)
+		if err != nil {
+			return "", fmt.Errorf("returned what JSON cannot hold: %w", err)
+		}
+		return string(data), nil
+	case !isText:
+		return "", fmt.Errorf("returned a %s; it must return a string or nothing", first.Type())
+	case len(text) > maxText:
+		return "", errors.New("returned more than the limit of 8 MiB")
+	case canRefuse && strings.TrimSpace(string(text)) == "":
+		return "", errors.New("returned an empty string; return a reason to refuse, or nothing")
+	}
+	return string(text), nil
+}
