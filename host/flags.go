@@ -9,6 +9,7 @@ import (
 
 	"github.com/qed/qed/host/internal/headless"
 	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/worktree"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
@@ -64,7 +65,7 @@ func (f *flags) load(workspace string) (*settings.Settings, error) {
 		Installed: plugins.Installed, ProjectOf: worktree.ProjectOf,
 	})
 	if err != nil {
-		return nil, headless.UsageError{Err: err}
+		return nil, refusal.Of(err)
 	}
 	return s, nil
 }

@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/qed/qed/host/internal/command"
 	"github.com/qed/qed/host/internal/headless"
+	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/repl"
 	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/plugins"
@@ -60,10 +62,10 @@ func (f *flags) wire(workspace string) (session.Options, error) {
 	warn(s)
 	// The plugin starts while the input and the journal are read.
 	pool := plugins.NewPool(s)
-	if s.Model != (settings.Model{}) && !session.ReadsOnly(f.prompt) {
+	if s.Model != (settings.Model{}) && !command.ReadsOnly(f.prompt) {
 		pool.Warm(s.Model.Provider)
 	}
-	return session.Options{Settings: s, Reload: reload, Pool: pool, Continue: f.latest, Resume: f.resume}, nil
+	return session.Options{Options: project.Options{Settings: s, Reload: reload, Pool: pool}, Continue: f.latest, Resume: f.resume}, nil
 }
 
 func runHeadless(o session.Options, h headless.Options) error {

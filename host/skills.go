@@ -10,7 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/qed/qed/host/internal/plain"
-	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/lua"
 )
 
@@ -23,7 +23,7 @@ func skillsCommand() *cobra.Command {
 				return err
 			}
 			warn(s)
-			return use(session.Skills(s), args)
+			return use(lua.Discover(s, project.Reserved), args)
 		}
 	}
 	list := &cobra.Command{

@@ -11,10 +11,11 @@ import (
 
 	"github.com/qed/qed/host/internal/headless"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 func usagef(format string, args ...any) error {
-	return headless.UsageError{Err: fmt.Errorf(format, args...)}
+	return refusal.New(format, args...)
 }
 
 func noArguments(cmd *cobra.Command, args []string) error {

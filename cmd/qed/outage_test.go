@@ -42,7 +42,8 @@ func TestAFullDiskAtAnyPointStopsTheGoalAndSaysWhy(t *testing.T) {
 	m.model.Script("worker run 'echo " + padding + "' complete " + padding + " always\nverifier accept " + padding + " always")
 	sh, err := exec.LookPath("sh")
 	must(t, err)
-	for blocks := 3; blocks < 100; blocks++ {
+	// The first blocks hold the typed line and the Goal, without which there is nothing to resume.
+	for blocks := 4; blocks < 100; blocks++ {
 		must(t, os.RemoveAll(m.qedHome))
 		m.model.Fresh()
 		cmd := m.command("--trust", "-y", "-p", "/goal --check 'echo "+padding+"' tidy up")

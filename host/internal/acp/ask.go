@@ -5,13 +5,15 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/person"
 	"github.com/qed/qed/host/internal/plain"
-	"github.com/qed/qed/host/internal/session"
 )
 
 func option(kind sdk.PermissionOptionKind, name string) sdk.PermissionOption {
@@ -30,7 +32,7 @@ func (t *thread) choose(ctx context.Context, call sdk.ToolCallUpdate, options ..
 		if fault != nil && fault.Code == methodNotFound {
 			t.agent.cannotAsk.Store(true)
 		}
-		return "", session.ErrUnattended
+		return "", person.ErrUnattended
 	case response.Outcome.Selected == nil:
 		// The session/cancel that goes with this outcome may come after it, and too late to save a model call.
 		t.interrupt(cancelled)
@@ -43,9 +45,28 @@ func (t *thread) choose(ctx context.Context, call sdk.ToolCallUpdate, options ..
 	return chosen, nil
 }
 
-func (t *thread) permit(ctx context.Context, p session.Permission) (session.Consent, error) {
-	var id sdk.ToolCallId
-	t.between(func() { id = t.calls[callKey{p.Call.By, p.Call.ID}] })
+// ask puts a dialog to the client. The request waits on a goroutine of its own, which stopAsking waits for,
+// so that the client hears how the request ended before it hears what followed from that.
+func (t *thread) ask(d event.Dialog) {
+	ctx, cancel := context.WithCancel(context.Background())
+	request := func() (event.Consent, error) { return t.approve(ctx, *d.Proposal) }
+	if p := d.Permission; p != nil {
+		id := t.calls[callKey{p.Call.By, p.Call.ID}]
+		request = func() (event.Consent, error) { return t.permit(ctx, id, *p) }
+	}
+	var asking sync.WaitGroup
+	asking.Go(func() {
+		consent, err := request()
+		// It fails only if the dialog has been withdrawn.
+		_ = t.session.Answer(event.Answer{Dialog: d.ID, Consent: consent, Unattended: errors.Is(err, person.ErrUnattended)})
+	})
+	t.stopAsking = func() {
+		cancel()
+		asking.Wait()
+	}
+}
+
+func (t *thread) permit(ctx context.Context, id sdk.ToolCallId, p event.Permission) (event.Consent, error) {
 	// A title is one short line, and the user must see all that they allow.
 	content := []sdk.ToolCallContent{text(escaped("qed asks because " + p.Reason + "."))}
 	switch {
@@ -64,34 +85,30 @@ func (t *thread) permit(ctx context.Context, p session.Permission) (session.Cons
 		ToolCallId: id, Title: sdk.PatchSet(title(p.Call)), Kind: sdk.PatchSet(kind(p.Call)), RawInput: sdk.PatchSet(p.Call.Args),
 		Status: sdk.PatchSet(sdk.ToolCallStatusPending), Content: sdk.PatchSet(content),
 	}, append(options, option(sdk.PermissionOptionKindRejectOnce, "Reject"))...)
-	if errors.Is(err, session.ErrUnattended) {
-		t.between(func() {
-			t.remark("The editor could not ask for permission. An allow rule or another /approval-mode lets the call run.")
-		})
+	if errors.Is(err, person.ErrUnattended) {
+		t.send(paragraph("> The editor could not ask for permission. An allow rule or another /approval-mode lets the call run."))
 	}
 	if err != nil || chosen == sdk.PermissionOptionKindRejectOnce {
-		return session.Refuse, err
+		return event.Refuse, err
 	}
 	t.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
 	if chosen == sdk.PermissionOptionKindAllowAlways {
-		return session.AllowAlways, nil
+		return event.AllowAlways, nil
 	}
-	return session.AllowOnce, nil
+	return event.AllowOnce, nil
 }
 
 // approve makes up a call, because a permission request must be about one and a skill's proposal has none.
-func (t *thread) approve(ctx context.Context, card goal.Card) (bool, error) {
+func (t *thread) approve(ctx context.Context, card goal.Card) (event.Consent, error) {
 	const question = "Set this Goal and start on it?"
 	id, content := newCallID(), []sdk.ToolCallContent{text(cardText(card))}
-	t.between(func() {
-		t.send(sdk.StartToolCall(id, question, sdk.WithStartKind(sdk.ToolKindOther), sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartContent(content)))
-	})
+	t.send(sdk.StartToolCall(id, question, sdk.WithStartKind(sdk.ToolKindOther), sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartContent(content)))
 	chosen, err := t.choose(ctx, sdk.ToolCallUpdate{ToolCallId: id, Title: sdk.PatchSet(question), Content: sdk.PatchSet(content)},
 		option(sdk.PermissionOptionKindAllowOnce, "Set the Goal"), option(sdk.PermissionOptionKindRejectOnce, "Decline"))
-	yes, status := chosen == sdk.PermissionOptionKindAllowOnce, sdk.ToolCallStatusFailed
-	if yes {
-		status = sdk.ToolCallStatusCompleted
+	consent, status := event.Refuse, sdk.ToolCallStatusFailed
+	if chosen == sdk.PermissionOptionKindAllowOnce {
+		consent, status = event.AllowOnce, sdk.ToolCallStatusCompleted
 	}
 	t.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(status)))
-	return yes, err
+	return consent, err
 }

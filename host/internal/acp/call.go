@@ -11,9 +11,9 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/plain"
-	"github.com/qed/qed/host/internal/session"
 )
 
 const titleChars = 200
@@ -24,7 +24,7 @@ func newCallID() sdk.ToolCallId { return sdk.ToolCallId(rand.Text()) }
 
 func text(markdown string) sdk.ToolCallContent { return sdk.ToolContent(sdk.TextBlock(markdown)) }
 
-func title(c session.ToolStarted) string {
+func title(c event.ToolStarted) string {
 	line := c.Name + " " + c.Title
 	if c.Kind == permit.Command {
 		line = c.Title
@@ -35,7 +35,7 @@ func title(c session.ToolStarted) string {
 	return plain.Line(strings.TrimSpace(line), titleChars)
 }
 
-func kind(c session.ToolStarted) sdk.ToolKind {
+func kind(c event.ToolStarted) sdk.ToolKind {
 	switch {
 	case c.Name == "glob" || c.Name == "grep_search":
 		return sdk.ToolKindSearch
@@ -50,7 +50,7 @@ func kind(c session.ToolStarted) sdk.ToolKind {
 }
 
 // file is the absolute path that a file tool works on, or empty.
-func (t *thread) file(c session.ToolStarted) string {
+func (t *thread) file(c event.ToolStarted) string {
 	var args struct {
 		Path string `json:"file_path"`
 	}
@@ -64,7 +64,7 @@ func (t *thread) file(c session.ToolStarted) string {
 	return filepath.Join(t.workspace, c.Title)
 }
 
-func (t *thread) started(c session.ToolStarted) {
+func (t *thread) started(c event.ToolStarted) {
 	call := &sdk.SessionUpdateToolCall{
 		ToolCallId: newCallID(), Title: title(c), Kind: kind(c), Status: sdk.ToolCallStatusInProgress, RawInput: c.Args,
 	}
@@ -75,11 +75,11 @@ func (t *thread) started(c session.ToolStarted) {
 	t.send(sdk.SessionUpdate{ToolCall: call})
 }
 
-func (t *thread) ended(e session.ToolEnded) {
+func (t *thread) ended(e event.ToolEnded) {
 	status, output := sdk.ToolCallStatusCompleted, cmp.Or(e.Output, "(no output)")
 	if e.ExitCode != nil && *e.ExitCode != 0 {
 		status, output = sdk.ToolCallStatusFailed, fmt.Sprintf("%s\nexit %d", strings.TrimSuffix(output, "\n"), *e.ExitCode)
-	} else if e.IsError || e.Denied || e.TimedOut {
+	} else if e.Failed() {
 		status = sdk.ToolCallStatusFailed
 	}
 	content := []sdk.ToolCallContent{text(fenced("", plain.Safe(output)))}

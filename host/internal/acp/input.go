@@ -6,12 +6,12 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/qed/qed/host/internal/goal"
-	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/command"
+	"github.com/qed/qed/host/internal/event"
 )
 
 // input reads a prompt. A resource is named where it stands in the sentence, and its content is never read as a command.
-func input(blocks []sdk.ContentBlock) (session.Input, error) {
+func input(blocks []sdk.ContentBlock) (event.Input, error) {
 	var typed, named strings.Builder
 	var attached, leading []string
 	for _, b := range blocks {
@@ -28,7 +28,7 @@ func input(blocks []sdk.ContentBlock) (session.Input, error) {
 			name = r.Uri
 			attached = append(attached, r.Uri+":\n"+r.Text)
 		default:
-			return session.Input{}, invalid("qed reads only text: send the prompt again without its image, audio or binary file")
+			return event.Input{}, invalid("qed reads only text: send the prompt again without its image, audio or binary file")
 		}
 		// At the start, a name would hide a command.
 		if strings.TrimSpace(typed.String()) == "" {
@@ -37,21 +37,11 @@ func input(blocks []sdk.ContentBlock) (session.Input, error) {
 			named.WriteString(" " + name + " ")
 		}
 	}
-	in := session.Input{Text: typed.String(), Attachment: strings.Join(attached, "\n\n")}
-	if isProse(in.Text) {
+	in := event.Input{Text: typed.String(), Attachment: strings.Join(attached, "\n\n")}
+	if command.TakesWords(in.Text) {
 		in.Text = named.String() + strings.Join(leading, "")
 	}
 	return in, nil
-}
-
-// isProse is false where one more word would change what a command does, as it makes an objective of `/goal status`.
-func isProse(text string) bool {
-	text = strings.ToLower(strings.TrimSpace(text))
-	if args, ok := strings.CutPrefix(text, "/goal "); ok {
-		line, err := goal.Parse(args)
-		return err != nil || line.Verb == goal.VerbSet || line.Verb == goal.VerbEdit
-	}
-	return text != "/goal" && !strings.HasPrefix(text, "!")
 }
 
 // mention writes a link to a file as a user would, so that the session attaches it under the usual rules.

@@ -3,20 +3,20 @@ package acp
 import (
 	"strings"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
-	"github.com/qed/qed/host/internal/session"
 )
 
 // Editors read every text as Markdown, so whatever is not must be quoted.
 
-func rendered(o session.Output) string {
+func rendered(o event.Output) string {
 	switch {
 	case o.Card != nil:
 		return cardText(*o.Card)
-	case o.Format == session.Markdown:
+	case o.Format == event.Markdown:
 		return plain.Safe(o.Text)
-	case o.Format == session.Patch:
+	case o.Format == event.Patch:
 		return fenced("diff", o.Text)
 	}
 	return fenced("", plain.Safe(o.Text))

@@ -12,9 +12,10 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/permit"
-	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/settings"
 )
 
@@ -60,7 +61,7 @@ func call[T any, P interface {
 	if fault, ok := errors.AsType[*sdk.RequestError](err); ok {
 		return nil, fault
 	}
-	if session.IsUsage(err) {
+	if refusal.Is(err) {
 		return nil, invalid("%v", err)
 	}
 	return nil, sdk.NewRequestError(internalError, err.Error(), nil)
@@ -91,8 +92,8 @@ func (a *agent) newSession(p *sdk.NewSessionRequest) (any, error) {
 	return sdk.NewSessionResponse{SessionId: t.id, Modes: modes(t.mode), Meta: t.goalMeta()}, nil
 }
 
-// replayed is as many messages as a session keeps for the purpose.
-const replayed = 100
+// replayed is how many of the last entries of its transcript a loaded session shows again.
+const replayed = 2000
 
 // loadSession starts no work: an editor expects none outside a prompt, and offers no way to stop it.
 func (a *agent) loadSession(p *sdk.LoadSessionRequest) (any, error) {
@@ -103,7 +104,11 @@ func (a *agent) loadSession(p *sdk.LoadSessionRequest) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.replay(t.session.Recap(replayed))
+	// A session that was open already had stored nothing, and its events are being relayed.
+	if t == a.opened {
+		first := <-t.session.Events()
+		t.replay(first.(event.Earlier))
+	}
 	return sdk.LoadSessionResponse{Modes: modes(t.mode), Meta: t.goalMeta()}, nil
 }
 
@@ -126,8 +131,8 @@ func (a *agent) open(id sdk.SessionId, cwd string, servers []sdk.McpServer) (*th
 		a.drop(old)
 	}
 	var skipped []string
-	o.Resume = string(id)
-	o.MCPServers, skipped = mcpServers(servers)
+	o.Resume, o.Replay = string(id), replayed
+	o.EditorServers, skipped = mcpServers(servers)
 	t, err := newThread(a, o)
 	if err != nil {
 		o.Pool.Close()

@@ -9,9 +9,9 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
-	"github.com/qed/qed/host/internal/session"
 )
 
 func (t *thread) send(u sdk.SessionUpdate) {
@@ -19,9 +19,13 @@ func (t *thread) send(u sdk.SessionUpdate) {
 	_ = t.agent.conn.SendNotification(context.Background(), sdk.ClientMethodSessionUpdate, sdk.SessionNotification{SessionId: t.id, Update: u})
 }
 
+func paragraph(markdown string) sdk.SessionUpdate {
+	return sdk.UpdateAgentMessageText("\n\n" + markdown + "\n\n")
+}
+
 // say gives qed's own words a paragraph to themselves.
 func (t *thread) say(markdown string) {
-	t.send(sdk.UpdateAgentMessageText("\n\n" + markdown + "\n\n"))
+	t.send(paragraph(markdown))
 	t.gap = ""
 }
 
@@ -33,57 +37,63 @@ func (t *thread) remark(text string) {
 	}
 }
 
-func (t *thread) show(e session.Event) {
+func (t *thread) show(e event.Event) {
 	switch e := e.(type) {
-	case session.Text:
+	case event.Text:
 		if e.Reasoning {
 			t.send(sdk.UpdateAgentThoughtText(plain.Safe(e.Text)))
 		} else {
 			t.send(sdk.UpdateAgentMessageText(t.gap + plain.Safe(e.Text)))
 		}
 		t.gap = ""
-	case session.Step:
+	case event.Step:
 		t.gap = "\n\n"
-	case session.ToolStarted:
+	case event.ToolStarted:
 		t.started(e)
 		t.gap = ""
-	case session.ToolEnded:
+	case event.ToolEnded:
 		t.ended(e)
-	case session.GoalChanged:
+	case event.GoalChanged:
 		t.showGoal(e)
-	case session.Output:
+	case event.Output:
 		t.say(rendered(e))
 		t.showMode()
-	case session.Said:
+	case event.Said:
 		if e.Queued {
 			t.remark("Queued: " + plain.Line(e.Text, titleChars))
 		}
-	case session.Returned:
-		for _, text := range e.Texts {
-			t.remark("Not sent: " + text)
-		}
-	case session.Waiting:
+	case event.Returned:
+		t.remark("Not sent: " + e.Text)
+	case event.Waiting:
 		t.remark(fmt.Sprintf("%s; starting the answer again in %s.", strings.TrimSuffix(e.Reason, "."), e.Delay.Round(100*time.Millisecond)))
-	case session.Notice:
+	case event.Notice:
 		t.remark(e.Text)
-	case session.Failed:
-		t.remark("Error: " + e.Err.Error())
-	case session.Idle:
+	case event.Failed:
+		t.remark("Error: " + e.Text)
+	case event.Dialog:
+		t.ask(e)
+	case event.DialogClosed:
+		t.stopAsking()
+	case event.Idle:
 		t.gap = ""
 		t.showCommands()
 	}
 }
 
-func (t *thread) replay(recap []session.Event) {
-	for _, e := range recap {
-		if said, ok := e.(session.Said); ok {
-			t.send(sdk.UpdateUserMessageText(said.Text))
-		} else {
+// replay shows a loaded session's transcript, and how its Goal stands now.
+func (t *thread) replay(earlier event.Earlier) {
+	for _, shown := range earlier.Events {
+		switch e := shown.(type) {
+		case event.Said:
+			t.send(sdk.UpdateUserMessageText(e.Text))
+		case event.GoalChanged:
+			t.say(cardText(*e.Card))
+		default:
 			t.show(e)
 		}
 	}
 	if g := t.session.Goal(); g != nil {
-		t.showGoal(session.GoalChanged{Goal: g, Activity: session.Resting, Card: new(g.Card())})
+		t.showGoal(event.GoalChanged{Goal: g, Activity: event.Resting, Card: new(g.Card())})
 		if g.Status == goal.Active {
 			t.remark("The Goal goes on with your next message, or with /goal resume.")
 		}
@@ -92,7 +102,7 @@ func (t *thread) replay(recap []session.Event) {
 
 func (t *thread) goalMeta() sdk.Meta { return sdk.Meta{"goalState": plain.JSON(t.state)} }
 
-func (t *thread) showGoal(e session.GoalChanged) {
+func (t *thread) showGoal(e event.GoalChanged) {
 	t.state = e.State()
 	t.send(sdk.SessionUpdate{SessionInfoUpdate: &sdk.SessionSessionInfoUpdate{Meta: sdk.PatchSet(t.goalMeta())}})
 	if e.Card != nil {

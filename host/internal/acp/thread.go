@@ -2,12 +2,15 @@ package acp
 
 import (
 	"cmp"
+	"context"
 	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/person"
 	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/plugins"
 )
@@ -32,9 +35,11 @@ type thread struct {
 	warnings []string
 	mode     permit.Mode
 	commands []sdk.AvailableCommand
-	state    session.GoalState
+	state    event.GoalState
 	// calls are those that have not ended. A provider may use an id again, so the client gets others.
 	calls map[callKey]sdk.ToolCallId
+	// stopAsking withdraws the permission request of the open dialog.
+	stopAsking context.CancelFunc
 	// gap goes before the model's next words, which an editor would otherwise join to its last.
 	gap string
 	// failure is what broke, unless the model has gone on since.
@@ -43,8 +48,8 @@ type thread struct {
 	mu sync.Mutex
 	// work is nil unless a prompt is open.
 	work *work
-	// marks counts the prompts that relay has not caught up with. An Idle that comes before them is not theirs.
-	marks int
+	// lastInput is the newest prompt. An Idle that does not cover it was sent before it came.
+	lastInput event.InputID
 }
 
 // A work lasts from a prompt until the session is idle. Prompts that come meanwhile share it.
@@ -57,13 +62,13 @@ type work struct {
 
 func newThread(a *agent, o session.Options) (t *thread, err error) {
 	t = &thread{agent: a, pool: o.Pool, errands: make(chan func()), calls: map[callKey]sdk.ToolCallId{}}
-	o.UI = session.UI{Permit: t.permit, Approve: t.approve, Attended: func() bool { return !a.cannotAsk.Load() }}
+	o.Person = person.Abilities{CanPermit: true, CanApprove: true, Attended: func() bool { return !a.cannotAsk.Load() }}
 	if t.session, err = session.Open(o); err != nil {
 		return nil, err
 	}
 	info := t.session.Info()
 	t.id, t.workspace, t.mode = sdk.SessionId(cmp.Or(o.Resume, info.ID)), info.Workspace, info.Mode
-	t.state = session.GoalChanged{Goal: t.session.Goal(), Activity: session.Resting}.State()
+	t.state = event.GoalChanged{Goal: t.session.Goal(), Activity: event.Resting}.State()
 	return t, nil
 }
 
@@ -97,33 +102,29 @@ func (t *thread) between(f func()) {
 	<-done
 }
 
-func (t *thread) submit(in session.Input) *work {
+func (t *thread) submit(in event.Input) *work {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.work == nil {
 		t.work = &work{done: make(chan struct{})}
 	}
-	t.marks++
-	t.session.Submit(in)
-	t.session.Mark()
+	t.lastInput = t.session.Submit(in)
 	return t.work
 }
 
 // follow ends the open prompts when their time has come.
-func (t *thread) follow(e session.Event) {
+func (t *thread) follow(e event.Event) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch e := e.(type) {
-	case session.Marked:
-		t.marks--
-	case session.Failed:
-		if !e.Usage {
-			t.failure = e.Err
+	case event.Failed:
+		if !e.Refused {
+			t.failure = e.Err()
 		}
-	case session.Step:
+	case event.Step:
 		t.failure = nil
-	case session.Idle:
-		if t.marks == 0 {
+	case event.Idle:
+		if e.Through >= t.lastInput {
 			t.answer()
 		}
 	}

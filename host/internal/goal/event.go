@@ -106,6 +106,8 @@ type Judged struct {
 	Reason   string
 	// ByVerifier is false if the host decided, as it does when a check fails.
 	ByVerifier bool
+	// BlamedHooks are those that kept the proposal from being judged.
+	BlamedHooks []string
 }
 
 // A Fault is what a failed checkpoint met.

@@ -64,6 +64,8 @@ type Goal struct {
 	Setup []string `json:"setup,omitempty"`
 	// Hooks are the skills whose on_complete was enabled when the Goal was set.
 	Hooks []string `json:"hooks,omitempty"`
+	// BlamedHooks are the hooks that the user must look at before the Goal, which they paused, can go on.
+	BlamedHooks []string `json:"blamedHooks,omitempty"`
 
 	Status    Status    `json:"status"`
 	Reason    string    `json:"reason,omitempty"`

@@ -107,6 +107,7 @@ func (e Judged) apply(s *State) error {
 		g.countRejection(e.ByVerifier)
 	default:
 		g.pause(VerifierFailed, e.Reason)
+		g.BlamedHooks = e.BlamedHooks
 	}
 	return nil
 }

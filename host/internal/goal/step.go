@@ -103,6 +103,7 @@ func (s *State) finish(ticket Job, rightKind bool) error {
 }
 
 func (g *Goal) enter(status Status, reason string) {
+	g.BlamedHooks = nil
 	g.Status, g.Reason, g.PauseKind, g.LimitKind, g.Obstacle = status, reason, "", "", ""
 }
 

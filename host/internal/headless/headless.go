@@ -14,9 +14,12 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/qed/qed/host/internal/command"
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/receipt"
+	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/session"
 )
 
@@ -36,7 +39,7 @@ var Formats = []Format{Text, JSON, StreamJSON}
 // ParseFormat returns Text beside an error, so that there is a format to report it in.
 func ParseFormat(s string) (Format, error) {
 	if !slices.Contains(Formats, Format(s)) {
-		return Text, UsageError{fmt.Errorf("unknown output format %q; use text, json or stream-json", s)}
+		return Text, refusal.New("unknown output format %q; use text, json or stream-json", s)
 	}
 	return Format(s), nil
 }
@@ -57,8 +60,8 @@ type Options struct {
 
 // A printer writes a run in one format. Only end is sure to be called.
 type printer interface {
-	begin(session.Info)
-	show(session.Event)
+	begin(*session.Session)
+	show(event.Event)
 	end(*outcome)
 }
 
@@ -125,16 +128,15 @@ func (o Options) converse(ctx context.Context, with session.Options, p printer, 
 	if err != nil {
 		return err
 	}
-	with.ReadOnly = session.ReadsOnly(input.Text)
+	with.ReadOnly = command.ReadsOnly(input.Text)
 	s, err := session.Open(with)
 	if err != nil {
 		return err
 	}
-	out.begin(input.Text)
 	if o.Format != Text {
 		s.AwaitServers(ctx) // The first line names the tools.
 	}
-	p.begin(s.Info())
+	p.begin(s)
 	s.Submit(input)
 
 	// The Goal is paused from a goroutine of its own, because this one may be stuck writing to a full pipe.
@@ -159,13 +161,13 @@ func (o Options) converse(ctx context.Context, with session.Options, p printer, 
 	becameIdle := sync.OnceFunc(func() { close(idle) })
 	for e := range s.Events() {
 		switch e := e.(type) {
-		case session.Idle:
+		case event.Idle:
 			becameIdle()
-		case session.Notice:
+		case event.Notice:
 			o.remark(e.Text)
-		case session.Waiting:
+		case event.Waiting:
 			o.remark(fmt.Sprintf("%s; trying again in %s", strings.TrimSuffix(e.Reason, "."), e.Delay.Round(100*time.Millisecond)))
-		case session.Failed:
+		case event.Failed:
 			if out.failure != nil {
 				o.remark(out.failure.Error())
 			}
@@ -179,8 +181,7 @@ func (o Options) converse(ctx context.Context, with session.Options, p printer, 
 }
 
 func pauseFor(cause error) (goal.PauseKind, string) {
-	text := cause.Error()
-	reason := strings.ToUpper(text[:1]) + text[1:] + "."
+	reason := plain.Sentence(cause)
 	if errors.As(cause, new(outOfTime)) {
 		return goal.SessionLimit, reason
 	}

@@ -14,6 +14,8 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
@@ -49,7 +51,7 @@ func scripted(t *testing.T, lists string) session.Options {
 	must(t, err)
 	pool := plugins.NewPool(s)
 	t.Cleanup(pool.Close)
-	return session.Options{Settings: s, Pool: pool}
+	return session.Options{Options: project.Options{Settings: s, Pool: pool}}
 }
 
 func play(ctx context.Context, with session.Options, o Options) (code int, stdout, stderr string) {
@@ -134,7 +136,7 @@ func TestEscapeSequencesStayText(t *testing.T) {
 func TestPatchKeepsItsBytesUnlessATerminalShowsIt(t *testing.T) {
 	for piped, want := range map[bool]string{true: "+a\x1b\r\n", false: "+a^[\n"} {
 		var out strings.Builder
-		(&textPrinter{out: &out, piped: piped}).show(session.Output{Text: "+a\x1b\r\n", Format: session.Patch})
+		(&textPrinter{out: &out, piped: piped}).show(event.Output{Text: "+a\x1b\r\n", Format: event.Patch})
 		if out.String() != want {
 			t.Errorf("piped %t: got %q", piped, &out)
 		}

@@ -15,15 +15,17 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/command"
+	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 // patience is how long a pipe may stay silent. Many callers leave one open that they never write to.
 const patience = 3 * time.Second
 
-func (o Options) input(ctx context.Context) (session.Input, error) {
-	in := session.Input{Text: strings.TrimSpace(o.Prompt)}
-	if o.Stdin != nil && !session.ReadsOnly(in.Text) {
+func (o Options) input(ctx context.Context) (event.Input, error) {
+	in := event.Input{Text: strings.TrimSpace(o.Prompt)}
+	if o.Stdin != nil && !command.ReadsOnly(in.Text) {
 		piped, err := o.piped(ctx, patience)
 		if err != nil {
 			return in, err
@@ -35,7 +37,7 @@ func (o Options) input(ctx context.Context) (session.Input, error) {
 		}
 	}
 	if in.Text == "" {
-		return in, UsageError{errors.New("there is no prompt; give one with -p TEXT or pipe it in, or run qed in a terminal for the REPL")}
+		return in, refusal.New("there is no prompt; give one with -p TEXT or pipe it in, or run qed in a terminal for the REPL")
 	}
 	return in, context.Cause(ctx)
 }
@@ -52,20 +54,20 @@ func (o Options) piped(ctx context.Context, patience time.Duration) (string, err
 		o.remark("waiting for the prompt on stdin")
 	}
 	decoded := transform.NewReader(cancellable{ctx, o.Stdin}, unicode.BOMOverride(transform.Nop))
-	text, err := io.ReadAll(io.LimitReader(decoded, session.MaxPrompt+1))
+	text, err := io.ReadAll(io.LimitReader(decoded, event.MaxPrompt+1))
 	switch {
 	case ctx.Err() != nil:
 		return "", context.Cause(ctx)
 	case err != nil:
-		return "", UsageError{fmt.Errorf("cannot read the piped input: %w", err)}
+		return "", refusal.New("cannot read the piped input: %w", err)
 	case bytes.IndexByte(text, 0) >= 0:
-		return "", UsageError{errors.New("the piped input is not text; pipe UTF-8, or name the file in the prompt")}
-	case len(text) > session.MaxPrompt:
-		return "", UsageError{fmt.Errorf("the piped input is over the limit of %d MiB; save it to a file and name that in the prompt", session.MaxPrompt>>20)}
+		return "", refusal.New("the piped input is not text; pipe UTF-8, or name the file in the prompt")
+	case len(text) > event.MaxPrompt:
+		return "", refusal.New("the piped input is over the limit of %d MiB; save it to a file and name that in the prompt", event.MaxPrompt>>20)
 	case utf8.Valid(text):
 	case strings.TrimSpace(o.Prompt) == "":
 		// A prompt may name files and commands, which must not change. A log with a stray byte is still of use.
-		return "", UsageError{errors.New("the piped prompt is not UTF-8; convert it, as with iconv, or attach it to a prompt given with -p")}
+		return "", refusal.New("the piped prompt is not UTF-8; convert it, as with iconv, or attach it to a prompt given with -p")
 	default:
 		o.remark("the piped input is not UTF-8; \uFFFD stands for the bytes that cannot be read")
 		text = bytes.ToValidUTF8(text, []byte("\uFFFD"))

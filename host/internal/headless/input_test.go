@@ -10,7 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 func fileOf(t *testing.T, content string) *os.File {
@@ -45,7 +46,7 @@ func TestPipedInputReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"BOM and CRLF":     "\ufeff/goal é\r\nb\r\n",
 		"UTF-16":           "\xff\xfe/\x00g\x00o\x00a\x00l\x00 \x00\xe9\x00\r\x00\n\x00b\x00",
 	} {
-		for prompt, want := range map[string]session.Input{
+		for prompt, want := range map[string]event.Input{
 			"":            {Text: "/goal é\nb"},
 			"/goal do it": {Text: "/goal do it", Attachment: "/goal é\nb"},
 		} {
@@ -62,10 +63,10 @@ func TestPipedInputIsRefused(t *testing.T) {
 		"no prompt": " \r\n",
 		"not text":  "\x7fELF\x00\x00",
 		"not UTF-8": "/goal --check 'test ! -f caf\xe9' remove it",
-		"8 MiB":     strings.Repeat("x", session.MaxPrompt+1),
+		"8 MiB":     strings.Repeat("x", event.MaxPrompt+1),
 	} {
 		_, err := Options{Stdin: fileOf(t, content)}.input(t.Context())
-		if !errors.As(err, new(UsageError)) || !strings.Contains(err.Error(), want) {
+		if !refusal.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a usage error with %q", err, want)
 		}
 	}
@@ -80,8 +81,8 @@ func TestAttachedInputThatIsNotUTF8DrawsANotice(t *testing.T) {
 }
 
 func TestPipedInputMayFillTheLimit(t *testing.T) {
-	in, err := Options{Stdin: fileOf(t, strings.Repeat("x", session.MaxPrompt))}.input(t.Context())
-	if err != nil || len(in.Text) != session.MaxPrompt {
+	in, err := Options{Stdin: fileOf(t, strings.Repeat("x", event.MaxPrompt))}.input(t.Context())
+	if err != nil || len(in.Text) != event.MaxPrompt {
 		t.Errorf("got %d bytes, %v", len(in.Text), err)
 	}
 }

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/session"
 )
 
@@ -28,7 +29,8 @@ type header struct {
 	SessionID string `json:"session_id"`
 }
 
-func (p *jsonPrinter) begin(info session.Info) {
+func (p *jsonPrinter) begin(s *session.Session) {
+	info := s.Info()
 	p.id = info.ID
 	p.emit(struct {
 		header
@@ -36,12 +38,12 @@ func (p *jsonPrinter) begin(info session.Info) {
 		Model string   `json:"model"`
 		Tools []string `json:"tools"`
 		Mode  string   `json:"permission_mode"`
-	}{header{"system", "init", p.id}, info.Workspace, info.Model, append([]string{}, info.Tools...), string(info.Mode)})
+	}{header{"system", "init", p.id}, info.Workspace, info.Model, s.ToolNames(), string(info.Mode)})
 }
 
-func (p *jsonPrinter) show(e session.Event) {
+func (p *jsonPrinter) show(e event.Event) {
 	switch e := e.(type) {
-	case session.Step:
+	case event.Step:
 		content := []any{}
 		if e.Text != "" {
 			content = append(content, textBlock{"text", e.Text})
@@ -50,11 +52,11 @@ func (p *jsonPrinter) show(e session.Event) {
 			content = append(content, toolUse{"tool_use", call.ID, call.Name, json.RawMessage(call.Arguments)})
 		}
 		p.message("assistant", content...)
-	case session.ToolEnded:
+	case event.ToolEnded:
 		if e.By == "" {
 			p.message("user", toolResult{"tool_result", e.ID, e.IsError || e.Denied, e.Content})
 		}
-	case session.GoalChanged:
+	case event.GoalChanged:
 		p.emit(struct {
 			header
 			Event goalEvent `json:"event"`
@@ -82,8 +84,8 @@ type toolResult struct {
 }
 
 type goalEvent struct {
-	Type  string            `json:"type"`
-	State session.GoalState `json:"goal_state"`
+	Type  string          `json:"type"`
+	State event.GoalState `json:"goal_state"`
 }
 
 func (p *jsonPrinter) message(role string, content ...any) {
@@ -138,7 +140,7 @@ func (p *jsonPrinter) emit(value any) {
 	if err := encoder.Encode(value); err != nil {
 		panic(err) // Only a call's arguments could fail, and the session promises that they are an object.
 	}
-	line := defuse(b.String())
+	line := plain.SafeJSON(b.String())
 	if p.array {
 		opening := ",\n"
 		if !p.started {
@@ -148,18 +150,4 @@ func (p *jsonPrinter) emit(value any) {
 	}
 	p.started = true
 	fmt.Fprint(p.out, line)
-}
-
-// defuse escapes the characters that JSON allows in a string but a terminal would obey.
-func defuse(line string) string {
-	var b strings.Builder
-	b.Grow(len(line))
-	for _, r := range line {
-		if r >= 0x7f && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			fmt.Fprintf(&b, `\u%04x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }

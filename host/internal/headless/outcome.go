@@ -6,8 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
-	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 const (
@@ -17,18 +18,12 @@ const (
 
 var goalExits = map[goal.Status]int{goal.Complete: 0, goal.Blocked: 3, goal.UsageLimited: 4, goal.Paused: 5}
 
-// A UsageError means that the input was refused, rather than that something broke.
-type UsageError struct{ Err error }
-
-func (e UsageError) Error() string { return e.Err.Error() }
-func (e UsageError) Unwrap() error { return e.Err }
-
 // An outcome is what a run came to.
 type outcome struct {
-	info session.Info
+	info event.Info
 	goal *goal.Goal
-	// resuming means that the input was /goal resume, which may stop at a limit without any work.
-	resuming bool
+	// resumed means that the input resumed the Goal, which may stop at a limit without any work.
+	resumed bool
 	// worked means that the Goal ran.
 	worked bool
 	// answer is the model's last words, or all that a command printed.
@@ -42,35 +37,27 @@ type outcome struct {
 	lost    error
 }
 
-func (o *outcome) begin(input string) {
-	if words := strings.Fields(input); len(words) > 1 && strings.EqualFold(words[0], "/goal") {
-		line, err := goal.Parse(strings.TrimSpace(input)[len(words[0]):])
-		o.resuming = err == nil && line.Verb == goal.VerbResume
-	}
-}
-
-func (o *outcome) note(e session.Event) {
+func (o *outcome) note(e event.Event) {
 	switch e := e.(type) {
-	case session.GoalChanged:
-		o.worked = o.worked || e.Activity != session.Resting
+	case event.GoalChanged:
+		o.resumed = o.resumed || e.Resumed
+		o.worked = o.worked || e.Activity != event.Resting
 		if e.Card != nil && !o.worked {
 			o.printed(e.Card.String())
 		}
-	case session.Step:
+	case event.Step:
 		if e.Text != "" {
 			o.answer.Reset()
 			o.answer.WriteString(e.Text)
 		}
-	case session.Output:
+	case event.Output:
 		o.printed(e.Text)
-	case session.ToolEnded:
-		if e.By == session.ByUser {
+	case event.ToolEnded:
+		if e.By == event.ByUser {
 			o.ranOwn(e)
 		}
-	case session.Failed:
-		if o.failure = e.Err; e.Usage {
-			o.failure = UsageError{e.Err}
-		}
+	case event.Failed:
+		o.failure = e.Err()
 	}
 }
 
@@ -82,7 +69,7 @@ func (o *outcome) printed(text string) {
 }
 
 // ranOwn makes the user's !CMD the run's result. Its exit code is not passed on, as 2 to 5 have meanings of their own.
-func (o *outcome) ranOwn(e session.ToolEnded) {
+func (o *outcome) ranOwn(e event.ToolEnded) {
 	o.answer.WriteString(e.Output)
 	switch {
 	case e.ExitCode == nil:
@@ -94,7 +81,7 @@ func (o *outcome) ranOwn(e session.ToolEnded) {
 
 // goalDecides reports whether the Goal's status is the run's result. One that was only looked at decides nothing.
 func (o *outcome) goalDecides() bool {
-	return o.goal != nil && o.goal.Status != goal.Active && (o.worked || o.resuming && o.failure == nil)
+	return o.goal != nil && o.goal.Status != goal.Active && (o.worked || o.resumed)
 }
 
 // verdict is the exit code, and the error to report, if any.
@@ -111,7 +98,7 @@ func (o *outcome) verdict() (code int, problem error) {
 		return exitError, o.lost
 	case o.goalDecides():
 		return goalExits[o.goal.Status], problem
-	case errors.As(problem, new(UsageError)), session.IsUsage(problem):
+	case refusal.Is(problem):
 		return exitUsage, problem
 	case problem != nil:
 		return exitError, problem

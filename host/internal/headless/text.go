@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/session"
@@ -27,33 +28,33 @@ type textPrinter struct {
 	card *goal.Card
 }
 
-func (*textPrinter) begin(session.Info) {}
+func (*textPrinter) begin(*session.Session) {}
 
-func (p *textPrinter) show(e session.Event) {
+func (p *textPrinter) show(e event.Event) {
 	switch e := e.(type) {
-	case session.Step:
+	case event.Step:
 		write(p.out, e.Text)
-	case session.Output:
-		if e.Format == session.Patch && p.piped {
+	case event.Output:
+		if e.Format == event.Patch && p.piped {
 			// A patch applies only if every byte is kept.
 			fmt.Fprint(p.out, e.Text)
 		} else {
 			write(p.out, e.Text)
 		}
-	case session.ToolStarted:
+	case event.ToolStarted:
 		p.started(e)
-	case session.ToolEnded:
+	case event.ToolEnded:
 		p.ended(e)
-	case session.GoalChanged:
+	case event.GoalChanged:
 		p.changed(e)
 	}
 }
 
-func (p *textPrinter) started(e session.ToolStarted) {
+func (p *textPrinter) started(e event.ToolStarted) {
 	name := e.Name
 	switch e.By {
 	case "":
-	case session.ByCheck:
+	case event.ByCheck:
 		name = "pinned check:"
 	default:
 		name = e.By + ": " + name
@@ -61,8 +62,8 @@ func (p *textPrinter) started(e session.ToolStarted) {
 	write(p.progress, "→ "+plain.Line(name+" "+e.Title, titleWidth))
 }
 
-func (p *textPrinter) ended(e session.ToolEnded) {
-	if e.By == session.ByUser && !e.IsError {
+func (p *textPrinter) ended(e event.ToolEnded) {
+	if e.By == event.ByUser && !e.IsError {
 		write(p.out, e.Output)
 	}
 	switch {
@@ -72,7 +73,7 @@ func (p *textPrinter) ended(e session.ToolEnded) {
 		p.detail("✗ ", "timed out")
 	case e.ExitCode != nil && *e.ExitCode != 0:
 		p.detail("✗ ", fmt.Sprintf("exit %d", *e.ExitCode))
-	case e.By == session.ByCheck:
+	case e.By == event.ByCheck:
 		p.detail("✓ ", "passed")
 	}
 }
@@ -82,9 +83,9 @@ func (p *textPrinter) detail(mark, text string) {
 	write(p.progress, "  "+mark+strings.ReplaceAll(plain.Cut(strings.TrimSpace(text), detailBytes), "\n", "\n    "))
 }
 
-func (p *textPrinter) changed(e session.GoalChanged) {
+func (p *textPrinter) changed(e event.GoalChanged) {
 	judged := p.verifying
-	p.verifying = e.Activity == session.Verifying
+	p.verifying = e.Activity == event.Verifying
 	switch {
 	case e.Card == nil:
 	case e.Goal != nil && e.Goal.Status != goal.Active:

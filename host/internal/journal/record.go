@@ -10,7 +10,8 @@ import (
 )
 
 // Version is the format that this program writes, and the newest that it reads.
-const Version = 1
+// Format 2 only adds to format 1, so a session of format 1 is read, and carried on, as it is.
+const Version = 2
 
 // A Header is a journal's first line.
 type Header struct {
@@ -43,6 +44,8 @@ const (
 	Verdict Kind = "verdict"
 	// Checkpoint is the claims that stand for the evidence so far.
 	Checkpoint Kind = "checkpoint"
+	// Shown holds Events that the user saw and no other record stands for, such as a command and its answer.
+	Shown Kind = "shown"
 )
 
 // A Proof says what a piece of evidence can prove.
@@ -76,6 +79,9 @@ type Record struct {
 	Fold      *Fold      `json:"fold,omitempty"`
 	// Baseline comes with the GoalState record of a set or an edit, so that a Goal is never stored without it.
 	Baseline json.RawMessage `json:"baseline,omitempty"`
+	// Carded marks a GoalState record whose card the user was shown.
+	Carded bool            `json:"carded,omitempty"`
+	Events json.RawMessage `json:"events,omitempty"`
 
 	// Place is where the record lies in the file.
 	Place Place `json:"-"`
@@ -137,6 +143,15 @@ type Outcome struct {
 	IsError  bool   `json:"isError,omitempty"`
 	// Pinned means that the host ran it as one of the Goal's checks.
 	Pinned bool `json:"pinned,omitempty"`
+
+	// The rest is only for showing the call again. Title is empty if it is the Command.
+	Title    string        `json:"title,omitempty"`
+	Kind     int           `json:"effect,omitempty"`
+	By       string        `json:"by,omitempty"`
+	Diff     string        `json:"diff,omitempty"`
+	Denied   bool          `json:"denied,omitempty"`
+	TimedOut bool          `json:"timedOut,omitempty"`
+	Took     time.Duration `json:"took,omitempty"`
 }
 
 // A Judgement is what a Verdict record holds.

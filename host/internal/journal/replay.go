@@ -73,10 +73,10 @@ func (r *Record) parse(line []byte) error {
 	}
 	whole := false
 	switch r.Kind {
-	case User, Prompt, Reset:
+	case User, Prompt, Reset, Shown:
 		whole = true
 	case GoalState:
-		whole = r.Goal == nil || r.Goal.Valid()
+		whole = r.Goal == nil && !r.Carded || r.Goal != nil && r.Goal.Valid()
 	case Assistant:
 		whole = r.Answer != nil
 	case Result:

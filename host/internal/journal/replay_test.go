@@ -130,7 +130,7 @@ func TestDamageIsReportedWithFileAndLineAndNeverOverwritten(t *testing.T) {
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
-	_, err := reopens(t, t.TempDir(), strings.Replace(fixture, `"version":1`, `"version":2`, 1))
+	_, err := reopens(t, t.TempDir(), strings.Replace(fixture, `"version":1`, `"version":3`, 1))
 	if err == nil || !strings.Contains(err.Error(), "upgrade qed") {
 		t.Fatal(err)
 	}

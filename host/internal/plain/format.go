@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Count abbreviates a number of tokens: 999, 1.2k, 30.0m.
@@ -43,4 +44,11 @@ func SafeJSON(line string) string {
 		}
 	}
 	return b.String()
+}
+
+// Sentence words an error as a sentence, with a capital and a full stop.
+func Sentence(err error) string {
+	text := err.Error()
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
 }

@@ -7,11 +7,11 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/repl/editor"
 	"github.com/qed/qed/host/internal/repl/render"
 	"github.com/qed/qed/host/internal/repl/tty"
-	"github.com/qed/qed/host/internal/session"
 )
 
 // armTime is the silence after which a dialog takes keys. Before it they belong to the draft, so that
@@ -31,12 +31,11 @@ type dialog struct {
 	draw func(*render.View)
 	// choices are chosen by their first letters. Without any the answer is typed, to question.
 	choices  []string
-	question session.Question
+	question event.Question
 	// prearmed is for a question that follows an answer: the user is not typing anything else.
-	prearmed  bool
-	abandoned <-chan struct{}
-	// answer has room for the one answer, which is empty if the user declined.
-	answer chan string
+	prearmed bool
+	// answered gets the one answer, which is empty if the user declined.
+	answered func(answer string)
 
 	// typed is the answer so far. With choices it is the start of one, until a key shows it to be part of the draft.
 	typed editor.Draft
@@ -49,17 +48,17 @@ type dialog struct {
 func (d *dialog) armed() bool { return d.silence == nil }
 
 func choice(draw func(*render.View), choices ...string) *dialog {
-	return &dialog{draw: draw, choices: choices, answer: make(chan string, 1)}
+	return &dialog{draw: draw, choices: choices}
 }
 
-func question(q session.Question, n, total int) *dialog {
+func question(q event.Question, n, total int) *dialog {
 	d := choice(func(v *render.View) { v.Question(q, n, total) })
 	d.question, d.prearmed = q, n > 1
 	return d
 }
 
 // labels turns the numbers of options into their labels. Anything else is the user's own words.
-func labels(q session.Question, typed string) string {
+func labels(q event.Question, typed string) string {
 	var chosen []string
 	for _, field := range strings.FieldsFunc(typed, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		n, err := strconv.Atoi(field)
@@ -74,62 +73,61 @@ func labels(q session.Question, typed string) string {
 	return strings.Join(chosen, ", ")
 }
 
-// pose asks from one of the session's goroutines.
-func (r *repl) pose(ctx context.Context, d *dialog) (string, error) {
-	d.abandoned = ctx.Done()
-	for dialogs := r.dialogs; ; {
-		select {
-		case dialogs <- d:
-			dialogs = nil
-		case answer := <-d.answer:
-			return answer, ctx.Err()
-		case <-ctx.Done():
-			return "", ctx.Err()
-		case <-r.gone:
-			return "", context.Canceled
+// await asks a question of the REPL's own, before there is a session.
+func (r *repl) await(ctx context.Context, d *dialog) (answer string, _ error) {
+	d.answered = func(given string) { answer = given }
+	r.present(d)
+	for r.ended == nil && r.dialog == d {
+		r.step(ctx)
+	}
+	return answer, r.ended
+}
+
+// pose presents a dialog of the session's.
+func (r *repl) pose(e event.Dialog) {
+	if r.ended != nil {
+		return
+	}
+	var d *dialog
+	switch p := e.Permission; {
+	case p != nil:
+		d = choice(func(v *render.View) { v.Permission(*p) }, yes, no)
+		if len(p.Always) > 0 {
+			d.choices = []string{yes, always, no}
+		}
+	case e.Proposal != nil:
+		d = choice(func(v *render.View) { v.Proposal(*e.Proposal) }, yes, no)
+	default:
+		r.askNext(e, nil)
+		return
+	}
+	consents := map[string]event.Consent{yes: event.AllowOnce, always: event.AllowAlways}
+	d.answered = func(answer string) { r.answer(event.Answer{Dialog: e.ID, Consent: consents[answer]}) }
+	r.present(d)
+}
+
+// askNext presents the first of e's questions that has no answer yet.
+func (r *repl) askNext(e event.Dialog, answers []string) {
+	n := len(answers)
+	if n == len(e.Questions) {
+		r.answer(event.Answer{Dialog: e.ID, Answers: answers})
+		return
+	}
+	d := question(e.Questions[n], n+1, len(e.Questions))
+	d.answered = func(answer string) {
+		if answer == "" {
+			r.answer(event.Answer{Dialog: e.ID})
+		} else {
+			r.askNext(e, append(answers, answer))
 		}
 	}
+	r.present(d)
 }
 
-// await asks from the REPL's own goroutine.
-func (r *repl) await(ctx context.Context, d *dialog) (string, error) {
-	for r.present(d); r.ended == nil; r.step(ctx) {
-		if r.dialog != d {
-			return <-d.answer, nil
-		}
+func (r *repl) answer(a event.Answer) {
+	if err := r.session.Answer(a); err != nil {
+		r.view.Note(plain.Sentence(err))
 	}
-	return "", r.ended
-}
-
-func (r *repl) permit(ctx context.Context, p session.Permission) (session.Consent, error) {
-	choices := []string{yes, no}
-	if len(p.Always) > 0 {
-		choices = []string{yes, always, no}
-	}
-	answer, err := r.pose(ctx, choice(func(v *render.View) { v.Permission(p) }, choices...))
-	switch {
-	case err == nil && answer == yes:
-		return session.AllowOnce, nil
-	case err == nil && answer == always:
-		return session.AllowAlways, nil
-	}
-	return session.Refuse, err
-}
-
-func (r *repl) approve(ctx context.Context, card goal.Card) (bool, error) {
-	answer, err := r.pose(ctx, choice(func(v *render.View) { v.Proposal(card) }, yes, no))
-	return err == nil && answer == yes, err
-}
-
-func (r *repl) ask(ctx context.Context, questions []session.Question) (answers []string, err error) {
-	for i, q := range questions {
-		answer, err := r.pose(ctx, question(q, i+1, len(questions)))
-		if err != nil || answer == "" {
-			return nil, err
-		}
-		answers = append(answers, answer)
-	}
-	return answers, nil
 }
 
 func (r *repl) present(d *dialog) {
@@ -164,8 +162,9 @@ func (r *repl) reply(answer string) {
 	} else {
 		r.view.Answered(answer)
 	}
-	r.dialog.answer <- answer
+	answered := r.dialog.answered
 	r.dialog, r.menu = nil, nil
+	answered(answer)
 }
 
 // answers reports whether the dialog took the key.

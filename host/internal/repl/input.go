@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/repl/editor"
 	"github.com/qed/qed/host/internal/repl/render"
 	"github.com/qed/qed/host/internal/repl/tty"
-	"github.com/qed/qed/host/internal/session"
 )
 
 // enterPrompt hands the draft to liner. In a terminal where liner cannot edit, the painter keeps it.
@@ -43,7 +43,7 @@ func (r *repl) leavePrompt() {
 
 func (r *repl) press(ctx context.Context, key tty.Key) {
 	chord := r.previous == tty.CtrlX && key.Code == tty.End
-	r.previous = key.Code
+	r.previous, r.returned = key.Code, ""
 	switch {
 	case key.Code == tty.CtrlZ:
 		r.lend(tty.Suspend)
@@ -80,7 +80,7 @@ func (r *repl) edit(d *editor.Draft, key tty.Key) {
 	switch {
 	case key.TooLong:
 		r.leavePrompt()
-		r.view.Note(fmt.Sprintf("That paste is over the limit of %d MiB. Put it in a file and name that instead.", session.MaxPrompt>>20))
+		r.view.Note(fmt.Sprintf("That paste is over the limit of %d MiB. Put it in a file and name that instead.", event.MaxPrompt>>20))
 	case key.Code == tty.Tab:
 	case key.Code != "" && r.prompt != nil:
 		r.prompt.Edit(key.Code)
@@ -127,13 +127,10 @@ func (r *repl) submit(text string) {
 	case r.session == nil:
 		r.early = append(r.early, text)
 	default:
-		// A message that must wait takes its place in the transcript when it runs.
-		if r.atRest() || strings.HasPrefix(text, "/") {
-			r.view.Echo(text)
-		}
 		r.choosing = r.atRest() && isCommand(text, "/model")
 		r.expectWork()
-		r.session.Submit(session.Input{Text: text})
+		r.lastInput = r.session.Submit(event.Input{Text: text})
+		r.submitted[r.lastInput] = true
 	}
 }
 
@@ -148,12 +145,23 @@ func (r *repl) interrupt(key string) {
 	r.session.Interrupt(goal.Interrupted, "You pressed "+key+".")
 }
 
-// giveBack puts messages that will not run ahead of what has been typed since.
-func (r *repl) giveBack(texts []string) {
-	for _, text := range slices.Backward(texts) {
-		if r.draft.String() != "" {
-			r.draft.Before = r.folds.Fold("\n") + r.draft.Before
-		}
-		r.draft.Before = r.folds.Own(text) + r.draft.Before
+// giveBack puts a message of this REPL's that will not run into the draft: after those that were handed back
+// before it, and ahead of what has been typed since.
+func (r *repl) giveBack(e event.Returned) {
+	if !r.submitted[e.Input] {
+		r.view.Note("Not sent: " + e.Text)
+		return
 	}
+	typed, found := strings.CutPrefix(r.draft.Before, r.returned)
+	if !found {
+		r.returned = ""
+	}
+	lineBreak := r.folds.Fold("\n")
+	if r.returned != "" {
+		r.returned += lineBreak
+	} else if r.draft.String() != "" {
+		typed = lineBreak + typed
+	}
+	r.returned += r.folds.Own(e.Text)
+	r.draft.Before = r.returned + typed
 }

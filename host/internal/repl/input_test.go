@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/event"
 )
 
 func TestAPasteIsOneMessage(t *testing.T) {
@@ -33,7 +33,7 @@ func TestAPastePastTheLimitIsRefusedAndTheDraftKept(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, `"worker": []`).start()
 	s.Type("keep")
-	s.Paste(strings.Repeat("x", session.MaxPrompt+1))
+	s.Paste(strings.Repeat("x", event.MaxPrompt+1))
 	s.Wait(`(?s)over the limit of 8 MiB.*^> keep\z`)
 }
 

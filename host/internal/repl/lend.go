@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/repl/editor"
-	"github.com/qed/qed/host/internal/session"
 )
 
 // lend gives the terminal to another program. The session's events wait.
@@ -30,7 +30,7 @@ func (r *repl) compose(ctx context.Context) {
 		d = &r.dialog.typed
 	}
 	r.lend(func() {
-		text, err := editor.Compose(ctx, r.folds.Unfold(d.String()), session.MaxPrompt)
+		text, err := editor.Compose(ctx, r.folds.Unfold(d.String()), event.MaxPrompt)
 		if err != nil {
 			r.view.Note("The draft is unchanged: " + err.Error())
 			return

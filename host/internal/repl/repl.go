@@ -15,7 +15,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/person"
 	"github.com/qed/qed/host/internal/repl/editor"
 	"github.com/qed/qed/host/internal/repl/render"
 	"github.com/qed/qed/host/internal/repl/tty"
@@ -27,14 +29,16 @@ const (
 	frameTime = 10 * time.Millisecond
 	// graceTime lets a quick command finish with no spinner, and the keys typed after it reach liner.
 	graceTime = 40 * time.Millisecond
+	// recapEntries is how much of a restored transcript is shown.
+	recapEntries = 20
 )
 
 type repl struct {
 	term *tty.Terminal
 	view render.View
 	// session and events are nil during the questions of a first run.
-	session *session.Session
-	events  <-chan session.Event
+	session event.Session
+	events  <-chan event.Event
 	signals chan os.Signal
 
 	// prompt is nil unless liner has the draft.
@@ -50,22 +54,27 @@ type repl struct {
 	saved    *editor.History
 	// previous is the code of the key before this one.
 	previous tty.Code
+	// submitted holds the inputs from this REPL that may yet be handed back, and lastInput is the newest.
+	submitted map[event.InputID]bool
+	lastInput event.InputID
+	// returned is the start of the draft that has been handed back since the last key.
+	returned string
 	// early is what was entered before there was a session.
 	early []string
 
-	dialogs chan *dialog
-	dialog  *dialog
+	dialog *dialog
 	// choosing means that the user has asked to be asked for a model.
 	choosing bool
+	// unechoed is an input that the REPL made up, and the user did not type.
+	unechoed event.InputID
 
 	// since is when the work began, or zero at rest.
 	since time.Time
 	// Each of these is nil unless it is being waited for.
 	frame, spin, grace <-chan time.Time
 
-	// ended is io.EOF when the user has left. gone is closed once no dialog can be answered any more.
+	// ended is io.EOF when the user has left.
 	ended error
-	gone  chan struct{}
 }
 
 // Run opens a session and talks to the user until they leave or ctx is done. A running Goal is paused first.
@@ -87,8 +96,8 @@ func Run(ctx context.Context, o session.Options) error {
 }
 
 func start() (r *repl, err error) {
-	r = &repl{signals: make(chan os.Signal, 2), dialogs: make(chan *dialog), gone: make(chan struct{})}
-	if r.term, err = tty.Open(session.MaxPrompt); err != nil {
+	r = &repl{signals: make(chan os.Signal, 2), submitted: map[event.InputID]bool{}}
+	if r.term, err = tty.Open(event.MaxPrompt); err != nil {
 		return nil, err
 	}
 	signal.Notify(r.signals, syscall.SIGWINCH, syscall.SIGINT)
@@ -106,22 +115,21 @@ func (r *repl) open(ctx context.Context, o session.Options) (err error) {
 	if o.Settings, err = r.firstRun(ctx, o); err != nil {
 		return err
 	}
-	o.UI = session.UI{Permit: r.permit, Ask: r.ask, Approve: r.approve}
-	if r.session, err = session.Open(o); err != nil {
+	o.Person = person.Abilities{CanPermit: true, CanAsk: true, CanApprove: true}
+	o.Replay = recapEntries
+	s, err := session.Open(o)
+	if err != nil {
 		return err
 	}
-	r.events = r.session.Events()
+	r.session, r.events = s, s.Events()
 	info := r.session.Info()
 	r.view.Greet(info)
-	if o.Continue || o.Resume != "" {
-		r.view.Recap(r.session.Recap(4))
-	}
 	r.loadHistory(o.Settings)
 	r.expectWork()
 	if r.choosing = info.Model == ""; r.choosing {
-		r.session.Submit(session.Input{Text: "/model"})
+		r.unechoed = s.Submit(event.Input{Text: "/model"})
 	}
-	r.session.Wake()
+	s.Wake()
 	for _, text := range r.early {
 		r.submit(text)
 	}
@@ -138,14 +146,13 @@ func (r *repl) close(ctx context.Context) {
 		} else {
 			r.session.Interrupt(goal.Interrupted, "You left qed.")
 		}
-		close(r.gone)
 		var closing sync.WaitGroup
 		closing.Go(r.session.Close)
-		for event := range r.events {
-			r.show(event)
+		for e := range r.events {
+			r.show(e)
 		}
 		closing.Wait()
-		r.view.Show(session.Idle{}, time.Now())
+		r.view.Show(event.Idle{}, time.Now())
 		if unsent := r.folds.Unfold(r.draft.String()); unsent != "" {
 			r.view.Note("Not sent: " + unsent)
 		}
@@ -166,13 +173,13 @@ func (r *repl) step(ctx context.Context) {
 	if r.grace != nil {
 		keys = nil
 	}
-	var promptDone, abandoned <-chan struct{}
+	var promptDone <-chan struct{}
 	var silence, settled <-chan time.Time
 	if r.prompt != nil {
 		promptDone = r.prompt.Done()
 	}
 	if r.dialog != nil {
-		abandoned, silence, settled = r.dialog.abandoned, r.dialog.silence, r.dialog.settled
+		silence, settled = r.dialog.silence, r.dialog.settled
 	}
 	select {
 	case <-r.frame:
@@ -189,21 +196,17 @@ func (r *repl) step(ctx context.Context) {
 		} else {
 			r.end(io.EOF)
 		}
-	case event := <-r.events:
+	case e := <-r.events:
 		r.leavePrompt()
-		r.show(event)
+		r.show(e)
 	case sig := <-r.signals:
 		r.signalled(sig)
 	case <-promptDone:
 		r.leavePrompt()
-	case d := <-r.dialogs:
-		r.present(d)
 	case <-silence:
 		r.dialog.silence = nil
 	case <-settled:
 		r.reply(r.dialog.choiceOf(r.dialog.typed.Before))
-	case <-abandoned:
-		r.dismiss()
 	case <-r.grace:
 		r.grace = nil
 	}
@@ -226,21 +229,37 @@ func (r *repl) signalled(sig os.Signal) {
 	}
 }
 
-func (r *repl) show(event session.Event) {
-	r.view.Show(event, time.Now())
-	switch e := event.(type) {
-	case session.Idle:
+func (r *repl) show(shown event.Event) {
+	switch e := shown.(type) {
+	case event.Earlier:
+		r.view.Recap(e)
+		return
+	case event.Dialog:
+		r.pose(e)
+	case event.DialogClosed:
+		r.dismiss()
+	case event.Idle:
+		// One that was sent just ahead of a Submit is out of date.
+		if e.Through < r.lastInput {
+			return
+		}
 		r.since, r.grace, r.choosing = time.Time{}, nil, false
-	case session.Returned:
-		r.giveBack(e.Texts)
-	case session.Said, session.Text, session.ToolStarted:
-		// The Idle before this may have been sent just ahead of a Submit.
+		clear(r.submitted)
+	case event.Returned:
+		r.giveBack(e)
+	case event.Said:
+		if e.Input == r.unechoed {
+			return
+		}
 		r.working()
-	case session.GoalChanged:
-		if e.Activity != session.Resting {
+	case event.Text, event.ToolStarted:
+		r.working()
+	case event.GoalChanged:
+		if e.Activity != event.Resting {
 			r.working()
 		}
 	}
+	r.view.Show(shown, time.Now())
 }
 
 func (r *repl) atRest() bool { return r.since.IsZero() && r.dialog == nil }

@@ -2,174 +2,216 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/qed/qed/host/internal/command"
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
-	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/host/internal/turn"
 )
 
-// MaxPrompt is the most bytes in one Input.
-const MaxPrompt = 8 << 20
-
-// An Input is a message or a command.
-type Input struct {
-	Text string
-	// Attachment goes to the model with the text, and is never read as a command.
-	Attachment string
+type input struct {
+	id event.InputID
+	event.Input
 }
 
-// Submit takes input at any time, and returns at once. An Idle event follows when nothing is left to do.
-func (s *Session) Submit(in Input) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return
-	}
-	s.inbox = append(s.inbox, in)
-	s.preempt()
-	if s.stopReading == nil {
-		s.stopReading = func() {}
-		s.workers.Go(s.readInbox)
-	}
+// A reading is a command that is being carried out, on a goroutine of its own and beside the job.
+type reading struct {
+	cancel   context.CancelFunc
+	givesWay bool
 }
 
-// yielding is ctx for a command that waits for the user. It ends when another command is submitted,
-// since that may be /goal pause and must not be held up.
-func (s *Session) yielding(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.stopAsking = cancel
-	s.preempt()
-	return ctx, cancel
+// A task is an input that needs a job: a message, or a command that must not run beside a turn.
+type task struct {
+	input
+	run job.Task
+	// said means that the input already has its place in the transcript.
+	said bool
 }
 
-// preempt needs s.mu. With no job there is nothing to be urgent about, and a command may be waiting for the answer.
-func (s *Session) preempt() {
-	if s.stopAsking != nil && s.job != nil && slices.ContainsFunc(s.inbox, func(in Input) bool { return strings.HasPrefix(strings.TrimSpace(in.Text), "/") }) {
-		s.stopAsking()
-	}
-}
-
-// readInbox deals with input in order, beside whatever job is running.
-func (s *Session) readInbox() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for len(s.inbox) > 0 {
-		in := s.inbox[0]
-		ctx, cancel := context.WithCancel(context.Background())
-		s.inbox, s.stopReading = s.inbox[1:], cancel
-		s.mu.Unlock()
-		s.fail(s.read(ctx, in))
-		cancel()
-		s.mu.Lock()
-	}
-	s.stopReading = nil
-	s.settle()
-}
-
-func (s *Session) read(ctx context.Context, in Input) error {
-	if len(in.Text)+len(in.Attachment) > MaxPrompt {
-		return refuse("the message is over the limit of 8 MiB; put it in a file and name that instead")
-	}
+// Submit takes input at any time. Inputs are looked at in the order that they came.
+func (s *Session) Submit(in event.Input) (id event.InputID) {
 	in.Text = strings.TrimSpace(strings.ToValidUTF8(in.Text, "\uFFFD"))
-	if name, args, ok := splitCommand(in.Text); ok {
-		return s.command(ctx, name, args, in)
+	s.do(func() {
+		if s.closing {
+			return
+		}
+		s.lastInput++
+		id = s.lastInput
+		s.inbox = append(s.inbox, input{id, in})
+		s.readInbox()
+	})
+	return id
+}
+
+// readInbox goes through the inputs until one is a command, and is called again when that has ended.
+func (s *Session) readInbox() {
+	for s.reading == nil && len(s.inbox) > 0 {
+		in := s.inbox[0]
+		s.inbox = s.inbox[1:]
+		switch {
+		case len(in.Text)+len(in.Attachment) > event.MaxPrompt:
+			s.taken(in, refusal.New("the message is over the limit of 8 MiB; put it in a file and name that instead"))
+		case command.Is(in.Text):
+			s.startCommand(in)
+		default:
+			s.taken(in, s.takeMessage(in))
+		}
 	}
-	if command, ok := strings.CutPrefix(in.Text, "!"); ok {
-		return s.bang(ctx, in.Text, strings.TrimSpace(command))
+	// With no job there is nothing to be urgent about, and the next command may need the answer to this one.
+	commandWaits := slices.ContainsFunc(s.inbox, func(in input) bool { return command.IsSlash(in.Text) })
+	if commandWaits && s.reading.givesWay && s.newest != nil {
+		s.reading.cancel()
 	}
+	s.announceIdle()
+}
+
+func (s *Session) taken(in input, err error) {
+	s.parts.Ledger.Fail(in.id, err)
+	s.parts.Ledger.Show(event.Taken{Input: in.id})
+}
+
+func (s *Session) takeMessage(in input) error {
 	if in.Text == "" && strings.TrimSpace(in.Attachment) == "" {
-		return refuse("the message is empty")
+		return refusal.New("the message is empty")
 	}
-	if err := s.config.Load().needModel(); err != nil {
+	if err := s.parts.Config().NeedModel(); err != nil {
 		return err
 	}
-	return s.enqueue(ctx, true, task{in.Text, func(ctx context.Context, j *job) (bool, error) {
-		text := strings.TrimSpace(in.Text + "\n\n" + attached(in.Attachment))
-		return true, s.turn(ctx, j, &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: text, Context: s.mentioned(ctx, in.Text)})
-	}})
+	return s.enqueue(task{input: in, run: turn.Message(in.Input)}, s.mayWake())
+}
+
+func (s *Session) startCommand(in input) {
+	isSlash := command.IsSlash(in.Text)
+	if isSlash {
+		s.parts.Ledger.Show(event.Said{Input: in.id, Text: in.Text, Command: true})
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	s.reading = &reading{cancel: cancel, givesWay: command.GivesWay(in.Text)}
+	go func() {
+		defer cancel()
+		result, err := command.Run(ctx, s.parts, in.Input)
+		s.do(func() {
+			if err == nil {
+				err = s.carryOut(ctx, task{input: in, run: result.Task, said: isSlash}, result)
+			}
+			s.taken(in, err)
+			s.reading = nil
+			s.readInbox()
+		})
+	}()
+}
+
+// carryOut does what a command wants of the session, unless the command has been interrupted.
+func (s *Session) carryOut(ctx context.Context, t task, result command.Result) error {
+	if err := s.change(ctx, result.Change); err != nil {
+		return err
+	}
+	switch {
+	case result.Quit:
+		s.interrupt(goal.Pause{Kind: goal.Interrupted, Reason: "You typed /quit."})
+	case t.run != nil && ctx.Err() != nil:
+		s.giveBack(t.input)
+	case t.run != nil:
+		return s.enqueue(t, false)
+	}
+	return nil
 }
 
 // enqueue gives t a job as soon as it is its turn. If wake is set, a restored Goal goes on with it.
-func (s *Session) enqueue(ctx context.Context, wake bool, t task) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if ctx.Err() != nil {
-		s.events.emit(Returned{[]string{t.text}})
-		return nil
+func (s *Session) enqueue(t task, wake bool) error {
+	s.queue = append(s.queue, t)
+	err := s.step(goal.Input{Wake: wake})
+	if len(s.queue) == 0 {
+		return err
 	}
-	s.tasks = append(s.tasks, t)
-	err := s.step(goal.Input{Wake: wake && s.mayWake()})
-	if len(s.tasks) > 0 {
-		if s.job != nil && s.job.stopWaiting != nil {
-			s.job.stopWaiting()
-		}
-		s.events.emit(Said{Text: t.text, Queued: true})
+	// It runs after what is shown next, so it is said again then.
+	s.queue[len(s.queue)-1].said = false
+	s.parts.Ledger.Show(event.Said{Input: t.id, Text: t.Text, Queued: true})
+	if s.newest != nil {
+		s.newest.hurry()
 	}
 	return err
 }
 
 // Wake shows a restored Goal and, if it was active, lets it go on. An Idle event follows when nothing is left to do.
 func (s *Session) Wake() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.state.Goal != nil {
-		s.showCard(s.state.Goal.Card())
-	}
-	if s.state.Held && !s.closed && s.mayWake() {
-		s.fail(s.step(goal.Wake{}))
-	}
-	s.settle()
+	s.do(func() {
+		state := s.parts.Ledger.State()
+		if state.Goal != nil {
+			s.parts.Ledger.Show(event.CardOutput(state.Goal.Card()))
+		}
+		if state.Held && !s.closing && s.mayWake() {
+			s.parts.Ledger.Fail(0, s.step(goal.Wake{}))
+		}
+		s.announceIdle()
+	})
 }
 
-// mayWake tells the user if a restored Goal is held back for lack of trust. It needs s.mu.
+// mayWake tells the user if a restored Goal is held back for lack of trust.
 func (s *Session) mayWake() bool {
-	err := s.config.Load().needTrust()
-	if err != nil && s.state.Held {
-		s.notify("The Goal is not running: " + err.Error() + ". Then /goal resume.")
+	err := s.parts.Config().NeedTrust()
+	if err != nil && s.parts.Ledger.State().Held {
+		s.parts.Ledger.Notify("The Goal is not running: " + err.Error() + ". Then /goal resume.")
 	}
 	return err == nil
 }
 
 // Interrupt cancels whatever runs, pauses a running Goal and hands back what was queued.
-// An Idle event follows.
 func (s *Session) Interrupt(kind goal.PauseKind, reason string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.interrupt(goal.Pause{Kind: kind, Reason: reason})
-	s.settle()
+	s.do(func() {
+		s.interrupt(goal.Pause{Kind: kind, Reason: reason})
+		s.announceIdle()
+	})
 }
 
-// interrupt needs s.mu.
 func (s *Session) interrupt(pause goal.Pause) {
-	s.withdraw()
+	s.withdrawQueue()
 	for _, in := range s.inbox {
-		s.events.emit(Returned{[]string{in.Text}})
+		s.giveBack(in)
 	}
 	s.inbox = nil
-	if s.stopReading != nil {
-		s.stopReading()
+	if s.reading != nil {
+		s.reading.cancel()
 	}
-	if s.state.Running() {
-		s.fail(s.step(pause))
+	if s.parts.Ledger.State().Running() {
+		s.parts.Ledger.Fail(0, s.step(pause))
 	}
-	if s.job != nil {
-		s.job.cancel()
+	if s.newest != nil {
+		s.newest.cancel()
 	}
 }
 
-// withdraw needs s.mu.
-func (s *Session) withdraw() {
-	if len(s.tasks) == 0 {
+func (s *Session) withdrawQueue() {
+	withdrawn := s.queue
+	if len(withdrawn) == 0 {
 		return
 	}
-	var returned Returned
-	for _, t := range s.tasks {
-		returned.Texts = append(returned.Texts, t.text)
+	s.queue = nil
+	s.parts.Ledger.Fail(0, s.step(goal.Withdraw{}))
+	for _, t := range withdrawn {
+		s.giveBack(t.input)
 	}
-	s.tasks = nil
-	s.fail(s.step(goal.Withdraw{}))
-	s.events.emit(returned)
+}
+
+func (s *Session) giveBack(in input) {
+	s.parts.Ledger.Show(event.Returned{Input: in.id, Text: in.Text})
+}
+
+// announceIdle tells the front ends if nothing is left to do.
+func (s *Session) announceIdle() {
+	if s.busy() {
+		return
+	}
+	// Background commands outlive a turn and a pause, so a person who sees qed at rest must hear of them.
+	n := s.parts.Dir.Shell.Running()
+	if n > 0 && n != s.jobsMentioned && s.parts.Person.CanPermit {
+		s.parts.Ledger.Notify(fmt.Sprintf("Background jobs still running: %d. /jobs lists them, and /jobs stop ends them.", n))
+	}
+	s.jobsMentioned = n
+	s.parts.Ledger.Show(event.Idle{Through: s.lastInput})
 }

@@ -3,120 +3,155 @@ package session
 import (
 	"context"
 	"errors"
-	"time"
 
-	"github.com/qed/qed/host/internal/agent"
+	"github.com/qed/qed/host/internal/checkpoint"
+	"github.com/qed/qed/host/internal/command"
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
-	"github.com/qed/qed/host/internal/journal"
-	"github.com/qed/qed/host/internal/llm"
-	"github.com/qed/qed/plugins/provider"
+	"github.com/qed/qed/host/internal/hosttool"
+	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/ledger"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/host/internal/terms"
+	"github.com/qed/qed/host/internal/turn"
+	"github.com/qed/qed/host/internal/verify"
 )
 
-// A job is one piece of work on a goroutine of its own.
-type job struct {
-	goal.Job
-	// goal is the Goal as it was when the job began, or nil, and witnessed is its id.
-	goal      *goal.Goal
-	witnessed string
-	baseline  *baseline
-	cancel    context.CancelFunc
-	exited    chan struct{}
-
-	// calls are those of its calls that count as progress.
-	calls []callKey
-	// edited means that a file tool changed a file.
-	edited bool
-	// stopWaiting, which needs s.mu, ends its latest wait for a background job.
-	stopWaiting context.CancelFunc
-	// approved and declined are the user's answer to a Goal that it proposed.
-	approved *approval
-	declined bool
+// running is the session's hold on a job, which has a goroutine of its own.
+type running struct {
+	cancel context.CancelFunc
+	// hurry tells the job that an input waits for it.
+	hurry  context.CancelFunc
+	exited chan struct{}
 }
 
-// A task is input of the user's that needs a job: a message, or a command that must not run beside a turn.
-type task struct {
-	text string
-	// run reports whether the working model had a turn.
-	run func(ctx context.Context, j *job) (turned bool, err error)
+func (s *Session) step(e goal.Event) error { return s.apply(ledger.Change{Event: e}) }
+
+// apply has the ledger decide and store a change of the Goal, and carries out its effects.
+func (s *Session) apply(change ledger.Change) error {
+	effects, err := s.parts.Ledger.Step(change)
+	if err != nil && !refusal.Is(err) {
+		s.stopUnsaved(change.Event, err)
+	}
+	s.enact(effects)
+	return err
 }
 
-// start needs s.mu.
-func (s *Session) start(ticket goal.Job) {
+// change applies what the user has asked for, if that is anything, unless ctx says that they have thought better of it.
+func (s *Session) change(ctx context.Context, c *terms.Change) error {
+	if c == nil {
+		return nil
+	}
+	err := ctx.Err()
+	if err == nil {
+		if _, pausing := c.Event.(goal.Pause); pausing && s.parts.Ledger.State().Running() {
+			s.withdrawQueue()
+		}
+		// The turn that takes the attachment may be started by this very change.
+		s.attachment = c.Attachment
+		err = s.apply(c.Change)
+	}
+	if err != nil {
+		s.attachment = ""
+	}
+	if c.Then != nil {
+		err = c.Then(err)
+	}
+	return err
+}
+
+// stopUnsaved pauses the Goal in memory alone, since no work may be done that cannot be recorded.
+func (s *Session) stopUnsaved(unsaved goal.Event, cause error) {
+	s.withdrawQueue()
+	s.enact(s.parts.Ledger.StepInMemory(goal.Pause{Kind: goal.TurnFailed, Reason: plain.Sentence(cause) + " Make room, then /goal resume."}))
+	if _, ok := unsaved.(goal.TurnEnded); ok {
+		s.enact(s.parts.Ledger.StepInMemory(unsaved))
+	}
+}
+
+func (s *Session) enact(effects goal.Effects) {
+	if effects.Cancel && s.newest != nil {
+		s.newest.cancel()
+	}
+	if effects.Start {
+		s.start()
+	}
+}
+
+// start runs the job that the Goal's state calls for.
+func (s *Session) start() {
+	view := s.parts.Ledger.View()
 	ctx, cancel := context.WithCancel(context.Background())
-	j := &job{Job: ticket, goal: s.state.Goal, baseline: s.baseline, cancel: cancel, exited: make(chan struct{})}
-	if j.goal != nil {
-		j.witnessed = j.goal.ID
+	messageWaits, hurry := context.WithCancel(context.Background())
+	j := &job.Job{
+		Parts: s.parts, Ticket: view.State.Job, Goal: view.State.Goal, Baseline: view.Baseline,
+		MessageWaits: messageWaits, Memory: &s.memory,
 	}
-	work := task{run: s.autoTurn}
-	if j.Kind == goal.UserTurn {
-		work, s.tasks = s.tasks[0], s.tasks[1:]
-	}
-	previous := s.job
-	s.job = j
-	s.workers.Go(func() {
-		defer close(j.exited)
+	t := s.taskFor(j.Ticket.Kind)
+	previous, this := s.newest, &running{cancel: cancel, hurry: hurry, exited: make(chan struct{})}
+	s.newest = this
+	go func() {
+		defer close(this.exited)
 		defer cancel()
 		// A cancelled job still has results to record, and they must come first.
 		if previous != nil {
 			<-previous.exited
 		}
-		s.finish(j, s.run(ctx, j, work))
-	})
+		result, approved := work(ctx, j, t)
+		s.do(func() {
+			s.parts.Ledger.Fail(t.id, s.change(ctx, approved))
+			s.finish(this, j.Ticket, result)
+		})
+	}()
 }
 
-func (s *Session) run(ctx context.Context, j *job, work task) goal.Event {
-	switch j.Kind {
+func (s *Session) taskFor(kind goal.JobKind) (t task) {
+	switch kind {
+	case goal.UserTurn:
+		t = s.queue[0]
+		s.queue = s.queue[1:]
+	case goal.AutoTurn, goal.WindDown:
+		t = task{run: turn.Automatic(s.attachment), said: true}
+		s.attachment = ""
+	}
+	return t
+}
+
+// work runs on the job's goroutine. It returns the job's result, and the Goal that the user approved in it, or nil.
+func work(ctx context.Context, j *job.Job, t task) (goal.Event, *terms.Change) {
+	switch j.Ticket.Kind {
 	case goal.Verify:
-		return s.verify(ctx, j)
+		return verify.Judge(ctx, j), nil
 	case goal.Checkpoint:
-		return s.checkpoint(ctx, j)
+		return checkpoint.Run(ctx, j), nil
 	}
-	turned, err := false, ctx.Err()
+	err := ctx.Err()
 	if err == nil {
-		if work.text != "" {
-			s.events.emit(Said{Text: work.text})
+		if !t.said {
+			j.Ledger.Show(event.Said{Input: t.id, Text: t.Text, Command: command.IsSlash(t.Text)})
 		}
-		turned, err = work.run(ctx, j)
-	} else if work.text != "" {
-		s.events.emit(Returned{[]string{work.text}})
+		err = t.run(ctx, j)
+	} else if t.id != 0 {
+		j.Ledger.Show(event.Returned{Input: t.id, Text: t.Text})
 	}
-	s.applyApproval(ctx, j, err)
-	return s.turnEnded(ctx, j, turned, err)
+	approved := hosttool.ApprovedChange(ctx, j, err)
+	ended, err := turn.Ended(ctx, j, err)
+	j.Ledger.Fail(t.id, err)
+	return ended, approved
 }
 
-func (s *Session) finish(j *job, result goal.Event) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// finish hands a job's result to the Goal, which drops it if the ticket is no longer the current one.
+func (s *Session) finish(r *running, ticket goal.Job, result goal.Event) {
 	if err := s.step(result); !errors.Is(err, goal.ErrStale) {
-		s.fail(err)
+		s.parts.Ledger.Fail(0, err)
 	}
-	if s.job == j {
-		s.job = nil
+	if s.newest == r {
+		s.newest = nil
 	}
-	if j.Goal == "" {
-		s.fail(s.journal.Sync())
+	// A change of the Goal is synced as it is stored, and with it all that came before.
+	if ticket.Goal == "" {
+		s.parts.Ledger.Fail(0, s.parts.Ledger.Sync())
 	}
-	s.settle()
-}
-
-// settle needs s.mu.
-func (s *Session) settle() {
-	if s.job == nil && s.stopReading == nil {
-		s.mentionJobs()
-		s.events.emit(Idle{})
-	}
-}
-
-// watcher follows j's model calls. Their text is not shown.
-func (s *Session) watcher(j *job, side bool) llm.Watcher {
-	return llm.Watcher{
-		Waiting: func(reason string, delay time.Duration) { s.events.emit(Waiting{reason, delay}) },
-		Notice:  func(text string) { s.notify(text) },
-		Changed: func() <-chan struct{} { return s.config.Load().replaced },
-		Wasted: func(u provider.Usage) {
-			bill := agent.Bill(u)
-			bill.Side = side
-			_ = s.save(j, &journal.Record{Kind: journal.Usage, Bill: bill}) // It is counted anyway, and the next record meets the same fault.
-		},
-	}
+	s.announceIdle()
 }

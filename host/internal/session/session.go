@@ -1,247 +1,173 @@
-// Package session owns a conversation's state and runs the effects that the Goal asks for.
-// A front end submits text, reads events and answers questions; the session never knows which one it has.
+// Package session decides what runs when. One goroutine takes each input and each result in turn, has goal.Step
+// decide through the ledger, and starts or cancels the job that this calls for. The work itself is done by the
+// packages below, none of which can reach a Session. The session never knows which front ends it has.
 package session
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"sync"
-	"sync/atomic"
-	"time"
 
-	"github.com/qed/qed/host/internal/agent"
-	"github.com/qed/qed/host/internal/evidence"
+	"github.com/qed/qed/host/internal/command"
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
-	"github.com/qed/qed/host/internal/journal"
-	"github.com/qed/qed/host/internal/mcp"
+	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/ledger"
 	"github.com/qed/qed/host/internal/permit"
-	"github.com/qed/qed/host/internal/tool"
-	"github.com/qed/qed/plugins"
-	"github.com/qed/qed/plugins/provider"
-	"github.com/qed/qed/settings"
+	"github.com/qed/qed/host/internal/person"
+	"github.com/qed/qed/host/internal/project"
+	"github.com/qed/qed/host/internal/workdir"
 )
 
 // Options say which session to open, and with what.
 type Options struct {
-	Settings *settings.Settings
-	// Reload reads the settings again, once the workspace has been trusted.
-	Reload func() (*settings.Settings, error)
-	Pool   *plugins.Pool
+	project.Options
 	// Continue opens the workspace's latest session, and Resume a given one.
 	Continue bool
 	Resume   string
-	// ReadOnly opens a session that another process may be writing. See [ReadsOnly].
+	// ReadOnly opens a session that another process may be writing. See [command.ReadsOnly].
 	ReadOnly bool
-	UI       UI
+	// Replay is how many of a restored transcript's last entries the session's Events open with.
+	Replay int
+	Person person.Abilities
 	// Secret, like the providers' keys, is kept out of the journal and of what commands print.
 	Secret string
-	// MCPServers come from an editor, and need no approval. They replace the settings' servers of the same names.
-	MCPServers map[string]settings.MCPServer
 }
 
-// A Session is safe for concurrent use.
+// A Session is an [event.Session] in this process.
 type Session struct {
-	options Options
-	config  atomic.Pointer[config]
-	shell   *tool.Shell
-	// userShell runs !CMD, which no sandbox confines.
-	userShell *tool.Shell
-	// tools are those that need nothing of the job that calls them.
-	tools  []tool.Tool
-	events *stream
-	recap  recap
-	// serversRaised are the unapproved MCP servers that the user has heard of. It belongs to the running job.
-	serversRaised []string
-	servers       *mcp.Servers
-	// dialog lets one question at a time reach the user.
-	dialog  chan struct{}
-	workers sync.WaitGroup
+	parts  job.Parts
+	events <-chan event.Event
+	// requests are run by the session's goroutine, which closes ended when it has run the last one.
+	requests chan func()
+	ended    chan struct{}
+	release  func()
 
-	// mu guards the rest. It is never held while waiting for a model, a command or a person.
-	mu       sync.Mutex
-	journal  *journal.Journal
-	state    goal.State
-	evidence evidence.Index
-	// history changes only in the job that is running, which may therefore read it without mu.
-	history agent.History
-	// inbox holds input that has not been looked at, and tasks what waits for a job: state.Queued of them.
-	inbox []Input
-	tasks []task
-	// stopReading is set while a goroutine works through the inbox.
-	stopReading context.CancelFunc
-	// stopAsking ends the question, if any, that the input being read has put to the user.
-	stopAsking context.CancelFunc
-	// job is the newest job, until it has exited.
-	job *job
+	// The rest belongs to that goroutine.
+	lastInput event.InputID
+	// inbox holds the inputs that have not been looked at, and reading is the command that holds them up, or nil.
+	inbox   []input
+	reading *reading
+	// queue holds the tasks that wait for a job. The Goal's state counts them as Queued.
+	queue []task
+	// newest is the newest job, until it has ended.
+	newest *running
+	memory job.Memory
 	// attachment is piped input for the next automatic turn.
 	attachment string
-	// goalInHistory means that the model may think a Goal unfinished, having heard nothing of its end.
-	goalInHistory bool
-	// baseline is the latest Goal's, or nil. fingerprint is the workspace at the last look, and like history belongs to the running job.
-	baseline    *baseline
-	fingerprint string
-	// goalChanges counts the stored changes of the Goal.
-	goalChanges int
-	// unsettled is the end of the last command, until files are sure to be stamped later than that.
-	unsettled time.Time
-	// jobsMentioned is how many background jobs the user was last told of.
+	// jobsMentioned is how many background commands the user was last told of.
 	jobsMentioned int
-	// made holds the calls of the Goal's earlier turns.
-	made   map[callKey]bool
-	usage  provider.Usage
-	turns  int
-	closed bool
+	closing       bool
 }
 
 // Open starts a session or restores one. Nothing runs until Submit or Wake.
 func Open(o Options) (*Session, error) {
-	s := &Session{options: o, dialog: make(chan struct{}, 1), made: map[callKey]bool{}}
-	c, notices, err := newConfig(o.Settings, o.Pool)
-	if err == nil && !o.ReadOnly {
-		err = c.enter(c.policy.Mode)
-	}
+	p, notices, err := project.Open(o.Options)
 	if err != nil {
 		return nil, err
 	}
-	s.config.Store(c)
-	if err := s.restore(); err != nil {
+	c := p.Config()
+	secrets := []string{o.Secret}
+	for _, provider := range c.Providers {
+		secrets = append(secrets, os.Getenv(provider.APIKeyEnv), provider.Env[provider.APIKeyEnv])
+	}
+	l, err := ledger.Open(ledger.Options{
+		Home: c.Home, Workspace: c.Workspace, Continue: o.Continue, Resume: o.Resume, ReadOnly: o.ReadOnly, Secrets: secrets,
+	})
+	if err != nil {
 		return nil, err
 	}
-	s.evidence.Read = s.journal.Read
-	s.journal.Hide(o.Secret)
-	for _, p := range c.Providers {
-		s.journal.Hide(os.Getenv(p.APIKeyEnv))
-		s.journal.Hide(p.Env[p.APIKeyEnv])
+	dir := workdir.Open(p, c.Workspace, l.State)
+	if !o.ReadOnly {
+		if err := dir.Supports(c.Mode); err != nil {
+			l.Close()
+			return nil, err
+		}
+		l.ReturnQueued()
 	}
-	s.shell = &tool.Shell{Workspace: c.Workspace, MaxOutput: s.maxOutput, Timeout: s.pinnedTimeout, Wrap: s.confine, ExtraEnv: s.commandEnv}
-	s.userShell = &tool.Shell{Workspace: c.Workspace, MaxOutput: s.maxOutput}
-	s.tools = append(tool.Files(tool.FileOptions{Workspace: c.Workspace, MaxOutput: s.maxOutput, Hidden: s.hidden}), s.shell.Tools()...)
-	s.events = newStream()
-	s.notify(notices...)
-	s.openServers()
+
+	s := &Session{
+		parts:     job.Parts{Project: p, Dir: dir, Ledger: l, Person: person.New(o.Person, l.Show)},
+		events:    l.Follow(context.Background(), ledger.Last(o.Replay)),
+		requests:  make(chan func()),
+		ended:     make(chan struct{}),
+		lastInput: l.View().LastInput,
+	}
+	s.release = sync.OnceFunc(func() {
+		p.Servers.Close()
+		dir.Close()
+		l.Close()
+	})
+	l.Notify(notices...)
+	if !o.ReadOnly {
+		p.StartServers(func(text string) { l.Notify(l.Mask(text)) })
+	}
+	go s.loop()
 	return s, nil
 }
 
-func (s *Session) restore() (err error) {
-	var id string
-	o := s.options
-	home, workspace := o.Settings.Home, o.Settings.Workspace
-	switch {
-	case o.Resume != "":
-		id, err = journal.Find(home, o.Resume)
-	case o.Continue:
-		id, err = journal.Latest(home, workspace)
-	default:
-		s.journal = journal.New(home, workspace)
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	var g *goal.Goal
-	s.journal, err = journal.Open(home, id, o.ReadOnly, func(r *journal.Record) {
-		g, s.recap = r.After(g), s.recap.after(r)
-		s.apply(r)
-		if r.Baseline != nil {
-			s.baseline = s.readBaseline(r)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	s.state = goal.Restored(g)
-	// A session follows its project if that has moved, but its checks must never run in another one.
-	if _, gone := os.Stat(s.journal.Workspace); s.journal.Workspace != workspace && gone == nil {
-		return errors.Join(refuse("session %s belongs to %s; resume it from there", id, s.journal.Workspace), s.journal.Close())
-	}
-	return nil
-}
-
-// Events returns the ordered, lossless stream of what happens. It must be received from until Close closes it.
-func (s *Session) Events() <-chan Event { return s.events.out }
-
-func (s *Session) notify(texts ...string) {
-	for _, text := range texts {
-		s.events.emit(Notice{text})
+// loop is the session's goroutine. It outlasts every job and command, since each reports its end to it.
+func (s *Session) loop() {
+	defer close(s.ended)
+	for !s.closing || s.busy() {
+		request := <-s.requests
+		request()
 	}
 }
 
-// Goal returns the Goal as it is now, or nil.
-func (s *Session) Goal() *goal.Goal {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.state.At(now())
-}
+func (s *Session) busy() bool { return s.newest != nil || s.reading != nil }
 
-// now has no monotonic reading, which would stand still while the machine sleeps.
-func now() time.Time { return time.Now().Round(0) }
-
-// Info describes a session.
-type Info struct {
-	ID, Workspace string
-	// Model is empty if none is set.
-	Model   string
-	Mode    permit.Mode
-	Tools   []string
-	Trusted bool
-	// Usage and Turns count from when the session was opened.
-	Usage provider.Usage
-	Turns int
-}
-
-// Info describes the session as it is now.
-func (s *Session) Info() Info {
-	c := s.config.Load()
-	info := Info{Workspace: c.Workspace, Mode: c.policy.Mode, Trusted: c.Trusted}
-	if c.model.Name != "" {
-		info.Model = c.model.String()
+// do runs request on the session's goroutine and waits for it. Once the session has ended it does nothing.
+func (s *Session) do(request func()) {
+	done := make(chan struct{})
+	select {
+	case s.requests <- func() { request(); close(done) }:
+		<-done
+	case <-s.ended:
 	}
-	for _, t := range s.toolsFor(&job{Job: goal.Job{Kind: goal.UserTurn}}) {
-		info.Tools = append(info.Tools, t.Name)
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	info.ID, info.Usage, info.Turns = s.journal.ID, s.usage, s.turns
-	return info
 }
 
 // Close stops all work, pausing a running Goal, and gives the session up.
 func (s *Session) Close() {
-	s.mu.Lock()
-	if s.closed {
-		s.mu.Unlock()
-		return
-	}
-	s.closed = true
-	s.interrupt(goal.Pause{Kind: goal.Interrupted, Reason: "qed was closed."})
-	s.mu.Unlock()
-
-	s.workers.Wait()
-	s.servers.Close()
-	s.shell.Close()
-	s.userShell.Close()
-	if err := errors.Join(s.journal.Sync(), s.journal.Close()); err != nil {
-		s.events.emit(Failed{Err: err})
-	}
-	s.events.close()
+	s.do(func() {
+		s.closing = true
+		s.interrupt(goal.Pause{Kind: goal.Interrupted, Reason: "qed was closed."})
+	})
+	<-s.ended
+	s.release()
 }
 
-// A refusal is an error in what the user asked for.
-type refusal struct{ error }
+// Events are those of the front end that opened the session.
+func (s *Session) Events() <-chan event.Event { return s.events }
 
-func (r refusal) Unwrap() error { return r.error }
-
-func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
-
-// IsUsage reports whether err is the user's to put right, rather than something that broke.
-func IsUsage(err error) bool {
-	return errors.As(err, new(refusal)) || errors.Is(err, journal.ErrNotFound) || errors.Is(err, journal.ErrBusy)
+// Follow gives one more front end the events, from a point of the transcript on. See [ledger.Ledger.Follow].
+func (s *Session) Follow(ctx context.Context, from int) <-chan event.Event {
+	return s.parts.Ledger.Follow(ctx, from)
 }
 
-func (s *Session) fail(err error) {
-	if err != nil && !errors.Is(err, context.Canceled) {
-		s.events.emit(Failed{Err: err, Usage: IsUsage(err)})
-	}
-}
+// Answer settles the open dialog.
+func (s *Session) Answer(a event.Answer) error { return s.parts.Person.Answer(a) }
+
+// Goal returns the Goal as it is now, or nil.
+func (s *Session) Goal() *goal.Goal { return s.parts.Ledger.Goal() }
+
+// Info describes the session as it is now.
+func (s *Session) Info() event.Info { return command.Info(s.parts) }
+
+// ToolNames names the tools that the user's next turn would have.
+func (s *Session) ToolNames() []string { return command.ToolNames(s.parts) }
+
+// Commands lists the slash commands, the skills last.
+func (s *Session) Commands() []event.Command { return command.List(s.parts) }
+
+// SetMode changes the approval mode from the next call on.
+func (s *Session) SetMode(mode permit.Mode) error { return command.SetMode(s.parts, mode) }
+
+// Report returns the Goal's receipt as Markdown.
+func (s *Session) Report(ctx context.Context) (string, error) { return command.Report(ctx, s.parts) }
+
+// Diff returns a patch from the latest Goal's snapshot to the present.
+func (s *Session) Diff(ctx context.Context) (string, error) { return command.Diff(ctx, s.parts) }
+
+// AwaitServers waits a little for the MCP servers that are starting, so that ToolNames lists their tools.
+func (s *Session) AwaitServers(ctx context.Context) { s.parts.Project.Servers.Await(ctx) }

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/plain"
-	"github.com/qed/qed/host/internal/session"
 )
 
 // Past either limit the oldest entries go. The journal still has them.
@@ -25,27 +24,26 @@ type board struct {
 	entries []json.RawMessage
 	// first is the number of entries[0], and so the count of those that have gone.
 	first, size int
-	now         present
-	dialog      *dialog
-
-	status goal.Status
-	// echoed is the command last shown, which a skill's Said would repeat.
-	echoed string
+	transcript  event.Transcript
+	info        event.Info
+	// dialog is the transcript's, as the page shows it.
+	dialog *dialog
+	closed bool
 }
 
-// present is what is under way. Its slices are replaced rather than changed, since frames share them.
+// present is what is under way.
 type present struct {
-	Workspace string           `json:"workspace"`
-	Model     string           `json:"model"`
-	Mode      string           `json:"mode"`
-	Trusted   bool             `json:"trusted"`
-	Goal      *goalView        `json:"goal"`
-	Activity  session.Activity `json:"activity"`
-	Busy      bool             `json:"busy"`
-	Answer    string           `json:"answer"`
-	Thought   string           `json:"thought"`
-	Running   []call           `json:"running,omitempty"`
-	Queued    []string         `json:"queued,omitempty"`
+	Workspace string         `json:"workspace"`
+	Model     string         `json:"model"`
+	Mode      string         `json:"mode"`
+	Trusted   bool           `json:"trusted"`
+	Goal      *goalView      `json:"goal"`
+	Activity  event.Activity `json:"activity"`
+	Busy      bool           `json:"busy"`
+	Answer    string         `json:"answer"`
+	Thought   string         `json:"thought"`
+	Running   []call         `json:"running,omitempty"`
+	Queued    []string       `json:"queued,omitempty"`
 	// Dialog is the id of the one that waits, or empty.
 	Dialog string `json:"dialog"`
 	Closed bool   `json:"closed"`
@@ -87,9 +85,8 @@ func (b *board) add(e entry) {
 func (b *board) after(last frame) (frame, <-chan struct{}) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	f := frame{First: b.first, From: max(last.From+len(last.Entries), b.first), Now: b.now}
+	f := frame{First: b.first, From: max(last.From+len(last.Entries), b.first), Now: b.present()}
 	f.Entries = slices.Clone(b.entries[f.From-b.first:])
-	f.Now.Answer, f.Now.Thought = plain.Safe(f.Now.Answer), plain.Safe(f.Now.Thought)
 	if b.dialog != nil {
 		if f.Now.Dialog = b.dialog.ID; f.Now.Dialog != last.Now.Dialog {
 			f.Dialog = b.dialog
@@ -98,9 +95,20 @@ func (b *board) after(last frame) (frame, <-chan struct{}) {
 	return f, b.changed
 }
 
-func (b *board) describe(info session.Info) {
-	b.change(func() {
-		b.now.Workspace, b.now.Model = plain.Safe(info.Workspace), plain.Safe(info.Model)
-		b.now.Mode, b.now.Trusted = string(info.Mode), info.Trusted
-	})
+// present needs b.mu.
+func (b *board) present() present {
+	t := b.transcript
+	now := present{
+		Workspace: plain.Safe(b.info.Workspace), Model: plain.Safe(b.info.Model), Mode: string(b.info.Mode), Trusted: b.info.Trusted,
+		Activity: t.Activity, Busy: t.Busy, Answer: plain.Safe(t.Answer), Thought: plain.Safe(t.Thought), Closed: b.closed,
+	}
+	for _, running := range t.Running {
+		now.Running = append(now.Running, started(running))
+	}
+	for _, queued := range t.Queued {
+		now.Queued = append(now.Queued, plain.Line(queued.Text, titleChars))
+	}
+	return now
 }
+
+func (b *board) describe(info event.Info) { b.change(func() { b.info = info }) }

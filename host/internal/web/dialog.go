@@ -1,17 +1,15 @@
 package web
 
 import (
-	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/plain"
-	"github.com/qed/qed/host/internal/session"
 )
 
 const (
@@ -23,15 +21,13 @@ const (
 // A dialog waits on the board, whether or not a tab is open. What is to be approved is never shortened.
 type dialog struct {
 	// ID keeps a late answer from settling the next dialog.
-	ID        string             `json:"id"`
-	Title     string             `json:"title"`
-	Subject   string             `json:"subject,omitempty"`
-	Diff      string             `json:"diff,omitempty"`
-	Card      *card              `json:"card,omitempty"`
-	Questions []session.Question `json:"questions,omitempty"`
-	Choices   []string           `json:"choices"`
-
-	answered chan answer
+	ID        string           `json:"id"`
+	Title     string           `json:"title"`
+	Subject   string           `json:"subject,omitempty"`
+	Diff      string           `json:"diff,omitempty"`
+	Card      *card            `json:"card,omitempty"`
+	Questions []event.Question `json:"questions,omitempty"`
+	Choices   []string         `json:"choices"`
 }
 
 type answer struct {
@@ -39,38 +35,41 @@ type answer struct {
 	Answers    []string
 }
 
-func (b *board) pose(ctx context.Context, d *dialog) (answer, error) {
-	d.ID, d.answered = rand.Text(), make(chan answer, 1)
-	b.change(func() { b.dialog = d })
-	defer b.change(func() { b.dialog = nil })
-	select {
-	case a := <-d.answered:
-		return a, ctx.Err()
-	case <-ctx.Done():
-		return answer{}, ctx.Err()
-	}
-}
-
-// answer takes the first sound answer from any tab.
-func (b *board) answer(a answer) (err error) {
+// check turns a tab's answer into the session's, if it is sound.
+func (b *board) check(a answer) (event.Answer, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	checked := event.Answer{Dialog: a.ID}
 	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
-	b.change(func() {
-		switch d := b.dialog; {
-		case d == nil || d.ID != a.ID:
-			err = conflict{errors.New("that has been answered or withdrawn already")}
-		case !slices.Contains(d.Choices, a.Choice):
-			err = fmt.Errorf("the choice must be one of %s", strings.Join(d.Choices, ", "))
-		case a.Choice == allow && (len(a.Answers) != len(d.Questions) || slices.ContainsFunc(a.Answers, blank)):
-			err = errors.New("each question needs an answer")
-		default:
-			d.answered <- a
-			b.dialog = nil
-		}
-	})
-	return err
+	switch d := b.dialog; {
+	case d == nil || d.ID != a.ID:
+		// The session refuses it.
+	case !slices.Contains(d.Choices, a.Choice):
+		return checked, fmt.Errorf("the choice must be one of %s", strings.Join(d.Choices, ", "))
+	case a.Choice == always:
+		checked.Consent = event.AllowAlways
+	case a.Choice == allow && (len(a.Answers) != len(d.Questions) || slices.ContainsFunc(a.Answers, blank)):
+		return checked, errors.New("each question needs an answer")
+	case a.Choice == allow:
+		checked.Consent, checked.Answers = event.AllowOnce, a.Answers
+	}
+	return checked, nil
 }
 
-func (b *board) permit(ctx context.Context, p session.Permission) (session.Consent, error) {
+func dialogOf(e event.Dialog) *dialog {
+	d := &dialog{ID: e.ID, Choices: []string{allow, reject}}
+	switch {
+	case e.Permission != nil:
+		d.permit(*e.Permission)
+	case e.Proposal != nil:
+		d.Title, d.Card = "Set this Goal?", cardOf(*e.Proposal, "")
+	default:
+		d.ask(e.Questions)
+	}
+	return d
+}
+
+func (d *dialog) permit(p event.Permission) {
 	title, subject := "Allow "+p.Call.Name+"?", p.Call.Title
 	switch p.Call.Kind {
 	case permit.Command:
@@ -84,34 +83,19 @@ func (b *board) permit(ctx context.Context, p session.Permission) (session.Conse
 	notes.Add("Asked by", p.Call.By)
 	notes.Add("Why ask", p.Reason)
 	notes.Add("Always allows", p.Always...)
-	d := &dialog{Title: plain.Safe(title), Subject: plain.Safe(subject), Diff: plain.Safe(p.Diff), Card: cardOf(notes, ""), Choices: []string{allow, reject}}
+	d.Title, d.Subject, d.Diff, d.Card = plain.Safe(title), plain.Safe(subject), plain.Safe(p.Diff), cardOf(notes, "")
 	if len(p.Always) > 0 {
 		d.Choices = []string{allow, always, reject}
 	}
-	a, err := b.pose(ctx, d)
-	if err != nil {
-		return session.Refuse, err
-	}
-	return map[string]session.Consent{allow: session.AllowOnce, always: session.AllowAlways, reject: session.Refuse}[a.Choice], nil
 }
 
-func (b *board) approve(ctx context.Context, c goal.Card) (bool, error) {
-	a, err := b.pose(ctx, &dialog{Title: "Set this Goal?", Card: cardOf(c, ""), Choices: []string{allow, reject}})
-	return err == nil && a.Choice == allow, err
-}
-
-func (b *board) ask(ctx context.Context, questions []session.Question) ([]string, error) {
-	d := &dialog{Title: "Your answer is needed", Choices: []string{allow, reject}}
+func (d *dialog) ask(questions []event.Question) {
+	d.Title = "Your answer is needed"
 	for _, q := range questions {
-		safe := session.Question{Question: plain.Safe(q.Question), Header: plain.Safe(q.Header), MultiSelect: q.MultiSelect}
+		safe := event.Question{Question: plain.Safe(q.Question), Header: plain.Safe(q.Header), MultiSelect: q.MultiSelect}
 		for _, o := range q.Options {
-			safe.Options = append(safe.Options, session.Option{Label: plain.Safe(o.Label), Description: plain.Safe(o.Description)})
+			safe.Options = append(safe.Options, event.Option{Label: plain.Safe(o.Label), Description: plain.Safe(o.Description)})
 		}
 		d.Questions = append(d.Questions, safe)
 	}
-	a, err := b.pose(ctx, d)
-	if err != nil || a.Choice != allow {
-		return nil, err
-	}
-	return a.Answers, nil
 }

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/event"
 )
 
 // policy lets the page load its own files and nothing else, and makes the browser refuse a string as markup.
@@ -68,13 +68,13 @@ func (d door) guard(next http.Handler) http.Handler {
 			http.Error(w, "The token is missing or wrong. Open the address that qed serve printed; each run has a new one.", http.StatusUnauthorized)
 		case r.Method == http.MethodPost && !inURL && r.Header.Get("Origin") == "":
 			http.Error(w, "A request that relies on the cookie must give its Origin.", http.StatusForbidden)
-		case r.ContentLength > session.MaxPrompt:
+		case r.ContentLength > event.MaxPrompt:
 			refuse(w, &http.MaxBytesError{})
 		default:
 			if inURL {
 				http.SetCookie(w, d.cookie())
 			}
-			r.Body = http.MaxBytesReader(w, r.Body, session.MaxPrompt)
+			r.Body = http.MaxBytesReader(w, r.Body, event.MaxPrompt)
 			next.ServeHTTP(w, r)
 		}
 	})

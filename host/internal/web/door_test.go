@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/event"
 )
 
 func TestEveryPathIsBehindTheDoor(t *testing.T) {
@@ -59,7 +59,7 @@ func TestEveryPathIsBehindTheDoor(t *testing.T) {
 
 func TestBadRequestsAreRefusedAndTheSessionGoesOn(t *testing.T) {
 	s := newSite(t, `"worker": [{"text": "Still here."}]`).serve(false)
-	large := strings.Repeat("x", session.MaxPrompt+1)
+	large := strings.Repeat("x", event.MaxPrompt+1)
 	for _, path := range []string{"/message", "/goal"} {
 		// A reader of unknown length is sent in chunks.
 		for _, body := range []io.Reader{strings.NewReader(large), io.MultiReader(strings.NewReader(large))} {

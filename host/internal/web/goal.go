@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/qed/qed/host/internal/command"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
 )
@@ -68,14 +69,8 @@ func (f form) line() (string, error) {
 	if !slices.Contains([]goal.Verb{goal.VerbSet, goal.VerbEdit, goal.VerbPause, goal.VerbResume, goal.VerbClear}, f.Verb) {
 		return "", fmt.Errorf("the verb must be set, edit, pause, resume or clear, not %q", f.Verb)
 	}
-	text := goal.Line{
+	return command.Compose(goal.Line{
 		Verb: f.Verb, Objective: goal.Fold(f.Objective), Checks: f.Checks, Protect: f.Protect,
 		Limits: goal.Limits{Turns: f.Turns, Minutes: f.Minutes, Tokens: f.Tokens},
-	}.String()
-	parsed, err := goal.Parse(strings.TrimPrefix(text, "/goal"))
-	if err == nil && parsed.Verb != f.Verb {
-		// Followed by text, the verb would be the first word of a new objective.
-		err = fmt.Errorf("%s takes no objective", f.Verb)
-	}
-	return text, err
+	})
 }

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
@@ -75,7 +76,7 @@ func (s *site) serve(restore bool) *site {
 	running.Go(func() {
 		defer pool.Close()
 		defer in.Close()
-		if err := Run(ctx, session.Options{Settings: loaded, Reload: load, Pool: pool, Continue: restore}, listener, in, io.Discard); err != nil {
+		if err := Run(ctx, session.Options{Options: project.Options{Settings: loaded, Reload: load, Pool: pool}, Continue: restore}, listener, in, io.Discard); err != nil {
 			s.Error(err)
 		}
 	})

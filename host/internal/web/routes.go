@@ -9,9 +9,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
-	"github.com/qed/qed/host/internal/session"
 )
 
 //go:embed page
@@ -77,11 +77,6 @@ func (s *server) decode(r *http.Request, into any) error {
 	return nil
 }
 
-func (s *server) submit(text string) {
-	s.board.echo(text)
-	s.session.Submit(session.Input{Text: text})
-}
-
 func (s *server) message(r *http.Request) (any, error) {
 	switch text, err := s.typed(r); {
 	case err != nil:
@@ -91,7 +86,7 @@ func (s *server) message(r *http.Request) (any, error) {
 	case strings.EqualFold(text, "/quit"):
 		s.stop(errQuit)
 	default:
-		s.submit(text)
+		s.session.Submit(event.Input{Text: text})
 	}
 	return nil, nil
 }
@@ -103,7 +98,7 @@ func (s *server) goal(r *http.Request) (any, error) {
 	}
 	line, err := f.line()
 	if err == nil {
-		s.submit(line)
+		s.session.Submit(event.Input{Text: line})
 	}
 	return nil, err
 }
@@ -113,7 +108,14 @@ func (s *server) answer(r *http.Request) (any, error) {
 	if err := s.decode(r, &a); err != nil {
 		return nil, err
 	}
-	return nil, s.board.answer(a)
+	checked, err := s.board.check(a)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.session.Answer(checked); err != nil {
+		return nil, conflict{err}
+	}
+	return nil, nil
 }
 
 func (s *server) interrupt(*http.Request) (any, error) {

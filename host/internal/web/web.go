@@ -16,13 +16,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/person"
 	"github.com/qed/qed/host/internal/session"
 )
 
 const (
-	recapEvents = 40
-	headerTime  = 10 * time.Second
+	headerTime = 10 * time.Second
 	// partingTime is how long tabs get to hear how things were left.
 	partingTime = 2 * time.Second
 )
@@ -44,11 +45,11 @@ func Run(ctx context.Context, o session.Options, listener *net.TCPListener, stdo
 	defer stop(nil)
 	s := &server{door: newDoor(listener.Addr().(*net.TCPAddr).Port), board: newBoard(), stop: stop}
 	o.Secret = s.door.token
-	o.UI = session.UI{Permit: s.board.permit, Ask: s.board.ask, Approve: s.board.approve, Attended: func() bool { return s.tabs.Load() > 0 }}
+	o.Replay = maxEntries
+	o.Person = person.Abilities{CanPermit: true, CanAsk: true, CanApprove: true, Attended: func() bool { return s.tabs.Load() > 0 }}
 	if s.session, err = session.Open(o); err != nil {
 		return err
 	}
-	s.board.restore(s.session.Recap(recapEvents))
 	s.board.describe(s.session.Info())
 	httpServer := &http.Server{Handler: s.door.guard(s.routes()), ReadHeaderTimeout: headerTime, ErrorLog: log.New(stderr, "qed: ", 0)}
 	var relaying, serving sync.WaitGroup
@@ -88,13 +89,13 @@ func Run(ctx context.Context, o session.Options, listener *net.TCPListener, stdo
 
 // relay never waits for a tab, so the Goal runs the same with none, or with one that has stopped reading.
 func (s *server) relay() {
-	for event := range s.session.Events() {
-		switch event.(type) {
-		case session.Output, session.Idle:
+	for e := range s.session.Events() {
+		switch e.(type) {
+		case event.Output, event.Idle:
 			// A command may have changed the model, the mode or the trust.
 			s.board.describe(s.session.Info())
 		}
-		s.board.change(func() { s.board.show(event) })
+		s.board.change(func() { s.board.show(e) })
 	}
-	s.board.change(func() { s.board.now.Closed = true })
+	s.board.change(func() { s.board.closed = true })
 }

@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
-	"github.com/qed/qed/host/internal/session"
 )
 
 const (
@@ -84,8 +84,8 @@ func TestACheckpointFailureShowsWhereItShould(t *testing.T) {
 		if view.Stalled != "checkpoint 2/3 stalled" || strings.Contains(fmt.Sprint(view.Card), "2/3 stalled · unusable reply") != inDialog {
 			t.Errorf("%s: strip %q, dialog %v", status, view.Stalled, view.Card)
 		}
-		b.show(session.GoalChanged{Goal: g, Card: &c})
-		b.show(session.Output{Text: c.String(), Card: &c})
+		b.show(event.GoalChanged{Goal: g, Card: &c})
+		b.show(event.Output{Text: c.String(), Card: &c})
 		if cards := string(plain.JSON(b.entries)); strings.Count(cards, "the stop reason") != 2 || strings.Contains(cards, "stalled") {
 			t.Errorf("%s: transcript %s", status, cards)
 		}
@@ -113,14 +113,14 @@ func TestAFormIsTheLineThatTheUserCouldHaveTyped(t *testing.T) {
 func TestTheBoardIsBoundedAndALaggingTabCatchesUp(t *testing.T) {
 	for text, count := range map[string]int{"short": 3 * maxEntries, strings.Repeat("long ", textBytes/5): 3 * maxBytes / textBytes} {
 		b := newBoard()
-		b.show(session.Notice{Text: "first"})
+		b.show(event.Notice{Text: "first"})
 		seen, _ := b.after(frame{})
 		for range count {
-			b.show(session.Text{Text: text})
-			b.show(session.Output{Text: text})
+			b.show(event.Text{Text: text})
+			b.show(event.Output{Text: text})
 		}
 		f, _ := b.after(seen)
-		if size := len(plain.JSON(f)); size > maxBytes+2*answerBytes || len(f.Entries) > maxEntries || f.From != f.First || f.From+len(f.Entries) != count+1 {
+		if size := len(plain.JSON(f)); size > maxBytes+2*event.AnswerBytes || len(f.Entries) > maxEntries || f.From != f.First || f.From+len(f.Entries) != count+1 {
 			t.Errorf("%d bytes in %d entries from %d", size, len(f.Entries), f.From)
 		}
 		if next, _ := b.after(f); len(next.Entries) > 0 {

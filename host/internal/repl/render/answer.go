@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/plain"
-	"github.com/qed/qed/host/internal/session"
 )
 
 // mostHeld bounds the part of a line that is kept as source, so a token costs the same however long the line is.
@@ -32,12 +32,11 @@ type stream struct {
 	gap bool
 }
 
-func (v *View) text(e session.Text) {
+func (v *View) text(e event.Text) {
 	if e.Reasoning {
-		v.thought = plain.Tail(v.thought+e.Text, maxRowBytes/4)
 		return
 	}
-	v.thought, v.answer.width = "", v.inner()
+	v.answer.width = v.inner()
 	v.answer.write(e.Text)
 	v.takeAnswer()
 }
@@ -52,7 +51,7 @@ func (v *View) endAnswer() {
 	v.answer.width = v.inner()
 	v.answer.end()
 	v.takeAnswer()
-	v.answer, v.thought = stream{}, ""
+	v.answer = stream{}
 }
 
 // unfinished is what the model is writing, as if it ended here, or the latest of its reasoning.
@@ -62,10 +61,10 @@ func (v *View) unfinished() []Line {
 	if s.open != nil {
 		s.open = new(*s.open)
 	}
-	if s.end(); len(s.rows) > 0 || v.thought == "" {
+	if s.end(); len(s.rows) > 0 || v.transcript.Thought == "" {
 		return s.rows
 	}
-	rows := Line{Dim.Of(strings.Join(strings.Fields(v.thought), " "))}.Wrap(v.inner())
+	rows := Line{Dim.Of(strings.Join(strings.Fields(v.transcript.Thought), " "))}.Wrap(v.inner())
 	return append([]Line{nil}, indent(rows[len(rows)-1:])...)
 }
 

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/event"
 )
 
 const proposal = "update_goal"
 
-func verb(call session.ToolStarted) string {
+func verb(call event.ToolStarted) string {
 	name := call.Name
 	switch name {
 	case "run_shell_command":
@@ -27,16 +27,16 @@ func verb(call session.ToolStarted) string {
 		name = "propose"
 	}
 	switch call.By {
-	case "", session.ByUser:
+	case "", event.ByUser:
 		return name
-	case session.ByCheck:
+	case event.ByCheck:
 		return call.By
 	}
 	return call.By + " " + name
 }
 
 // callLine shortens the title rather than the outcome.
-func (v *View) callLine(mark Span, call session.ToolStarted, outcome string) Line {
+func (v *View) callLine(mark Span, call event.ToolStarted, outcome string) Line {
 	end := Line{Dim.Of(outcome)}
 	line := Line{mark, oneLine(Bold, verb(call))}
 	if call.Title != "" {
@@ -45,9 +45,8 @@ func (v *View) callLine(mark Span, call session.ToolStarted, outcome string) Lin
 	return append(line.Fit(max(v.width-end.Width(), margin+2)), end...).Fit(v.width)
 }
 
-func (v *View) ended(e session.ToolEnded) {
-	v.running = slices.DeleteFunc(v.running, func(c session.ToolStarted) bool { return c.ID == e.ID })
-	outcome, failed := took(e.Took), e.IsError || e.Denied || e.TimedOut
+func (v *View) ended(e event.ToolEnded) {
+	outcome, failed := took(e.Took), e.Failed()
 	switch {
 	case e.Denied:
 		outcome = "denied"
@@ -56,7 +55,7 @@ func (v *View) ended(e session.ToolEnded) {
 	case e.Diff != "":
 		outcome = tally(e.Diff) + separator + outcome
 	case e.ExitCode != nil:
-		outcome, failed = fmt.Sprintf("exit %d · %s", *e.ExitCode, outcome), failed || *e.ExitCode != 0
+		outcome = fmt.Sprintf("exit %d · %s", *e.ExitCode, outcome)
 	}
 	mark := Green.Of("✓ ")
 	if failed {
@@ -69,7 +68,7 @@ func (v *View) ended(e session.ToolEnded) {
 	const diffRows = 24
 	var detail []Line
 	switch output := strings.TrimRight(e.Output, "\r\n"); {
-	case e.By == session.ByUser && output != "":
+	case e.By == event.ByUser && output != "":
 		detail = indent(Line{Normal.Of(output)}.Chop(v.inner()))
 	case e.Denied && e.ID == v.asked.Call.ID: // the reason is written for the model
 	case failed && e.ExitCode == nil && !e.TimedOut:
@@ -79,7 +78,7 @@ func (v *View) ended(e session.ToolEnded) {
 	case e.Diff != v.asked.Diff:
 		detail = v.head(indent(diff(e.Diff, v.inner())), diffRows)
 	}
-	v.finished, v.asked = append(v.finished, detail...), session.Permission{}
+	v.finished, v.asked = append(v.finished, detail...), event.Permission{}
 }
 
 // lastLines is where a command says why it failed.

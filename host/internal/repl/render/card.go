@@ -17,7 +17,7 @@ func tint(status goal.Status) Style {
 }
 
 func (v *View) card(c goal.Card) {
-	style := tint(v.status)
+	style := tint(v.transcript.Status)
 	var parts []Line
 	for part := range strings.SplitSeq(c.Heading, separator) {
 		parts = append(parts, Line{style.And(Bold).Of(part)})

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/permit"
-	"github.com/qed/qed/host/internal/session"
 )
 
 func barred(rows []Line) []Line {
@@ -32,7 +32,7 @@ func (v *View) Trust(workspace string) {
 }
 
 // Permission asks whether a call may run.
-func (v *View) Permission(p session.Permission) {
+func (v *View) Permission(p event.Permission) {
 	title, subject := "Allow this call?", p.Call.Name+" "+p.Call.Title
 	switch p.Call.Kind {
 	case permit.Command:
@@ -62,7 +62,7 @@ func (v *View) Proposal(c goal.Card) {
 const Listed = 12
 
 // Question asks the nth of total questions, counting from 1.
-func (v *View) Question(q session.Question, n, total int) {
+func (v *View) Question(q event.Question, n, total int) {
 	title := "Question"
 	if total > 1 {
 		title = fmt.Sprintf("Question %d of %d", n, total)

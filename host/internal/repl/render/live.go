@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
-	"github.com/qed/qed/host/internal/session"
 )
 
 // Prompt stands before whatever the user types.
@@ -28,7 +28,7 @@ type State struct {
 	// Since is when the work began. It is zero when nothing runs.
 	Since time.Time
 	Goal  *goal.Goal
-	Info  session.Info
+	Info  event.Info
 	Draft Field
 	Menu  Menu
 	// Dialog is nil unless one is open.
@@ -51,16 +51,16 @@ func (v *View) Live(s State) Live {
 		return l
 	}
 	l.Rows = v.unfinished()
-	if len(v.running) > 0 && v.last != calls {
+	if len(v.transcript.Running) > 0 && v.last != calls {
 		l.Rows = append(l.Rows, nil)
 	}
-	for _, call := range v.running {
+	for _, call := range v.transcript.Running {
 		l.Rows = append(l.Rows, v.callLine(Dim.Of("○ "), call, ""))
 	}
 	l.Rows = append(append(l.Rows, nil), v.footer(s)...)
 	var queued []Line
-	for _, text := range v.queued {
-		queued = append(queued, Line{Dim.Of("  queued: "), oneLine(Normal, text)}.Fit(v.width))
+	for _, said := range v.transcript.Queued {
+		queued = append(queued, Line{Dim.Of("  queued: "), oneLine(Normal, said.Text)}.Fit(v.width))
 	}
 	l.Rows = append(l.Rows, v.head(queued, 4)...)
 	v.field(&l, Normal.Of(Prompt), s.Draft)
@@ -126,9 +126,9 @@ func (v *View) footer(s State) []Line {
 	switch {
 	case s.Now.Before(v.retryAt):
 		doing = "Retrying in " + seconds(v.retryAt.Sub(s.Now))
-	case v.activity == session.Verifying:
+	case v.transcript.Activity == event.Verifying:
 		doing = "Verifying"
-	case v.thought != "":
+	case v.transcript.Thought != "":
 		doing = "Thinking"
 	}
 	elapsed := s.Now.Sub(s.Since)

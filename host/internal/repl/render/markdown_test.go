@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/event"
 )
 
 // joined writes a style as <1>text</>.
@@ -28,10 +28,10 @@ func answered(columns int, pieces ...string) string {
 	var v View
 	v.Resize(columns)
 	for _, piece := range pieces {
-		v.Show(session.Text{Text: piece}, time.Time{})
+		v.Show(event.Text{Text: piece}, time.Time{})
 		v.Live(State{})
 	}
-	v.Show(session.Step{}, time.Time{})
+	v.Show(event.Step{}, time.Time{})
 	rows, _ := v.Take()
 	return joined(rows, true)
 }

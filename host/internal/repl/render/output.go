@@ -4,11 +4,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/plain"
-	"github.com/qed/qed/host/internal/session"
 )
 
-func (v *View) output(e session.Output) {
+func (v *View) output(e event.Output) {
 	if e.Card != nil {
 		v.card(*e.Card)
 		return
@@ -16,11 +16,11 @@ func (v *View) output(e session.Output) {
 	var rows []Line
 	for line := range strings.SplitSeq(strings.TrimRight(e.Text, "\n"), "\n") {
 		switch line = strings.TrimSuffix(line, "\r"); {
-		case e.Format == session.Patch:
+		case e.Format == event.Patch:
 			rows = append(rows, v.verbatim(patchStyle(line), line)...)
-		case e.Format == session.Markdown && strings.HasPrefix(line, "#"):
+		case e.Format == event.Markdown && strings.HasPrefix(line, "#"):
 			rows = append(rows, v.verbatim(Bold, line)...)
-		case e.Format == session.Markdown:
+		case e.Format == event.Markdown:
 			rows = append(rows, v.verbatim(Normal, line)...)
 		case runnable(line):
 			rows = append(rows, v.verbatim(Cyan, strings.TrimSpace(line))...)
@@ -59,16 +59,32 @@ func entry(line string, width int) []Line {
 	return append(Line{Normal.Of(term)}.Wrap(width), indent(Line{Dim.Of(strings.TrimSpace(meaning))}.Wrap(width-margin))...)
 }
 
-// Recap shows the start of each of a restored conversation's last messages.
-func (v *View) Recap(events []session.Event) {
+// Recap shows the end of the transcript from before the user came. Of a long entry it shows the start.
+func (v *View) Recap(earlier event.Earlier) {
 	const most = 8
-	for _, e := range events {
-		earlier := View{width: v.width, last: prose}
-		earlier.Show(e, time.Time{})
-		earlier.endAnswer()
-		v.finished = append(v.finished, v.head(earlier.finished, most)...)
+	// The Goal's present card follows the recap, so its last card would only say the same.
+	lastCard := -1
+	for i, e := range earlier.Events {
+		if _, isCard := e.(event.GoalChanged); isCard {
+			lastCard = i
+		}
 	}
-	if len(events) > 0 {
+	for i, e := range earlier.Events {
+		if i == lastCard {
+			v.transcript.Apply(e)
+			continue
+		}
+		before := len(v.finished)
+		v.Show(e, time.Time{})
+		v.endAnswer()
+		if returned, ok := e.(event.Returned); ok {
+			v.Note("Not sent: " + returned.Text)
+		} else if _, isCard := e.(event.GoalChanged); !isCard {
+			v.finished = append(v.finished[:before], v.head(v.finished[before:], most)...)
+		}
+	}
+	v.Hush()
+	if len(earlier.Events) > 0 {
 		v.Note("The conversation goes on from here.")
 	}
 }

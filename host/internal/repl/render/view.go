@@ -2,12 +2,11 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
-	"github.com/qed/qed/host/internal/session"
 )
 
 // margin is the number of columns that text from elsewhere never reaches.
@@ -21,17 +20,12 @@ type View struct {
 	last     block
 	bell     bool
 
-	answer   stream
-	thought  string
-	running  []session.ToolStarted
-	queued   []string
-	echoed   string
-	retryAt  time.Time
-	activity session.Activity
-	status   goal.Status
+	transcript event.Transcript
+	answer     stream
+	retryAt    time.Time
 
 	// asked is what the last dialog showed, which its call need not show again.
-	asked       session.Permission
+	asked       event.Permission
 	interrupted bool
 }
 
@@ -76,7 +70,7 @@ func (v *View) marked(mark Span, text Span) []Line {
 }
 
 // Greet opens the transcript.
-func (v *View) Greet(info session.Info) {
+func (v *View) Greet(info event.Info) {
 	title := Line{Bold.Of("qed"), Dim.Of(" in "), oneLine(Dim, info.Workspace)}
 	hint := Line{Dim.Of("/goal TEXT works until TEXT is proved. /help lists the commands.")}
 	v.add(prose, append([]Line{title.Fit(v.width)}, hint.Wrap(v.width)...)...)
@@ -87,12 +81,6 @@ func (v *View) Note(text string) { v.add(prose, v.marked(spaces(margin), Dim.Of(
 
 // Interrupted marks where the user stopped the work, once it has stopped.
 func (v *View) Interrupted() { v.interrupted = true }
-
-// Echo adds what the user has just submitted, which is then not repeated when the session takes it up.
-func (v *View) Echo(text string) {
-	v.said(text)
-	v.echoed = text
-}
 
 func (v *View) said(text string) {
 	const most = 12
@@ -109,84 +97,56 @@ func (v *View) head(rows []Line, n int) []Line {
 }
 
 // Show takes in the next event.
-func (v *View) Show(event session.Event, now time.Time) {
-	switch e := event.(type) {
-	case session.Said:
-		v.message(e)
-	case session.Returned:
-		for _, text := range e.Texts {
-			v.dequeue(text)
+func (v *View) Show(shown event.Event, now time.Time) {
+	wasActive := v.transcript.Status == goal.Active
+	// The transcript keeps what is under way. The answer is drawn here as it streams, rather than as an entry.
+	v.transcript.Apply(shown)
+	switch e := shown.(type) {
+	case event.Said:
+		if !e.Queued && !e.Command {
+			v.endAnswer()
 		}
-	case session.Text:
+		if !e.Queued {
+			v.said(e.Text)
+		}
+	case event.Text:
 		v.text(e)
-	case session.Waiting:
+	case event.Waiting:
 		v.endAnswer()
 		v.retryAt = now.Add(e.Delay)
 		v.warn(fmt.Sprintf("%s (trying again in %s)", e.Reason, seconds(e.Delay)))
-	case session.Step:
+	case event.Step, event.ToolStarted:
 		v.endAnswer()
-	case session.ToolStarted:
-		v.endAnswer()
-		v.running = append(v.running, e)
-		if e.By == session.ByUser {
-			v.dequeue("!" + e.Title)
-		}
-	case session.ToolEnded:
+	case event.ToolEnded:
 		v.ended(e)
-	case session.GoalChanged:
-		v.goalChanged(e)
-	case session.Output:
+	case event.GoalChanged:
+		v.goalChanged(e, wasActive)
+	case event.Output:
 		v.output(e)
-	case session.Notice:
+	case event.Notice:
 		v.warn(e.Text)
-	case session.Failed:
-		if !e.Usage {
+	case event.Failed:
+		if !e.Refused {
 			v.endAnswer()
 		}
-		v.add(prose, v.marked(Red.Of("✗ "), Red.Of(e.Err.Error()))...)
-	case session.Idle:
+		v.add(prose, v.marked(Red.Of("✗ "), Red.Of(e.Text))...)
+	case event.Idle:
 		v.endAnswer()
 		if v.interrupted {
 			v.Note("Interrupted.")
 		}
-		v.running, v.queued, v.activity = nil, nil, session.Resting
 		v.retryAt, v.interrupted = time.Time{}, false
 	}
 }
 
 func (v *View) warn(text string) { v.add(prose, v.marked(Yellow.Of("! "), Normal.Of(text))...) }
 
-func (v *View) message(e session.Said) {
-	shown := e.Text == v.echoed
-	v.echoed = ""
-	if e.Queued {
-		v.queued = append(v.queued, e.Text)
-		return
-	}
-	v.endAnswer()
-	v.dequeue(e.Text)
-	if !shown {
-		v.said(e.Text)
-	}
-}
-
-func (v *View) dequeue(text string) {
-	if i := slices.IndexFunc(v.queued, func(q string) bool { return q == text || q == strings.Replace(text, "!", "! ", 1) }); i >= 0 {
-		v.queued = slices.Delete(v.queued, i, i+1)
-	}
-}
-
-func (v *View) goalChanged(e session.GoalChanged) {
-	var status goal.Status
-	if e.Goal != nil {
-		status = e.Goal.Status
-	}
-	if v.status == goal.Active && status != goal.Active {
+func (v *View) goalChanged(e event.GoalChanged, wasActive bool) {
+	if wasActive && v.transcript.Status != goal.Active {
 		v.endAnswer()
 		byHand := e.Goal == nil || e.Goal.PauseKind == goal.ByUser || e.Goal.PauseKind == goal.Interrupted
 		v.bell = v.bell || !byHand
 	}
-	v.status, v.activity = status, e.Activity
 	if e.Card != nil {
 		v.endAnswer()
 		v.card(*e.Card)

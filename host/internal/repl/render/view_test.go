@@ -1,7 +1,6 @@
 package render
 
 import (
-	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -9,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/permit"
-	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/host/internal/tool"
 )
 
@@ -23,18 +22,18 @@ var pieces = rapid.SliceOf(rapid.SampledFrom([]string{
 func TestRowsFitAndKeepTheMargin(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, columns := strings.Join(pieces.Draw(t, "text"), ""), rapid.IntRange(20, 90).Draw(t, "columns")
-		call := session.ToolStarted{Name: text, Title: text}
+		call := event.ToolStarted{Name: text, Title: text}
 		g := &goal.Goal{Status: goal.Paused, Objective: text, Reason: text}
 		var v View
 		v.Resize(columns)
-		for _, e := range []session.Event{
-			session.Said{Text: text}, session.Said{Text: text, Queued: true}, session.Waiting{Reason: text},
-			session.ToolEnded{ToolStarted: call, Result: tool.Result{Output: text, ExitCode: new(1)}},
-			session.ToolEnded{ToolStarted: call, Result: tool.Result{Output: text, IsError: true}},
-			session.ToolEnded{ToolStarted: call, Result: tool.Result{Diff: text}},
-			session.GoalChanged{Goal: g, Card: new(g.Card())}, session.Output{Text: text}, session.Output{Text: "┃" + strings.ReplaceAll(text, "\n", "┃\n┃"), Format: session.Patch},
-			session.Notice{Text: text},
-			session.Failed{Err: errors.New(text)}, call, session.Text{Text: text}, session.Text{Text: text, Reasoning: true},
+		for _, e := range []event.Event{
+			event.Said{Text: text}, event.Said{Text: text, Queued: true}, event.Waiting{Reason: text},
+			event.ToolEnded{ToolStarted: call, Result: tool.Result{Output: text, ExitCode: new(1)}},
+			event.ToolEnded{ToolStarted: call, Result: tool.Result{Output: text, IsError: true}},
+			event.ToolEnded{ToolStarted: call, Result: tool.Result{Diff: text}},
+			event.GoalChanged{Goal: g, Card: new(g.Card())}, event.Output{Text: text}, event.Output{Text: "┃" + strings.ReplaceAll(text, "\n", "┃\n┃"), Format: event.Patch},
+			event.Notice{Text: text},
+			event.Failed{Text: text}, call, event.Text{Text: text}, event.Text{Text: text, Reasoning: true},
 		} {
 			v.Show(e, time.Time{})
 		}
@@ -61,7 +60,7 @@ func TestADialogLeavesNothingOut(t *testing.T) {
 	command := strings.Repeat("echo  a\n", 100) + strings.Repeat("x", 500) + "; rm -r it"
 	var v View
 	v.Resize(40)
-	v.Permission(session.Permission{Call: session.ToolStarted{Title: command, Kind: permit.Command}})
+	v.Permission(event.Permission{Call: event.ToolStarted{Title: command, Kind: permit.Command}})
 	rows, bell := v.Take()
 	var shown string
 	for _, row := range rows {
@@ -79,10 +78,10 @@ func TestADialogsTextCannotPassForItsTitleOrKeys(t *testing.T) {
 			func(v *View) { v.Trust(text) },
 			func(v *View) { v.Proposal((&goal.Goal{Objective: text, Checks: []string{text}}).Card()) },
 			func(v *View) {
-				v.Permission(session.Permission{Call: session.ToolStarted{Title: text}, Diff: text, Reason: text, Always: []string{text}})
+				v.Permission(event.Permission{Call: event.ToolStarted{Title: text}, Diff: text, Reason: text, Always: []string{text}})
 			},
 			func(v *View) {
-				v.Question(session.Question{Question: text, Header: text, Options: []session.Option{{Label: text, Description: text}}}, 1, 1)
+				v.Question(event.Question{Question: text, Header: text, Options: []event.Option{{Label: text, Description: text}}}, 1, 1)
 			},
 		} {
 			var v View
@@ -110,10 +109,10 @@ func TestThePillShowsAStreakOnlyWhileActive(t *testing.T) {
 
 func TestWhatIsToBeCopiedIsLeftAsItIs(t *testing.T) {
 	long := strings.Repeat("long  ", 30)
-	for _, e := range []session.Output{
-		{Format: session.Patch, Text: "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n \n-\told\n+\t" + long + "\n"},
-		{Format: session.Markdown, Text: "## Goal\n\n- **" + long + "**\n"},
-		{Format: session.Plain, Text: "/goal set --check 'make test' " + long + "end\n"},
+	for _, e := range []event.Output{
+		{Format: event.Patch, Text: "--- a/f\n+++ b/f\n@@ -1,2 +1,2 @@\n \n-\told\n+\t" + long + "\n"},
+		{Format: event.Markdown, Text: "## Goal\n\n- **" + long + "**\n"},
+		{Format: event.Plain, Text: "/goal set --check 'make test' " + long + "end\n"},
 	} {
 		var v View
 		v.Resize(40)

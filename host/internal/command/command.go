@@ -1,0 +1,133 @@
+// Package command carries out what the user types that is no message: slash commands, skills and !CMD.
+// A command runs beside the session's job, and can reach only the session's parts. What it wants of the
+// session itself, it returns.
+package command
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/host/internal/terms"
+)
+
+// A Result is what a command wants of the session, which does it in this order. Most want nothing.
+type Result struct {
+	// Change, if not nil, is applied to the Goal.
+	Change *terms.Change
+	// Task, if not nil, is queued, as it must not run beside a turn.
+	Task job.Task
+	// Quit stops all work.
+	Quit bool
+}
+
+// A request is one use of a command.
+type request struct {
+	job.Parts
+	input event.Input
+	args  string
+}
+
+// A builtIn is a command of qed's own. Its name must be in project.Reserved.
+type builtIn struct {
+	name, hint, description string
+	run                     func(context.Context, request) (Result, error)
+}
+
+func builtIns() []builtIn {
+	return []builtIn{
+		{"goal", "[options] TEXT", "Work until an objective is verified; see /goal help", goalCommand},
+		{"model", "[PROVIDER:]NAME", "Choose or swap the model; --save keeps it", alone(modelCommand)},
+		{"approval-mode", "[MODE]", "Show or set what runs without asking", alone(approvalMode)},
+		{"stats", "", "Show the model, and turns and tokens since qed started", alone(stats)},
+		{"jobs", "[stop]", "List the commands that run in the background, or stop them", alone(jobs)},
+		{"compact", "", "Replace the conversation with a summary", compact},
+		{"clear", "", "Forget the conversation; pauses the Goal", clearConversation},
+		{"skills", "", "List the skills, and where each came from", alone(skills)},
+		{"mcp", "[COMMAND NAME]", "List the MCP servers and their tools, or approve or restart one", alone(mcp)},
+		{"trust", "", "Trust this workspace from now on", alone(trust)},
+		{"help", "", "List the commands", alone(help)},
+		{"quit", "", "Leave; a running Goal is paused", quit},
+	}
+}
+
+// alone adapts a command that wants nothing of the session.
+func alone(run func(context.Context, request) error) func(context.Context, request) (Result, error) {
+	return func(ctx context.Context, r request) (Result, error) { return Result{}, run(ctx, r) }
+}
+
+// split does not take a message that starts with a path for a slash command.
+func split(text string) (name, args string, isSlash bool) {
+	name, isSlash = strings.CutPrefix(strings.TrimSpace(text), "/")
+	if i := strings.IndexFunc(name, unicode.IsSpace); i >= 0 {
+		name, args = name[:i], strings.TrimSpace(name[i:])
+	}
+	return strings.ToLower(name), args, isSlash && !strings.Contains(name, "/")
+}
+
+// IsSlash reports whether text is a slash command.
+func IsSlash(text string) bool {
+	_, _, isSlash := split(text)
+	return isSlash
+}
+
+// Is reports whether text is for Run, rather than a message.
+func Is(text string) bool { return IsSlash(text) || strings.HasPrefix(text, "!") }
+
+// GivesWay reports whether text is a command that may wait long for the user. Another command cancels it,
+// since that may be /goal pause and must not be held up.
+func GivesWay(text string) bool {
+	name, _, isSlash := split(text)
+	return isSlash && slices.Contains([]string{"model", "mcp"}, name)
+}
+
+// Run carries out a command.
+func Run(ctx context.Context, parts job.Parts, in event.Input) (Result, error) {
+	name, args, isSlash := split(in.Text)
+	if !isSlash {
+		return shellCommand(strings.TrimSpace(strings.TrimPrefix(in.Text, "!")))
+	}
+	r := request{Parts: parts, input: in, args: args}
+	for _, c := range builtIns() {
+		if c.name != name {
+			continue
+		}
+		if c.hint == "" && args != "" {
+			return Result{}, refusal.New("/%s takes no arguments", name)
+		}
+		return c.run(ctx, r)
+	}
+	return skillCommand(r, name)
+}
+
+// List describes the slash commands, the skills last.
+func List(parts job.Parts) (commands []event.Command) {
+	for _, c := range builtIns() {
+		commands = append(commands, event.Command{Name: c.name, Hint: c.hint, Description: c.description})
+	}
+	for _, skill := range parts.Config().Skills().Usable() {
+		commands = append(commands, event.Command{Name: skill.Name, Hint: skill.Hint, Description: skill.Description})
+	}
+	return commands
+}
+
+func help(_ context.Context, r request) error {
+	const row = "%-24s %s\n"
+	var b strings.Builder
+	for _, c := range List(r.Parts) {
+		fmt.Fprintf(&b, row, plain.Line("/"+c.Name+" "+c.Hint, 40), plain.Line(c.Description, 120))
+	}
+	fmt.Fprintf(&b, row, "!CMD", "Run a shell command yourself")
+	fmt.Fprintf(&b, row, "@path", "Attach a file or folder to a message")
+	r.Ledger.Print("%s", strings.TrimSpace(b.String()))
+	return nil
+}
+
+// quit is reached only from a front end that cannot be left.
+func quit(context.Context, request) (Result, error) { return Result{Quit: true}, nil }

@@ -1,0 +1,107 @@
+package command
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/host/internal/terms"
+)
+
+//go:embed goal_help.md
+var goalHelp string
+
+func goalCommand(ctx context.Context, r request) (result Result, err error) {
+	line, err := goal.Parse(r.args)
+	if err != nil {
+		return result, refusal.Of(err)
+	}
+	switch line.Verb {
+	case goal.VerbStatus:
+		showStatus(r)
+	case goal.VerbHelp:
+		r.Ledger.Print("%s", strings.TrimSpace(goalHelp))
+	case goal.VerbReport:
+		err = showReport(ctx, r)
+	case goal.VerbDiff:
+		err = showDiff(ctx, r)
+	case goal.VerbUndo:
+		result.Task, err = undo(r, line.Yes)
+	case goal.VerbStop:
+		err = refusal.New("pause or clear? /goal pause stops the Goal and keeps it; /goal clear removes it. Nothing has changed")
+	case goal.VerbPause:
+		return Result{Change: terms.Of(goal.Pause{Kind: goal.ByUser, Reason: "You paused it."})}, nil
+	case goal.VerbClear:
+		return Result{Change: clearGoal(r)}, nil
+	case goal.VerbResume:
+		result.Change, err = terms.Resume(r.Parts, line)
+	default:
+		result.Change, err = terms.Set(ctx, r.Parts, line)
+	}
+	if result.Change != nil {
+		result.Change.Attachment = r.input.Attachment
+	}
+	return result, err
+}
+
+func showStatus(r request) {
+	if g := r.Ledger.Goal(); g != nil {
+		r.Ledger.Show(event.CardOutput(g.Card()))
+	} else {
+		r.Ledger.Print("No Goal is set. Set one with /goal TEXT; -c opens the latest session.")
+	}
+}
+
+func clearGoal(r request) *terms.Change {
+	change := terms.Of(goal.Clear{})
+	change.Then = func(err error) error {
+		if err == nil {
+			r.Ledger.Print("The Goal is cleared.")
+		}
+		return err
+	}
+	return change
+}
+
+// verbOf returns the verb of a well-formed /goal line, and otherwise nothing.
+func verbOf(text string) goal.Verb {
+	name, args, isSlash := split(text)
+	if !isSlash || name != "goal" {
+		return ""
+	}
+	line, err := goal.Parse(args)
+	if err != nil {
+		return ""
+	}
+	return line.Verb
+}
+
+// ReadsOnly reports whether text is a command that needs no right to write the session.
+func ReadsOnly(text string) bool {
+	name, _, isSlash := split(text)
+	readers := []goal.Verb{goal.VerbStatus, goal.VerbReport, goal.VerbDiff, goal.VerbHelp}
+	return isSlash && name == "help" || slices.Contains(readers, verbOf(text))
+}
+
+// TakesWords is false where one more word would change what text does, as it makes an objective of `/goal status`.
+func TakesWords(text string) bool {
+	takers := []goal.Verb{"", goal.VerbSet, goal.VerbEdit}
+	return slices.Contains(takers, verbOf(text)) && !strings.HasPrefix(strings.TrimSpace(text), "!")
+}
+
+// Compose returns the text that the user would type for line, or why it would not be read as meant.
+func Compose(line goal.Line) (string, error) {
+	text := line.String()
+	_, args, _ := split(text)
+	parsed, err := goal.Parse(args)
+	if err == nil && parsed.Verb != line.Verb {
+		// Followed by text, the verb would be the first word of a new objective.
+		err = fmt.Errorf("%s takes no objective", line.Verb)
+	}
+	return text, err
+}

@@ -1,0 +1,103 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/host/internal/workspace"
+)
+
+func refuseIfActive(p job.Parts) error {
+	if g := p.Ledger.Goal(); g != nil && g.Status == goal.Active {
+		return refusal.New("the Goal is active; /goal pause it before you undo")
+	}
+	return nil
+}
+
+func undo(r request, yes bool) (job.Task, error) {
+	return func(ctx context.Context, j *job.Job) error {
+		snapshot, err := j.Baseline.Snapshot()
+		if err != nil {
+			return err
+		}
+		plan, err := snapshot.PlanUndo(ctx)
+		if err != nil {
+			return err
+		}
+		j.Ledger.Print("%s", describePlan(plan))
+		if len(plan.Files) == 0 {
+			return nil
+		}
+		if !yes {
+			if agreed, err := confirmUndo(ctx, j); !agreed {
+				return err
+			}
+		}
+		// The Goal may have been resumed while this waited.
+		if err := refuseIfActive(j.Parts); err != nil {
+			return err
+		}
+		return restore(ctx, j, snapshot, plan)
+	}, refuseIfActive(r.Parts)
+}
+
+func describePlan(plan workspace.Plan) string {
+	var b strings.Builder
+	if len(plan.Files) == 0 {
+		b.WriteString("There is nothing to undo.")
+	} else {
+		b.WriteString("Undo puts these files back as they were when the Goal was set, whoever changed them:")
+	}
+	for _, f := range plan.Files {
+		verb := "restore"
+		if f.Status == workspace.Added {
+			verb = "remove"
+		}
+		fmt.Fprintf(&b, "\n  %-8s %s", verb, f.Path)
+	}
+	for _, f := range plan.Skipped {
+		fmt.Fprintf(&b, "\n  %-8s %s (%s)", "leave", f.Path, f.Note)
+	}
+	return b.String()
+}
+
+func confirmUndo(ctx context.Context, j *job.Job) (bool, error) {
+	if !j.Person.CanAsk {
+		return false, refusal.New("nothing has been changed; to go ahead, run /goal undo --yes")
+	}
+	const agree = "Undo"
+	answers, err := j.Person.Ask(ctx, event.Question{
+		Header:   "Undo",
+		Question: "Put these files back? Their present state is saved first.",
+		Options:  []event.Option{{Label: "Keep the changes"}, {Label: agree}},
+	})
+	if err == nil && answers[0] == agree {
+		return true, nil
+	}
+	j.Ledger.Print("Nothing has been changed.")
+	return false, nil
+}
+
+func restore(ctx context.Context, j *job.Job, snapshot *workspace.Snapshot, plan workspace.Plan) error {
+	if len(j.Dir.Shell.Alive()) > 0 {
+		j.Ledger.Notify("Stopping what runs in the background, which could change files again.")
+	}
+	j.Dir.Shell.StopJobs()
+	saved, err := snapshot.Undo(ctx, plan)
+	if saved.Command == "" {
+		return err
+	}
+	done := "Undone."
+	if err != nil {
+		done = "Undone in part."
+	}
+	j.Ledger.Print("%s To get back what was there a moment ago, run:", done)
+	j.Ledger.Print("%s", saved.Command)
+	return errors.Join(err, j.TellModel("The user put the workspace's files back as they were when the Goal was set."))
+}

@@ -1,0 +1,136 @@
+package event
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/plain"
+)
+
+const (
+	// AnswerBytes is the most that a Transcript keeps of an answer under way.
+	AnswerBytes  = 32 << 10
+	thoughtBytes = 300
+)
+
+// A Transcript sorts events into entries that are finished, which Apply returns, and what is still under way,
+// which it keeps. Its slices are replaced rather than changed, so a copy is a snapshot.
+type Transcript struct {
+	Busy     bool
+	Activity Activity
+	// Status is the Goal's, or empty.
+	Status goal.Status
+	// Answer and Thought are the end of what the model is writing.
+	Answer, Thought string
+	Running         []ToolStarted
+	Queued          []Said
+	// Dialog is nil unless one is open.
+	Dialog *Dialog
+}
+
+// Apply takes in the next event. An entry is a Said, Returned, Waiting, Step, ToolEnded, Output, Notice or Failed,
+// or a GoalChanged that has a card. An answer that was cut short becomes a Step too.
+func (t *Transcript) Apply(event Event) (entries []Event) {
+	switch e := event.(type) {
+	case Earlier:
+		for _, earlier := range e.Events {
+			entries = append(entries, t.Apply(earlier)...)
+		}
+		t.Busy = false
+	case Said:
+		t.Busy = true
+		if e.Queued {
+			t.Queued = append(slices.Clip(t.Queued), e)
+			return nil
+		}
+		t.dequeue(e.Input)
+		// A command is read beside the turn, whose answer goes on.
+		if !e.Command {
+			entries = t.endAnswer()
+		}
+		return append(entries, e)
+	case Returned:
+		t.dequeue(e.Input)
+		return []Event{e}
+	case Text:
+		t.write(e)
+	case Waiting, Step:
+		t.Answer, t.Thought = "", ""
+		return []Event{e}
+	case ToolStarted:
+		t.Busy = true
+		t.Running = append(slices.Clip(t.Running), e)
+	case ToolEnded:
+		t.Running = slices.DeleteFunc(slices.Clone(t.Running), func(c ToolStarted) bool { return c.ID == e.ID && c.By == e.By })
+		return []Event{e}
+	case GoalChanged:
+		t.follow(e)
+		if e.Card != nil {
+			return append(t.endAnswer(), e)
+		}
+	case Output, Notice:
+		return []Event{e}
+	case Failed:
+		if !e.Refused {
+			entries = t.endAnswer()
+		}
+		return append(entries, e)
+	case Dialog:
+		t.Dialog = &e
+	case DialogClosed:
+		t.Dialog = nil
+	case Idle:
+		entries = t.endAnswer()
+		*t = Transcript{Activity: Resting, Status: t.Status}
+	}
+	return entries
+}
+
+func (t *Transcript) dequeue(id InputID) {
+	t.Queued = slices.DeleteFunc(slices.Clone(t.Queued), func(s Said) bool { return s.Input == id })
+}
+
+func (t *Transcript) write(e Text) {
+	t.Busy = true
+	if e.Reasoning {
+		t.Thought = plain.Tail(t.Thought+e.Text, thoughtBytes)
+		return
+	}
+	t.Answer = plain.Tail(t.Answer+e.Text, AnswerBytes)
+	t.Thought = ""
+}
+
+func (t *Transcript) follow(e GoalChanged) {
+	t.Activity = e.Activity
+	t.Busy = t.Busy || e.Activity != Resting
+	t.Status = ""
+	if e.Goal != nil {
+		t.Status = e.Goal.Status
+	}
+}
+
+func (t *Transcript) endAnswer() (entries []Event) {
+	if strings.TrimSpace(t.Answer) != "" {
+		entries = append(entries, Step{Text: t.Answer})
+	}
+	t.Answer, t.Thought = "", ""
+	return entries
+}
+
+// UnderWay returns the events that tell a reader who comes late what is going on.
+func (t *Transcript) UnderWay() (events []Event) {
+	for _, queued := range t.Queued {
+		events = append(events, queued)
+	}
+	if t.Answer != "" {
+		events = append(events, Text{Text: t.Answer})
+	}
+	for _, call := range t.Running {
+		events = append(events, call)
+	}
+	if t.Dialog != nil {
+		events = append(events, *t.Dialog)
+	}
+	return events
+}

@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/tool"
+	"github.com/qed/qed/host/internal/workspace"
+)
+
+// A denial is the gate's refusal of a call.
+type denial string
+
+func (d denial) Error() string { return string(d) }
+
+// usersOwn reports whether the user wrote the calls, who then need not be asked about them.
+func (c Caller) usersOwn() bool { return c.By == event.ByUser || c.By == event.ByCheck }
+
+// admit returns nil if the call may run, asking the user if need be.
+func (c Caller) admit(ctx context.Context, started event.ToolStarted, call tool.Call) error {
+	// No rule covers the user's own !CMD. A check has been through Workdir.AdmitCheck, since a denied one must
+	// leave the proposal unjudged rather than fail.
+	if c.usersOwn() && call.Action.Kind == permit.Command {
+		return nil
+	}
+	if err := c.guardProtected(call.Action); err != nil {
+		return err
+	}
+	policy := c.Job.Dir.Policy()
+	decision := policy.Decide(call.Action)
+	switch {
+	case decision.Verdict == permit.Deny:
+		return denial("Denied: " + decision.Reason + ".")
+	case decision.Verdict == permit.Allow, c.usersOwn():
+		return nil
+	case !c.Job.Person.CanPermit:
+		return denial(fmt.Sprintf("Denied: %s, and nobody is here to ask; %s.", decision.Reason, decision.WayOut))
+	}
+
+	permission := event.Permission{Call: started, Reason: decision.Reason, Always: decision.Always}
+	if call.Preview != nil {
+		var hopeless error
+		permission.Diff, hopeless = call.Preview()
+		// Why an edit would fail tells of the file, so the model may hear it unasked only if it may read the file.
+		reading := call.Action
+		reading.Tool, reading.Kind = "read_file", permit.Read
+		if hopeless != nil && policy.Decide(reading).Verdict == permit.Allow {
+			return hopeless
+		}
+	}
+	return c.ask(ctx, permission)
+}
+
+func (c Caller) ask(ctx context.Context, permission event.Permission) error {
+	consent, err := c.Job.Person.Permit(ctx, permission)
+	switch {
+	case err != nil:
+		return denial("Not run: the question to the user was cancelled.")
+	case consent == event.AllowAlways:
+		c.Job.Ledger.Fail(0, c.Job.Project.AlwaysAllow(permission.Always))
+	case consent != event.AllowOnce:
+		return denial("Denied by the user. Do not try it another way; ask what they want, or do something else.")
+	}
+	return nil
+}
+
+// guardProtected holds while the Goal is stopped too, since a change made then would count once it resumed.
+func (c Caller) guardProtected(a permit.Action) error {
+	g, dir := c.Job.Ledger.State().Goal, c.Job.Dir.Path
+	if a.Kind != permit.Edit || g.Unfinished() != nil {
+		return nil
+	}
+	if workspace.Covers(g.Protect, dir, a.Named) || workspace.Covers(g.Protect, dir, a.Path) {
+		return denial("Denied: the Goal protects this path (" + strings.Join(g.Protect, ", ") + "). Meet the objective without changing it.")
+	}
+	return nil
+}

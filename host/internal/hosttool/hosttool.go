@@ -1,0 +1,60 @@
+// Package hosttool has the tools that the host itself carries out, rather than a directory or a server: those for
+// the Goal, questions, subagents and skills. It also serves the calls that a running skill makes.
+package hosttool
+
+import (
+	"context"
+	"embed"
+	"slices"
+
+	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/tool"
+)
+
+//go:embed *.md
+var descriptions embed.FS
+
+// ForWorker returns the working model's tools in j. Those that come and go are last, so that the others stay a
+// prefix of every request.
+func ForWorker(j *job.Job) []tool.Tool {
+	tools := append(worldTools(j), agentTool(j), getGoalTool(j), updateGoalTool(j))
+	if skills := j.Config().SkillsOnOffer; skills != nil {
+		tools = append(tools, skillTool(j, skills))
+	}
+	if canAsk(j) {
+		tools = append(tools, askTool(j))
+	}
+	if offersGoals(j) {
+		tools = append(tools, proposeTool(j))
+	}
+	return tools
+}
+
+// worldTools are those that act on files and processes, which subagents and skills may have too.
+func worldTools(j *job.Job) []tool.Tool {
+	return slices.Concat(j.Dir.Tools(), j.Project.Servers.Tools())
+}
+
+// define makes a tool that needs no permission, since whatever it does to the world goes through the gate itself.
+// title also checks the arguments.
+func define[Args any](j *job.Job, name string, title func(Args) (string, error), run func(context.Context, Args) (string, error)) tool.Tool {
+	description, err := descriptions.ReadFile(name + ".md")
+	if err != nil {
+		panic(err)
+	}
+	return tool.Define(name, string(description), func(args Args) (call tool.Call, err error) {
+		call.Action.Kind = permit.Harmless
+		call.Title, err = title(args)
+		call.Run = func(ctx context.Context) tool.Result {
+			output, err := run(ctx, args)
+			if err != nil {
+				return tool.Result{Output: err.Error(), IsError: true}
+			}
+			limit := j.Project.MaxOutput()
+			return tool.Result{Output: plain.Cut(output, limit), Truncated: len(output) > limit}
+		}
+		return call, err
+	})
+}

@@ -1,0 +1,240 @@
+// Package ledger is a session's journal and the views of it: the Goal, the conversation, the evidence and the
+// transcript. One lock makes writing a record, updating the views and telling the readers a single step.
+// It starts no work and asks nobody.
+package ledger
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/qed/qed/host/internal/agent"
+	"github.com/qed/qed/host/internal/baseline"
+	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/evidence"
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/host/internal/workspace"
+	"github.com/qed/qed/plugins/provider"
+)
+
+// Options say which journal to open.
+type Options struct {
+	Home, Workspace string
+	// Continue opens the workspace's latest session, and Resume a given one. With neither, a new one begins.
+	Continue bool
+	Resume   string
+	// ReadOnly opens a session that another process may be writing.
+	ReadOnly bool
+	// Secrets are kept out of the file.
+	Secrets []string
+}
+
+// A View is what the journal comes to at one moment. It may be read while the ledger goes on.
+type View struct {
+	State    goal.State
+	Evidence evidence.Index
+	// Baseline is the latest Goal's, or nil.
+	Baseline *baseline.Baseline
+	// GoalChanges counts the stored changes of the Goal.
+	GoalChanges int
+	// GoalInHistory means that the model may think a Goal unfinished, having heard nothing of its end.
+	GoalInHistory bool
+	// LastInput is the newest input of the process that wrote the journal before this one.
+	LastInput event.InputID
+	// Usage and Turns count from when the ledger was opened.
+	Usage provider.Usage
+	Turns int
+}
+
+// A Ledger is safe for concurrent use. Its lock is never held while waiting for a model, a command or a person.
+type Ledger struct {
+	readOnly bool
+
+	mu      sync.Mutex
+	journal *journal.Journal
+	view    View
+	history agent.History
+	transcript
+	// unsettled is the end of the last command, until files are sure to be stamped later than that.
+	unsettled time.Time
+}
+
+// Open begins a journal, or replays a stored one.
+func Open(o Options) (*Ledger, error) {
+	l := &Ledger{readOnly: o.ReadOnly}
+	l.readers = map[*event.Reader]bool{}
+	var err error
+	if o.Continue || o.Resume != "" {
+		err = l.replay(o)
+	} else {
+		l.journal = journal.New(o.Home, o.Workspace)
+	}
+	if errors.Is(err, journal.ErrNotFound) || errors.Is(err, journal.ErrBusy) {
+		err = refusal.Of(err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.view.Evidence.Read = l.journal.Read
+	for _, secret := range o.Secrets {
+		l.journal.Hide(secret)
+	}
+	return l, nil
+}
+
+func (l *Ledger) replay(o Options) (err error) {
+	var id string
+	if o.Resume != "" {
+		id, err = journal.Find(o.Home, o.Resume)
+	} else {
+		id, err = journal.Latest(o.Home, o.Workspace)
+	}
+	if err != nil {
+		return err
+	}
+	var g *goal.Goal
+	l.journal, err = journal.Open(o.Home, id, o.ReadOnly, func(r *journal.Record) {
+		g = r.After(g)
+		l.apply(r)
+		l.restoreInputs(r)
+		if r.Baseline != nil {
+			l.view.Baseline = baseline.Read(o.Home, o.Workspace, r.Baseline)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	l.view.State = goal.Restored(g)
+	// A session follows its project if that has moved, but its checks must never run in another one.
+	if _, gone := os.Stat(l.journal.Workspace); l.journal.Workspace != o.Workspace && gone == nil {
+		return errors.Join(refusal.New("session %s belongs to %s; resume it from there", id, l.journal.Workspace), l.journal.Close())
+	}
+	return nil
+}
+
+// ID names the session.
+func (l *Ledger) ID() string { return l.journal.ID }
+
+// Mask returns text with the secrets replaced, as the file would have it.
+func (l *Ledger) Mask(text string) string { return l.journal.Mask(text) }
+
+// View returns the views as they are now.
+func (l *Ledger) View() View {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.view
+}
+
+// History changes only when the running job saves a record, so that job may read it. Others call Messages.
+func (l *Ledger) History() *agent.History { return &l.history }
+
+// Messages returns the conversation as the named provider would get it.
+func (l *Ledger) Messages(providerName string) []provider.Message {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.history.For(providerName)
+}
+
+// CountTurn notes that the working model has had a turn.
+func (l *Ledger) CountTurn() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.view.Turns++
+}
+
+// Save stores a record of work that began under the Goal with the given id, and then shows the event that stands
+// for it, if shown is not nil. Work that began before a Goal was set is no evidence for it, even if it ends later.
+func (l *Ledger) Save(r *journal.Record, beganUnder string, shown func() event.Event) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	v := &l.view
+	if g := v.State.Goal; r.Proof != "" && g.Unfinished() == nil && g.ID == beganUnder {
+		r.Evidence = v.Evidence.Last() + 1
+	}
+	if b := r.Bill; b != nil {
+		v.Usage.Input += b.Input
+		v.Usage.Output += b.Output
+		v.Usage.Cached += b.Cached
+		v.State, _, _ = goal.Step(v.State, b.Event(), now()) // A bill is never refused.
+	}
+	err := l.append(r)
+	if shown != nil {
+		l.tell(shown())
+	}
+	return err
+}
+
+// append needs l.mu.
+func (l *Ledger) append(r *journal.Record) error {
+	if err := l.storeUnstored(); err != nil {
+		return err
+	}
+	if r.At.IsZero() {
+		r.At = now().UTC()
+	}
+	if err := l.journal.Append(r); err != nil {
+		return err
+	}
+	l.storing = true
+	l.apply(r)
+	l.noteStamp(r)
+	return nil
+}
+
+// apply keeps the views up to date.
+func (l *Ledger) apply(r *journal.Record) {
+	l.history.Apply(r)
+	l.view.Evidence.Apply(r)
+	l.index(r)
+	switch {
+	case r.Kind == journal.GoalState:
+		l.view.GoalInHistory = true
+		l.view.GoalChanges++
+	case r.Kind == journal.User && r.Evidence == 0:
+		l.view.GoalInHistory = false
+	}
+}
+
+// noteStamp saves most of the waits of AwaitStamps. On recent Linux, looking at the journal's own stamp makes
+// the next one exact, and no file is then stamped earlier than that.
+func (l *Ledger) noteStamp(r *journal.Record) {
+	if r.Evidence != 0 && r.Outcome != nil && r.Outcome.Command != "" {
+		l.unsettled = r.At
+	}
+	if !l.unsettled.IsZero() && l.journal.Stamp().After(l.unsettled) {
+		l.unsettled = time.Time{}
+	}
+}
+
+// AwaitStamps comes before a call that may write. Staleness compares a command's end with the times of files,
+// which lag behind the clock, so a file written too soon after a command would seem older than it.
+func (l *Ledger) AwaitStamps() {
+	l.mu.Lock()
+	end := l.unsettled
+	l.mu.Unlock()
+	workspace.Settle(end)
+}
+
+// Sync waits until the records are on disk.
+func (l *Ledger) Sync() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.journal.Sync()
+}
+
+// Close gives the session up, and ends the events of every reader.
+func (l *Ledger) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.replaying.Wait()
+	if err := errors.Join(l.journal.Sync(), l.journal.Close()); err != nil {
+		l.tell(event.Failed{Text: err.Error()})
+	}
+	l.closed = true
+	for reader := range l.readers {
+		reader.End()
+	}
+}

@@ -1,0 +1,182 @@
+// Package terms turns a line that sets, edits or resumes a Goal into the change that it asks for.
+// It checks that the Goal may be set, takes its baseline, and words what the user is agreeing to. It applies nothing.
+package terms
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/qed/qed/host/internal/baseline"
+	"github.com/qed/qed/host/internal/evidence"
+	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/ledger"
+	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/refusal"
+)
+
+const longObjectiveChars = 1200
+
+// A Change is one that the user has asked for or approved. The session applies it.
+type Change struct {
+	ledger.Change
+	// Attachment goes to the model with the next automatic turn.
+	Attachment string
+	// Then, if not nil, hears whether the change was applied, and returns the error that is left to report.
+	Then func(error) error
+}
+
+// Of is the change that is e alone.
+func Of(e goal.Event) *Change { return &Change{Change: ledger.Change{Event: e}} }
+
+// Set prepares the change for a line that sets or edits the Goal.
+func Set(ctx context.Context, p job.Parts, line goal.Line) (change *Change, err error) {
+	c, view := p.Config(), p.Ledger.View()
+	if err := Admit(p, line, view.State.Goal); err != nil {
+		return nil, err
+	}
+	p.Ledger.Notify(line.Warnings...)
+	for _, check := range line.Checks {
+		if err := permit.SyntaxError(check); err != nil {
+			p.Ledger.Notify(fmt.Sprintf("The check `%s` does not look like valid bash (%v), so it may never pass. /goal edit --check replaces it.", plain.Line(check, 80), err))
+		}
+	}
+	if line.Verb == goal.VerbEdit {
+		change = Of(line.Edit())
+		if line.Protect != nil {
+			change.Baseline, err = view.Baseline.Protecting(ctx, c.Home, p.Dir.Path, line.Protect)
+		}
+	} else {
+		change, err = replace(ctx, p, line, view.Baseline)
+	}
+	if err != nil {
+		return nil, err
+	}
+	change.Terms = func(card *goal.Card, g *goal.Goal) { addTerms(card, g, p.Config().Mode, p.Person.CanPermit) }
+	return change, nil
+}
+
+func replace(ctx context.Context, p job.Parts, line goal.Line, replaced *baseline.Baseline) (*Change, error) {
+	c := p.Config()
+	skills := c.Skills()
+	taken, err := baseline.Take(ctx, c.Home, p.Dir.Path, line.Protect, skills)
+	if err != nil {
+		return nil, err
+	}
+	if taken.Missing != "" {
+		p.Ledger.Notify("The Goal runs without a snapshot, so with no diff, undo or staleness: " + taken.Missing + ".")
+	}
+	change := Of(line.Set(strings.ToLower(rand.Text()[:12]), skills.Hooks(), c.Limits()))
+	change.Baseline = taken
+	change.Then = func(err error) error {
+		if err == nil {
+			replaced.Discard()
+		} else {
+			taken.Discard()
+		}
+		return err
+	}
+	return change, nil
+}
+
+// Resume prepares the change for a line that resumes the Goal.
+func Resume(p job.Parts, line goal.Line) (*Change, error) {
+	c, view := p.Config(), p.Ledger.View()
+	if err := c.NeedTrust(); err != nil {
+		return nil, err
+	}
+	change := Of(goal.Resume{Options: line.Limits, Settings: c.Limits(), Evidence: view.Evidence.Last()})
+	if g := view.State.Goal; g != nil && g.BlamedHooks != nil {
+		var accepted []string
+		change.Baseline, accepted = view.Baseline.Repinned(c.Skills(), g)
+		for _, id := range accepted {
+			p.Ledger.Notify("Accepting the changed skill " + id + " as it now is.")
+		}
+	}
+	return change, nil
+}
+
+// Admit refuses a line that sets or edits a Goal, if it must be refused.
+func Admit(p job.Parts, line goal.Line, present *goal.Goal) error {
+	c := p.Config()
+	if err := admitOver(line, present); err != nil {
+		return err
+	}
+	if err := c.NeedTrust(); err != nil {
+		return err
+	}
+	most := min(evidence.RequestBytes(c.LLM.Room(c.Worker)), c.EvidenceBytes()) / 4
+	if size := len(line.Objective) + len(strings.Join(line.Checks, "")); size >= most {
+		return refusal.New("the objective is %d bytes and must be under %d, a quarter of a request; put the detail in a file and name that", size, most)
+	}
+	for _, command := range line.Checks {
+		if p.Ledger.Mask(command) != command {
+			return refusal.New("a check holds a provider's key, which a session never stores; name its variable instead")
+		}
+		if err := p.Dir.AdmitCheck(command); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// admitOver refuses an edit of nothing, and a line that would replace an unfinished Goal but may be a mistyped command.
+func admitOver(line goal.Line, present *goal.Goal) error {
+	nothingUnfinished := present.Unfinished()
+	switch {
+	case nothingUnfinished != nil && line.Verb == goal.VerbEdit:
+		return refusal.Of(nothingUnfinished)
+	case nothingUnfinished != nil:
+	case line.Keyword != "":
+		command := line.Keyword
+		if alone, _ := goal.Parse(command); alone.Verb == goal.VerbStop {
+			command = "pause (or /goal clear)"
+		}
+		return refusal.New("this line can be read in two ways, so nothing has changed. Type the one you mean:\n  /goal %s\n  /goal set %s",
+			command, plain.Line(line.Objective, longObjectiveChars))
+	case line.Lone:
+		return refusal.New("%[1]q is no command of /goal, so nothing has changed; /goal help lists them. To make it the objective of a new Goal:\n  /goal set %[1]s",
+			plain.Line(line.Objective, 80))
+	}
+	return nil
+}
+
+// addTerms tells a user who has just set or edited g what they have signed up for.
+func addTerms(card *goal.Card, g *goal.Goal, mode permit.Mode, canAsk bool) {
+	card.Add("Skill", g.Hooks...)
+	card.Add("Limits", cmp.Or(g.Windows(), "none"))
+	card.Add("Approval", string(mode)+consequence(mode, g, canAsk))
+	if len(g.Checks) == 0 {
+		card.Add("Note", "There is no --check, so completion rests on the verifier model alone.")
+	}
+	if utf8.RuneCountInString(g.Objective) > longObjectiveChars {
+		card.Add("Note", "The objective is over 1,200 characters, and is re-sent every turn.")
+	}
+}
+
+// consequence says how the approval mode will hold g up, if it will.
+func consequence(mode permit.Mode, g *goal.Goal, canAsk bool) string {
+	var gated string
+	switch mode {
+	case permit.Plan:
+		return ": it can only read; edits and commands will be denied."
+	case permit.Default:
+		gated = "edits and commands"
+	case permit.AutoEdit:
+		gated = "commands"
+	default:
+		return ""
+	}
+	if len(g.Checks) > 0 {
+		gated += " other than the checks"
+	}
+	if canAsk {
+		return ": it will stop and ask before " + gated + ". /approval-mode sandbox or yolo lets it work alone."
+	}
+	return ": " + gated + " will be denied, as nobody is here to ask. --approval-mode sandbox or --yolo lets it work alone."
+}

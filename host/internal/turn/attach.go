@@ -1,0 +1,98 @@
+package turn
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/gate"
+	"github.com/qed/qed/host/internal/job"
+)
+
+// Attached introduces piped input to the model. It is empty if there is none.
+func Attached(text string) string {
+	if strings.TrimSpace(text) == "" {
+		return ""
+	}
+	return "Attached input:\n" + text
+}
+
+const (
+	maxMentions = 20
+	// maxCandidates bounds the look-ups for a paste that is full of @.
+	maxCandidates = 1000
+)
+
+var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[\s(])@(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\ |\S)+))`)
+})
+
+// mentioned returns the files and folders that text names with @, as the model would read them.
+func mentioned(ctx context.Context, j *job.Job, text string) string {
+	if !strings.Contains(text, "@") {
+		return ""
+	}
+	notify := func(format string, args ...any) { j.Ledger.Notify(fmt.Sprintf(format, args...)) }
+	var parts []string
+	seen := map[string]bool{}
+	missing := 0
+	for i, m := range mentionPattern().FindAllStringSubmatch(text, maxCandidates+1) {
+		if i == maxCandidates {
+			notify("Only the first %d words that start with @ are looked up as files.", maxCandidates)
+			break
+		}
+		name := m[1] + m[2] + strings.ReplaceAll(m[3], `\ `, " ")
+		read := reading(j, name)
+		if read == nil {
+			name = strings.TrimRight(name, `.,;:!?)'"`)
+			read = reading(j, name)
+		}
+		if seen[name] {
+			continue
+		}
+		seen[name] = true
+		if len(parts) == maxMentions {
+			notify("Only the first %d files are attached.", maxMentions)
+			break
+		}
+		if read == nil {
+			// Decorators and handles are ordinary text, so only a typed line that seems to mean a file is told.
+			if strings.ContainsAny(name, "./") && !strings.Contains(text, "\n") && missing < maxMentions {
+				missing++
+				notify("@%.200s is not attached: there is no such file.", name)
+			}
+			continue
+		}
+		switch r := read(ctx); {
+		case r.Denied:
+			notify("@%s is not attached: a rule denies reading it.", name)
+		case r.IsError:
+			notify("@%s is not attached: %s", name, r.Output)
+		default:
+			notify("Attached %s.", name)
+			parts = append(parts, "Attached "+name+":\n"+r.Output)
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// reading returns the call that reads a file or lists a folder, or nil if there is none of that name.
+func reading(j *job.Job, name string) func(context.Context) gate.Result {
+	user := gate.Caller{Job: j, By: event.ByUser, Tools: j.Dir.Tools()}
+	t, call, err := user.Prepare(gate.NewCall("read_file", map[string]string{"file_path": name}))
+	if err != nil {
+		return nil
+	}
+	info, err := os.Stat(call.Action.Path)
+	if err == nil && info.IsDir() {
+		t, call, err = user.Prepare(gate.NewCall("glob", map[string]string{"pattern": "**/*", "path": name}))
+	}
+	if err != nil {
+		return nil
+	}
+	return func(ctx context.Context) gate.Result { return user.Run(ctx, t, call, event.ToolStarted{}) }
+}
