@@ -53,6 +53,11 @@ func (m *machine) respond(answer func(kind mock.Kind, body []byte) delta) {
 		body bytes.Buffer
 	)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// qed asks a local server for the model's context window.
+		if r.Method != http.MethodPost {
+			http.NotFound(w, r)
+			return
+		}
 		mu.Lock()
 		defer mu.Unlock()
 		body.Reset()
