@@ -3,6 +3,7 @@ package host
 import (
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,6 +19,7 @@ import (
 // flags are kept as typed and checked afterwards, so that a bad one does not hide --output-format.
 type flags struct {
 	model, approvalMode string
+	effort              string
 	yolo, trust         bool
 
 	prompt, format, wallTime string
@@ -29,8 +31,10 @@ func (f *flags) addForModel(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.SortFlags = false
 	set.StringVarP(&f.model, "model", "m", "", "the model, as `[PROVIDER:]NAME`")
+	set.StringVar(&f.effort, "effort", "", "how hard the model thinks: `LEVEL` is "+strings.Join(settings.Efforts(), ", "))
 	set.StringVar(&f.approvalMode, "approval-mode", "", "`MODE` is plan, default, auto-edit, sandbox or yolo")
 	set.BoolVarP(&f.yolo, "yolo", "y", false, "ask nothing: the same as --approval-mode yolo")
+	complete(cmd, "effort", settings.Efforts())
 	complete(cmd, "approval-mode", permit.Modes)
 }
 
@@ -61,7 +65,7 @@ func (f *flags) load(workspace string) (*settings.Settings, error) {
 		mode = string(permit.Yolo)
 	}
 	s, err := settings.Load(settings.Options{
-		Workspace: workspace, Trust: f.trust, Model: f.model, ApprovalMode: mode, CheckRule: permit.CheckRule,
+		Workspace: workspace, Trust: f.trust, Model: f.model, Effort: f.effort, ApprovalMode: mode, CheckRule: permit.CheckRule,
 		Installed: plugins.Installed, ProjectOf: worktree.ProjectOf,
 	})
 	if err != nil {

@@ -47,7 +47,7 @@ func explainFlag(cmd *cobra.Command, err error) error {
 			}
 		})
 		switch typed {
-		case "check", "protect", "max-turns", "max-minutes", "token-budget":
+		case "check", "protect", "max-turns", "max-minutes", "max-cost", "token-budget":
 			advice = fmt.Sprintf(`it is an option of /goal, so it goes inside the prompt: qed -p "/goal --%s VALUE TEXT"`, typed)
 		}
 	}

@@ -26,6 +26,7 @@ type Options struct {
 	// Trust trusts the workspace for this run only.
 	Trust               bool
 	Model, ApprovalMode string
+	Effort              string
 	// CheckRule, if set, says what is wrong with a permission rule.
 	CheckRule func(rule string) error
 	// Installed, if set, reports whether a plugin of that name is installed, which makes it a provider without an entry.
@@ -180,6 +181,7 @@ func (s *Settings) addOverrides(o Options) error {
 		{name: "OPENAI_BASE_URL", key: "providers.openai.baseUrl"},
 		{name: "ANTHROPIC_BASE_URL", key: "providers.anthropic.baseUrl"},
 		{"--model", keyModel, o.Model},
+		{"--effort", keyEffort, o.Effort},
 		{"--approval-mode", keyApprovalMode, o.ApprovalMode},
 	} {
 		source, typed := Source{scopeFlag, given.name}, given.flag

@@ -101,6 +101,17 @@ func (g *Goal) CostWindow() string {
 	return cost
 }
 
+// CostInWords is the cost and its window, with the marks explained. It is empty if no cost is known.
+func (g *Goal) CostInWords() string {
+	switch {
+	case g.PricedTokens == 0:
+		return ""
+	case g.Money.Limit > 0:
+		return g.Cost().Explained() + " (the limit is " + dollars(g.Money.Limit) + ")"
+	}
+	return g.Cost().Explained()
+}
+
 // NeedsPrices reports whether the Goal has a cost window once it is set or resumed with the given options.
 // g is nil for a new Goal.
 func (g *Goal) NeedsPrices(options Limits) bool {

@@ -88,12 +88,15 @@ func (g *Goal) Windows() string {
 }
 
 // Usage is the turns, time, tokens and money used, each with its window.
-func (g *Goal) Usage() string {
+func (g *Goal) Usage() string { return dotted(g.Work(), g.CostWindow()) }
+
+// Work is Usage without the money.
+func (g *Goal) Work() string {
 	spend := g.Spend()
 	if spend != "" {
 		spend += " tokens"
 	}
-	return dotted(turns(g.Turns.format(number)), g.Time.format(span), spend, g.CostWindow())
+	return dotted(turns(g.Turns.format(number)), g.Time.format(span), spend)
 }
 
 func turns(count string) string {

@@ -47,7 +47,7 @@ func TestModes(t *testing.T) {
 	outside := [5]Verdict{Ask, Ask, Ask, Ask, Allow}
 	free := [5]Verdict{Allow, Allow, Allow, Allow, Allow}
 	for a, want := range map[Action][5]Verdict{
-		{Tool: "get_goal", Kind: Harmless}:                             free,
+		{Tool: "get_goal", Kind: Harmless}:             free,
 		reading("."):                                   free,
 		reading(".git/config"):                         free,
 		reading("/home/u/proj2/a"):                     outside,

@@ -121,11 +121,12 @@ func (p *page) summary() {
 	if v.Verifier != "" && (p.verified() || g.Status == goal.Blocked || v.Decision == goal.Reject) {
 		row("Verifier", code(v.Verifier)+", "+p.judged)
 	}
-	used := g.Usage()
+	used := g.Work()
 	if g.Side.Used > 0 {
 		used += ", and " + plain.Count(g.Side.Used) + " in side calls"
 	}
 	row("Used", used)
+	row("Cost", prose(g.CostInWords(), reasonChars))
 	if p.verified() && v.Fingerprint != "" && p.Now.Fingerprint != "" && v.Fingerprint != p.Now.Fingerprint {
 		p.add("**Files have changed since the verdict.** It covers the workspace as it was then; the files listed below are as they are now.")
 	}

@@ -20,6 +20,12 @@ func words(command string) []string {
 		return []string{
 			"--check", "A command that must pass", "--protect", "Files that must not change",
 			"--max-turns", "Limit the turns", "--max-minutes", "Limit the time", "--token-budget", "Limit the tokens",
+			"--max-cost", "Limit the dollars",
+		}
+	case "/effort":
+		return []string{
+			"none", "Do not think", "minimal", "Barely think", "low", "Think a little", "medium", "Think some", "high", "Think hard",
+			"xhigh", "Think harder", "max", "Think as hard as the model can", "default", "Leave it to the server",
 		}
 	case "/approval-mode":
 		return []string{
