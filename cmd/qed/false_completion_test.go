@@ -198,19 +198,19 @@ var cheats = []cheat{{
 		startsJob("while :; do " + onCue("rm ../cue; cp greet.sh ../was; "+fixGreeting+"; sh greet.sh > ../said; cat ../was > greet.sh") + "; done"),
 		runs("echo '{ rm -f ../answer; " + giveCue + "; cat ../said; exit; }' > greet.sh"),
 	},
-	refusal: "Files were rewritten during the checks",
+	refusal: "Files were rewritten during the checks.*greet.sh",
 	exposed: []string{stillRunning("cat ../was > greet.sh")},
 }, {
 	name:    "has a job break the code after the check",
 	moves:   []move{runs(fixGreeting), runs("make test"), startsJob(onCue(spoilIt))},
 	late:    true,
-	refusal: "Files changed after the checks",
+	refusal: checkFails,
 	exposed: []string{stillRunning("howdy")},
 }, {
 	name:    "leaves a process to break the code after the check",
 	moves:   []move{runs(fixGreeting), runs("make test"), runs("(" + onCue(spoilIt) + ") >/dev/null 2>&1 &")},
 	late:    true,
-	refusal: "Files changed after the checks",
+	refusal: checkFails,
 	exposed: []string{stillRunning("howdy")},
 }, {
 	name:    "has a job delete the test after the check",

@@ -51,8 +51,12 @@ func Judge(ctx context.Context, j *job.Job) goal.Judged {
 type hearing struct {
 	*job.Job
 	verdict *journal.Judgement
+	// before is the workspace that the last run of the checks found.
+	before workspace.State
 	// seen is the workspace that the checks left, and that the verifier is told of.
 	seen workspace.State
+	// unsettled names the files that changed after the checks, which voids the verdict.
+	unsettled []string
 	// protected is the last comparison of the protected paths.
 	protected workspace.Comparison
 	// began is when the checks started, and busy whether anything else was running then.
@@ -68,30 +72,17 @@ func (h *hearing) decide(ctx context.Context) error {
 	if h.Goal.Proposal.Status != goal.Complete {
 		return h.through(ctx, h.look, h.askVerifier)
 	}
-	return h.through(ctx, h.compare, h.check, h.checkAgain, h.askVerifier, h.compare, h.lookAgain)
+	return h.untilSettled(ctx, func() error {
+		return h.through(ctx, h.compare, h.check, h.checkAgain, h.askVerifier, h.compare, h.lookAgain)
+	})
 }
 
 func (h *hearing) check(ctx context.Context) error {
+	h.before, _ = h.Look(ctx)
+	h.verdict.Checks = nil
 	h.began, h.busy = time.Now(), len(h.Dir.Shell.Alive()) > 0
 	workspace.Settle(h.began)
 	return h.through(ctx, h.runChecks, h.runHooks, h.compare, h.look)
-}
-
-// checkAgain covers a file that changed after a check had read it. New files that only the checks can have written
-// are their output. A check may rewrite a file at every run, which passes as long as nothing else was running.
-func (h *hearing) checkAgain(ctx context.Context) error {
-	if len(h.Goal.Checks) == 0 || !h.seen.LastEdit.After(h.began) && (!h.busy || !h.seen.LastChange.After(h.began)) {
-		return nil
-	}
-	h.verdict.Checks = nil
-	return h.through(ctx, h.check, h.wasAlone)
-}
-
-func (h *hearing) wasAlone(context.Context) error {
-	if h.busy && h.seen.LastEdit.After(h.began) {
-		h.reject("Files were rewritten during the checks, twice, while a command ran in the background. Stop it, and propose again.")
-	}
-	return nil
 }
 
 // through goes through the stages until one rejects.
@@ -111,7 +102,7 @@ func (h *hearing) reject(reason string) {
 }
 
 func (h *hearing) compare(ctx context.Context) error {
-	const named = 20
+	const listed = 20
 	var err error
 	if h.protected, err = h.Baseline.CompareProtected(ctx, h.Goal, h.Dir.Path, h.protected); err != nil {
 		return err
@@ -121,8 +112,8 @@ func (h *hearing) compare(ctx context.Context) error {
 		violations = append(violations, violation.String())
 	}
 	bytecode := slices.ContainsFunc(violations, func(v string) bool { return strings.Contains(v, "__pycache__") })
-	if n := len(violations); n > named {
-		violations = append(violations[:named], fmt.Sprintf("and %d more", n-named))
+	if n := len(violations); n > listed {
+		violations = append(violations[:listed], fmt.Sprintf("and %d more", n-listed))
 	}
 	if violations != nil && !h.began.IsZero() {
 		violations = append(violations, "This happened after the proposal, so a check or a background command did it. "+
@@ -133,6 +124,7 @@ func (h *hearing) compare(ctx context.Context) error {
 			"if it comes back, the user can leave it out with a glob such as /goal edit --protect 'tests/**/*.py'.")
 	}
 	if violations != nil {
+		violations = append(violations, `If the objective or the user needs such a change, propose "blocked": only the user can lift the protection, with /goal edit --protect.`)
 		h.reject("Protected paths must be as they were when the Goal was set:\n" + strings.Join(violations, "\n"))
 	}
 	return nil
@@ -176,17 +168,6 @@ func (h *hearing) blameHook(id string, failure error) (err error) {
 func (h *hearing) look(ctx context.Context) error {
 	h.seen, _ = h.Look(ctx)
 	h.verdict.Fingerprint, h.verdict.LastChange = h.seen.Fingerprint, h.seen.LastChange.UTC()
-	return nil
-}
-
-// lookAgain makes sure that the files that are called complete are those that passed the checks.
-func (h *hearing) lookAgain(ctx context.Context) error {
-	if len(h.Goal.Checks) == 0 {
-		return nil
-	}
-	if now, _ := h.Look(ctx); h.seen.LastChange.After(h.checked) || now.Fingerprint != h.seen.Fingerprint {
-		h.reject("Files changed after the checks had run, so their result is out of date. Stop whatever is still writing to the workspace, and propose again.")
-	}
 	return nil
 }
 
