@@ -26,6 +26,8 @@ type Baseline struct {
 	Protected workspace.Protected `json:"protected,omitzero"`
 	// Hooks pins the source of each of the Goal's hooks, by its id.
 	Hooks map[string]string `json:"hooks,omitempty"`
+	// Context is the project's context files, from the repository's root down to the workspace.
+	Context []workspace.Document `json:"context,omitempty"`
 
 	snapshot *workspace.Snapshot
 }

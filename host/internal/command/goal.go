@@ -9,6 +9,7 @@ import (
 
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/goalfile"
 	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/terms"
 )
@@ -17,7 +18,7 @@ import (
 var goalHelp string
 
 func goalCommand(ctx context.Context, r request) (result Result, err error) {
-	line, err := goal.Parse(r.args)
+	line, err := readLine(r)
 	if err != nil {
 		return result, refusal.Of(err)
 	}
@@ -40,13 +41,35 @@ func goalCommand(ctx context.Context, r request) (result Result, err error) {
 		return Result{Change: clearGoal(r)}, nil
 	case goal.VerbResume:
 		result.Change, err = terms.Resume(r.Parts, line)
-	default:
-		result.Change, err = terms.Set(ctx, r.Parts, line)
+	case goal.VerbHistory:
+		err = refusal.New("there is no history yet")
+	case goal.VerbSet, goal.VerbEdit:
+		result.Change, err = setGoal(ctx, r, line)
 	}
 	if result.Change != nil {
-		result.Change.Attachment = r.input.Attachment
+		result.Change.Attachment = line.Attachment
 	}
 	return result, err
+}
+
+// readLine parses the command, and reads the Goal file that it names or that was piped to it.
+func readLine(r request) (goal.Line, error) {
+	parse, piped := goal.ParsePiped, r.input.Attachment
+	if strings.TrimSpace(piped) == "" {
+		parse, piped = goal.Parse, ""
+	}
+	line, err := parse(r.args)
+	if err != nil {
+		return line, err
+	}
+	return goalfile.Load(line, r.Dir.Path, piped)
+}
+
+func setGoal(ctx context.Context, r request, line goal.Line) (*terms.Change, error) {
+	if agreed, err := terms.ConfirmReplacing(ctx, r.Parts, line); !agreed {
+		return nil, err
+	}
+	return terms.Set(ctx, r.Parts, line)
 }
 
 func showStatus(r request) {
@@ -84,7 +107,7 @@ func verbOf(text string) goal.Verb {
 // ReadsOnly reports whether text is a command that needs no right to write the session.
 func ReadsOnly(text string) bool {
 	name, _, isSlash := split(text)
-	readers := []goal.Verb{goal.VerbStatus, goal.VerbReport, goal.VerbDiff, goal.VerbHelp}
+	readers := []goal.Verb{goal.VerbStatus, goal.VerbReport, goal.VerbDiff, goal.VerbHistory, goal.VerbHelp}
 	return isSlash && name == "help" || slices.Contains(readers, verbOf(text))
 }
 

@@ -41,6 +41,7 @@ func Set(ctx context.Context, p job.Parts, line goal.Line) (change *Change, err 
 		return nil, err
 	}
 	p.Ledger.Notify(line.Warnings...)
+	line.Attachment = fitAttachment(p, line, view.State.Goal)
 	for _, check := range line.Checks {
 		if err := permit.SyntaxError(check); err != nil {
 			p.Ledger.Notify(fmt.Sprintf("The check `%s` does not look like valid bash (%v), so it may never pass. /goal edit --check replaces it.", plain.Line(check, 80), err))
@@ -52,7 +53,7 @@ func Set(ctx context.Context, p job.Parts, line goal.Line) (change *Change, err 
 			change.Baseline, err = view.Baseline.Protecting(ctx, c.Home, p.Dir.Path, line.Protect)
 		}
 	} else {
-		change, err = replace(ctx, p, line, view.Baseline)
+		change, err = replace(ctx, p, line)
 	}
 	if err != nil {
 		return nil, err
@@ -61,22 +62,22 @@ func Set(ctx context.Context, p job.Parts, line goal.Line) (change *Change, err 
 	return change, nil
 }
 
-func replace(ctx context.Context, p job.Parts, line goal.Line, replaced *baseline.Baseline) (*Change, error) {
+func replace(ctx context.Context, p job.Parts, line goal.Line) (*Change, error) {
 	c := p.Config()
 	skills := c.Skills()
 	taken, err := baseline.Take(ctx, c.Home, p.Dir.Path, line.Protect, skills)
 	if err != nil {
 		return nil, err
 	}
+	taken.ReadContext(p.Dir.Path, p.Dir.Policy())
 	if taken.Missing != "" {
 		p.Ledger.Notify("The Goal runs without a snapshot, so with no diff, undo or staleness: " + taken.Missing + ".")
 	}
 	change := Of(line.Set(strings.ToLower(rand.Text()[:12]), skills.Hooks(), c.Limits()))
 	change.Baseline = taken
 	change.Then = func(err error) error {
-		if err == nil {
-			replaced.Discard()
-		} else {
+		// The snapshot of the Goal that is replaced stays, for /goal history.
+		if err != nil {
 			taken.Discard()
 		}
 		return err
@@ -104,13 +105,13 @@ func Resume(p job.Parts, line goal.Line) (*Change, error) {
 // Admit refuses a line that sets or edits a Goal, if it must be refused.
 func Admit(p job.Parts, line goal.Line, present *goal.Goal) error {
 	c := p.Config()
-	if err := admitOver(line, present); err != nil {
+	if err := admitOver(line, present, isPersonThere(p)); err != nil {
 		return err
 	}
 	if err := c.NeedTrust(); err != nil {
 		return err
 	}
-	most := min(evidence.RequestBytes(c.LLM.Room(c.Worker)), c.EvidenceBytes()) / 4
+	most := mostBytes(p)
 	if size := len(line.Objective) + len(strings.Join(line.Checks, "")); size >= most {
 		return refusal.New("the objective is %d bytes and must be under %d, a quarter of a request; put the detail in a file and name that", size, most)
 	}
@@ -125,25 +126,24 @@ func Admit(p job.Parts, line goal.Line, present *goal.Goal) error {
 	return nil
 }
 
-// admitOver refuses an edit of nothing, and a line that would replace an unfinished Goal but may be a mistyped command.
-func admitOver(line goal.Line, present *goal.Goal) error {
-	nothingUnfinished := present.Unfinished()
-	switch {
-	case nothingUnfinished != nil && line.Verb == goal.VerbEdit:
-		return refusal.Of(nothingUnfinished)
-	case nothingUnfinished != nil:
-	case line.Keyword != "":
-		command := line.Keyword
-		if alone, _ := goal.Parse(command); alone.Verb == goal.VerbStop {
-			command = "pause (or /goal clear)"
-		}
-		return refusal.New("this line can be read in two ways, so nothing has changed. Type the one you mean:\n  /goal %s\n  /goal set %s",
-			command, plain.Line(line.Objective, longObjectiveChars))
-	case line.Lone:
-		return refusal.New("%[1]q is no command of /goal, so nothing has changed; /goal help lists them. To make it the objective of a new Goal:\n  /goal set %[1]s",
-			plain.Line(line.Objective, 80))
+// mostBytes bounds all that a Goal sends with every turn.
+func mostBytes(p job.Parts) int {
+	c := p.Config()
+	return min(evidence.RequestBytes(c.LLM.Room(c.Worker)), c.EvidenceBytes()) / 4
+}
+
+// fitAttachment returns as much of the piped text as the Goal can keep. The next turn gets all of it in any case.
+func fitAttachment(p job.Parts, line goal.Line, present *goal.Goal) string {
+	objective := line.Objective
+	if objective == "" {
+		objective = present.Objective
 	}
-	return nil
+	const least = 200
+	room := max(mostBytes(p)-len(objective)-len(strings.Join(line.Checks, "")), least)
+	if len(line.Attachment) > room {
+		p.Ledger.Notify(fmt.Sprintf("The piped text is %d bytes, and the Goal keeps %d of them, from its start and its end. To keep it all, save it to a file and name that.", len(line.Attachment), room))
+	}
+	return plain.Cut(line.Attachment, room)
 }
 
 // addTerms tells a user who has just set or edited g what they have signed up for.
@@ -154,7 +154,10 @@ func addTerms(card *goal.Card, g *goal.Goal, mode permit.Mode, canAsk bool) {
 	if len(g.Checks) == 0 {
 		card.Add("Note", "There is no --check, so completion rests on the verifier model alone.")
 	}
-	if utf8.RuneCountInString(g.Objective) > longObjectiveChars {
+	if len(g.Setup) > 0 && !g.Fresh {
+		card.Add("Note", "There is no --fresh, so the set-up runs only if this is a worktree of qed's.")
+	}
+	if utf8.RuneCountInString(g.Objective+g.Attachment) > longObjectiveChars {
 		card.Add("Note", "The objective is over 1,200 characters, and is re-sent every turn.")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/qed/qed/host/internal/evidence"
 	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/workspace"
 	"github.com/qed/qed/settings"
 )
 
@@ -23,6 +24,7 @@ func (h *hearing) askVerifier(ctx context.Context) error {
 	current := func() settings.Model { return h.Config().Verifier() }
 	call := llm.Call{Model: c.Verifier(), Current: current, System: instructions, Silence: c.VerifierTimeout, Watcher: h.Watcher(true)}
 	found := evidence.Findings{Checks: v.Checks, LastChange: h.seen.LastChange, Changes: func(size int) evidence.Changes { return h.changes(ctx, size) }}
+	found.Dir, found.Context = h.Dir.Path, func() []workspace.Document { return h.Baseline.ContextFiles(ctx, h.Dir.Path, h.Dir.Policy()) }
 	v.Verifier = call.Model.String()
 	size := evidence.RequestBytes(c.LLM.Room(call.Model))
 	for shrinks := 0; ; shrinks++ {
