@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"reflect"
 	"sync"
 	"time"
 
@@ -45,6 +46,20 @@ func NewPool(s *settings.Settings) *Pool {
 		keys:         map[string]*key{},
 		running:      map[string]*instance{},
 	}
+}
+
+// Use replaces the providers' settings. A plugin whose entry has changed is stopped, and the next call starts it anew.
+func (p *Pool) Use(providers map[string]settings.Provider) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for name, in := range p.running {
+		if !reflect.DeepEqual(p.providers[name], providers[name]) {
+			in.stop()
+			delete(p.running, name)
+			delete(p.keys, name)
+		}
+	}
+	p.providers = providers
 }
 
 // Warm starts a provider's plugin in the background. A failure is left for the first call to report.

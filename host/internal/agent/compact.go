@@ -86,12 +86,12 @@ func digest(messages []provider.Message, size int) []part {
 	size -= len(first.Text)
 	var parts []part
 	for _, m := range messages[1:] {
-		var text strings.Builder
-		text.WriteString(m.Text)
+		// Nothing longer than the whole digest can be kept, and a call may hold a large file.
+		text := m.Text
 		for _, c := range m.Calls {
-			fmt.Fprintf(&text, "\n[calls %s %s]", c.Name, c.Arguments)
+			text += fmt.Sprintf("\n[calls %s %s]", c.Name, plain.Cut(c.Arguments, max(size, shortestPart)))
 		}
-		parts = append(parts, part{m.Role, text.String()})
+		parts = append(parts, part{m.Role, text})
 	}
 	total := func(limit int) (n int) {
 		for _, p := range parts {

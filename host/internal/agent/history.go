@@ -17,6 +17,8 @@ type History struct {
 	makers     []string
 	callIDs    map[string]bool
 	unanswered []provider.Call
+	// instructed lists the folders whose context files the conversation holds.
+	instructed []string
 }
 
 // Apply takes in the journal's next record.
@@ -31,6 +33,7 @@ func (h *History) Apply(r *journal.Record) {
 			h.add(provider.Message{Role: provider.RoleUser, Text: r.Text}, "")
 		}
 	case journal.User, journal.Prompt:
+		h.instructed = append(h.instructed, r.Folders...)
 		h.add(provider.Message{Role: provider.RoleUser, Text: strings.TrimSpace(r.Text + "\n\n" + r.Context)}, "")
 	case journal.Assistant:
 		m := provider.Message{Role: provider.RoleAssistant, Text: r.Text, Reasoning: r.Answer.Reasoning, Opaque: r.Answer.Opaque}
@@ -94,6 +97,9 @@ func Unrun(c provider.Call, why string) *journal.Record {
 
 // Unanswered lists the calls that still need a result.
 func (h *History) Unanswered() []provider.Call { return h.unanswered }
+
+// Instructed reports whether the conversation holds the context file of a folder.
+func (h *History) Instructed(folder string) bool { return slices.Contains(h.instructed, folder) }
 
 // Len counts the messages.
 func (h *History) Len() int { return len(h.messages) }

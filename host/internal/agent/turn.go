@@ -32,6 +32,8 @@ type Turn struct {
 	Skip func(c provider.Call, why string) error
 	// Yields is asked between steps.
 	Yields func(steps int) bool
+	// Remark, if not nil, is asked before each step for a message from the host. It returns nil if there is none.
+	Remark func() *journal.Record
 	// Task restates what the turn is for, after a summary has replaced the conversation.
 	Task func() string
 
@@ -47,6 +49,9 @@ var ErrRequestLimit = errors.New("model.sessionTokenLimit")
 // Run returns the model's last text. However it ends, short of a failure to save, every call has its result.
 func (t *Turn) Run(ctx context.Context) (string, error) {
 	for steps := 1; ; steps++ {
+		if err := t.saveRemark(); err != nil {
+			return "", err
+		}
 		reply, err := t.step(ctx)
 		if err != nil {
 			return "", err
@@ -56,6 +61,15 @@ func (t *Turn) Run(ctx context.Context) (string, error) {
 			return reply.Text, err
 		}
 	}
+}
+
+func (t *Turn) saveRemark() error {
+	if t.Remark != nil {
+		if r := t.Remark(); r != nil {
+			return t.Save(r)
+		}
+	}
+	return nil
 }
 
 const (

@@ -17,11 +17,11 @@ import (
 
 func approvalMode(_ context.Context, r request) error {
 	if r.args == "" {
-		var names []string
+		lines := []string{fmt.Sprintf("The approval mode is %s. /approval-mode NAME changes it:", r.Config().Mode)}
 		for _, mode := range permit.Modes {
-			names = append(names, string(mode))
+			lines = append(lines, fmt.Sprintf("  %-10s %s", mode, mode.Meaning()))
 		}
-		r.Ledger.Print("The approval mode is %s. The modes are %s.", r.Config().Mode, strings.Join(names, ", "))
+		r.Ledger.Print("%s", strings.Join(lines, "\n"))
 		return nil
 	}
 	mode, err := permit.ParseMode(strings.ToLower(r.args))
@@ -46,6 +46,7 @@ func SetMode(p job.Parts, mode permit.Mode) error {
 func trust(_ context.Context, r request) error {
 	notices, err := r.Project.Trust()
 	if err == nil {
+		r.Ledger.Hide(r.Config().Keys()...)
 		r.Ledger.Notify(notices...)
 		r.Ledger.Print("Trusted %s and everything in it.", r.Config().Workspace)
 	}

@@ -12,9 +12,14 @@ import (
 )
 
 // A denial is the gate's refusal of a call.
-type denial string
+type denial struct{ error }
 
-func (d denial) Error() string { return string(d) }
+func (d denial) Unwrap() error { return d.error }
+
+// deny tells both the user and the model why, and the model alone what to do instead.
+func deny(why string, advice ...string) error {
+	return denial{tool.Refusal{ForModel: strings.Join(append([]string{why}, advice...), " "), ForPerson: why}}
+}
 
 // usersOwn reports whether the user wrote the calls, who then need not be asked about them.
 func (c Caller) usersOwn() bool { return c.By == event.ByUser || c.By == event.ByCheck }
@@ -33,17 +38,17 @@ func (c Caller) admit(ctx context.Context, started event.ToolStarted, call tool.
 	decision := policy.Decide(call.Action)
 	switch {
 	case decision.Verdict == permit.Deny:
-		return denial("Denied: " + decision.Reason + ".")
+		return deny("Denied: " + decision.Reason + ".")
 	case decision.Verdict == permit.Allow, c.usersOwn():
 		return nil
 	case !c.Job.Person.CanPermit:
-		return denial(fmt.Sprintf("Denied: %s, and nobody is here to ask; %s.", decision.Reason, decision.WayOut))
+		return deny(fmt.Sprintf("Denied: %s, and nobody is here to ask; %s.", decision.Reason, decision.WayOut))
 	}
 
 	permission := event.Permission{Call: started, Reason: decision.Reason, Always: decision.Always}
 	if call.Preview != nil {
 		var hopeless error
-		permission.Diff, hopeless = call.Preview()
+		permission.Diff, hopeless = call.Preview(ctx)
 		// Why an edit would fail tells of the file, so the model may hear it unasked only if it may read the file.
 		reading := call.Action
 		reading.Tool, reading.Kind = "read_file", permit.Read
@@ -58,11 +63,11 @@ func (c Caller) ask(ctx context.Context, permission event.Permission) error {
 	consent, err := c.Job.Person.Permit(ctx, permission)
 	switch {
 	case err != nil:
-		return denial("Not run: the question to the user was cancelled.")
+		return deny("Not run: the question to the user was cancelled.")
 	case consent == event.AllowAlways:
 		c.Job.Ledger.Fail(0, c.Job.Project.AlwaysAllow(permission.Always))
 	case consent != event.AllowOnce:
-		return denial("Denied by the user. Do not try it another way; ask what they want, or do something else.")
+		return deny("Denied by the user.", "Do not try it another way; ask what they want, or do something else.")
 	}
 	return nil
 }
@@ -74,7 +79,7 @@ func (c Caller) guardProtected(a permit.Action) error {
 		return nil
 	}
 	if workspace.Covers(g.Protect, dir, a.Named) || workspace.Covers(g.Protect, dir, a.Path) {
-		return denial("Denied: the Goal protects this path (" + strings.Join(g.Protect, ", ") + "). Meet the objective without changing it.")
+		return deny("Denied: the Goal protects this path ("+strings.Join(g.Protect, ", ")+").", "Meet the objective without changing it.")
 	}
 	return nil
 }

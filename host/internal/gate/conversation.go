@@ -2,8 +2,11 @@ package gate
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/qed/qed/host/internal/agent"
+	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/plugins/provider"
 	"github.com/qed/qed/settings"
 )
@@ -19,16 +22,57 @@ func (c Caller) Offers() (offers []provider.Tool) {
 // Turn returns a turn of the session's model whose calls go through the gate. The caller adds the conversation.
 func (c Caller) Turn() *agent.Turn {
 	config := c.Job.Config()
-	return &agent.Turn{
+	t := &agent.Turn{
 		LLM:              config.LLM,
 		Model:            func() settings.Model { return c.Job.Config().Worker },
+		System:           c.Job.Ledger.Mask(config.System),
 		Tools:            c.Offers(),
 		Watcher:          c.Job.Watcher(c.By != ""),
 		MaxRequestTokens: config.SessionTokenLimit,
 		Skip:             c.Skip,
-		Call: func(ctx context.Context, call provider.Call) (bool, error) {
-			result, err := c.Call(ctx, call)
-			return result.EndsTurn, err
-		},
 	}
+	watch := &repeats{}
+	t.Call = func(ctx context.Context, call provider.Call) (bool, error) {
+		result, err := c.Call(ctx, call)
+		looping := watch.note(call, result)
+		if looping {
+			c.stopLoop(watch)
+		}
+		return result.EndsTurn || looping, err
+	}
+	t.Remark = func() *journal.Record { return c.remark(t.History, watch.takeWarning()) }
+	return t
+}
+
+// stopLoop has the Goal pause if it is the working model that goes in circles. Otherwise the user is only told.
+func (c Caller) stopLoop(watch *repeats) {
+	if c.By == "" && c.Job.Ticket.Goal != "" {
+		c.Job.Stop = watch.stop
+	} else {
+		c.Job.Ledger.Notify(watch.stop.Reason + " Its turn was ended.")
+	}
+}
+
+// remark is what the host has to tell the model before its next step, or nil: the instructions of the folders that it
+// has touched for the first time, and a warning. It is a message of its own, which no tool's output can imitate.
+func (c Caller) remark(history *agent.History, warning string) *journal.Record {
+	r := &journal.Record{Kind: journal.Prompt}
+	var texts []string
+	for _, path := range c.Files.TakeTouched() {
+		for _, folder := range c.Job.Dir.FoldersTo(path) {
+			if history.Instructed(folder) || slices.Contains(r.Folders, folder) {
+				continue
+			}
+			text, notices := c.Job.Dir.Instructions(folder)
+			c.Job.NotifyOnce(notices...)
+			if text != "" {
+				texts = append(texts, text+"\n\n(From qed: these apply to your work in "+folder+". Go on with it.)")
+				r.Folders = append(r.Folders, folder)
+			}
+		}
+	}
+	if r.Text = strings.TrimSpace(strings.Join(append(texts, warning), "\n\n")); r.Text == "" {
+		return nil
+	}
+	return r
 }

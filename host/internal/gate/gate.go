@@ -38,6 +38,8 @@ type Caller struct {
 	Tools []tool.Tool
 	// History, if not nil, is a conversation of the caller's own, which gets each result too.
 	History *agent.History
+	// Files is what the caller has seen of the files. Without it each call stands alone.
+	Files *tool.Conversation
 }
 
 // A Result is how a call ended.
@@ -107,11 +109,12 @@ func (c Caller) announce(call provider.Call, prepared tool.Call) event.ToolStart
 // Run is the middle of Call: it decides, asks and runs, but neither shows nor records the call.
 func (c Caller) Run(ctx context.Context, t tool.Tool, call tool.Call, started event.ToolStarted) Result {
 	r := Result{ToolEnded: event.ToolEnded{ToolStarted: started}, proof: t.Proves}
+	ctx = tool.WithConversation(ctx, c.Files)
 	err := c.admit(ctx, started, call)
 	if err == nil {
 		c.perform(ctx, t, call, &r)
 	} else {
-		r.Result = tool.Result{Output: err.Error(), IsError: true}
+		r.Result = tool.Failed(err)
 		r.Denied = errors.As(err, new(denial))
 	}
 	// The host's words about a call that went wrong are a fact, but neither the user's words nor a subagent's.
@@ -147,9 +150,9 @@ func (c Caller) perform(ctx context.Context, t tool.Tool, call tool.Call, r *Res
 			j.Ledger.Notify(note)
 		}
 	}
-	// A file is left as it is, or the model would write the mask back into it.
-	if kind != permit.Read {
-		r.Output = j.Ledger.Mask(r.Output)
+	r.Output = j.Ledger.Mask(r.Output)
+	if c.Files != nil && call.Action.Path != "" {
+		c.Files.Touch(call.Action.Path)
 	}
 }
 
@@ -165,13 +168,21 @@ func (c Caller) record(call provider.Call, r Result) (Result, error) {
 		Command: plain.Cut(r.command, project.MaxOutputBytes), ExitCode: r.ExitCode, IsError: r.IsError, Pinned: c.By == event.ByCheck,
 		Kind: int(r.Kind), By: c.By, Diff: plain.Cut(r.Diff, storedDiffBytes), Denied: r.Denied, TimedOut: r.TimedOut, Took: r.Took,
 	}
+	if r.Shown != r.Output {
+		outcome.Shown = r.Shown
+	}
 	if r.Title != r.command {
 		outcome.Title = plain.Cut(r.Title, project.MaxOutputBytes)
 	}
 	record := &journal.Record{Kind: journal.Result, At: r.Ended.UTC(), Proof: r.proof, Side: c.By != "", Text: r.Output, Outcome: outcome}
+	if c.By == "" {
+		record.Seen = r.Seen
+	}
 	err := c.Job.SaveAndShow(record, func() event.Event {
 		r.Content, r.Evidence = agent.Content(record), evidence.ID(record.Evidence)
-		return r.ToolEnded
+		shown := r.ToolEnded
+		shown.Output = cmp.Or(r.Shown, r.Output)
+		return shown
 	})
 	if c.History != nil {
 		record.Side = false

@@ -45,7 +45,7 @@ func describeGoal(j *job.Job) string {
 }
 
 type updateArgs struct {
-	Status goal.Status `json:"status" enum:"complete blocked"`
+	Status goal.Status `json:"status" enum:"complete blocked paused"`
 	Reason string      `json:"reason"`
 	Refs   []string    `json:"evidenceRefs,omitempty" jsonschema:"Ids such as e17"`
 }
@@ -59,10 +59,26 @@ func updateGoalTool(j *job.Job) tool.Tool {
 			return string(a.Status), nil
 		},
 		func(_ context.Context, a updateArgs) (string, error) {
+			if a.Status == goal.Paused {
+				return "The Goal is paused until the user resumes it.", pause(j, a.Reason)
+			}
 			return "Proposal recorded. It is now checked and judged.", propose(j, goal.Proposal{Status: a.Status, Reason: a.Reason, Refs: a.Refs})
 		})
 	t.EndsTurn = true
 	return t
+}
+
+// pause needs no verdict, since it claims nothing. So that it is no way out of hard work, only a turn that
+// the user's message began may use it.
+func pause(j *job.Job, reason string) error {
+	switch {
+	case j.Ticket.Goal == "":
+		return errors.New("no Goal is active, so there is nothing to pause")
+	case j.Ticket.Kind != goal.UserTurn:
+		return errors.New(`"paused" is only for a turn in which the user asks you to stop; if you need a person, propose "blocked"`)
+	}
+	j.Stop = &goal.Pause{Kind: goal.ByUser, Reason: "The model paused it after your message: " + plain.Line(reason, 500)}
+	return nil
 }
 
 // propose stores the proposal with the Goal. When this turn has ended, goal.Step schedules its verdict.

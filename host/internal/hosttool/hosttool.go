@@ -50,7 +50,7 @@ func define[Args any](j *job.Job, name string, title func(Args) (string, error),
 		call.Run = func(ctx context.Context) tool.Result {
 			output, err := run(ctx, args)
 			if err != nil {
-				return tool.Result{Output: err.Error(), IsError: true}
+				return tool.Failed(err)
 			}
 			limit := j.Project.MaxOutput()
 			return tool.Result{Output: plain.Cut(output, limit), Truncated: len(output) > limit}

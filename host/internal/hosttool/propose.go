@@ -25,7 +25,10 @@ const (
 	approvedReply = "The user approved the Goal. It starts by itself when this turn ends: acknowledge in one line, and stop."
 )
 
-var errDeclined = errors.New("this call was not allowed. Do not ask why, and do not propose it again")
+var errDeclined = tool.Refusal{
+	ForModel:  "this call was not allowed. Do not ask why, and do not propose it again",
+	ForPerson: "You declined, so no Goal was set.",
+}
 
 func offersGoals(j *job.Job) bool {
 	return j.Person.CanApprove && j.Config().ModelProposed && j.Attended()

@@ -34,6 +34,8 @@ type skillHost struct {
 	// conversation is shared by the run's ctx.model calls.
 	conversation *sideConversation
 	printed      string
+	// files is what the run's own ctx.tool calls have seen.
+	files *tool.Conversation
 }
 
 // tools leaves out whatever would let a skill propose, or reach past its own list through another agent or skill.
@@ -42,7 +44,10 @@ func (h *skillHost) tools() []tool.Tool {
 }
 
 func (h *skillHost) Tool(ctx context.Context, name string, args json.RawMessage) (lua.ToolResult, error) {
-	caller := gate.Caller{Job: h.job, By: event.BySkill, Tools: h.tools()}
+	if h.files == nil {
+		h.files = &tool.Conversation{Verbatim: true}
+	}
+	caller := gate.Caller{Job: h.job, By: event.BySkill, Tools: h.tools(), Files: h.files}
 	r, err := caller.Call(ctx, provider.Call{ID: llm.NewCallID(), Name: name, Arguments: string(args)})
 	if err != nil {
 		return lua.ToolResult{}, err

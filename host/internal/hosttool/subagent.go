@@ -29,8 +29,8 @@ type sideConversation struct {
 
 func newSideConversation(j *job.Job, by, instructions string, tools []tool.Tool, maxSteps int) *sideConversation {
 	c := &sideConversation{job: j}
-	c.turn = gate.Caller{Job: j, By: by, Tools: tools, History: &c.history}.Turn()
-	c.turn.System = j.Config().System + "\n" + instructions
+	c.turn = gate.Caller{Job: j, By: by, Tools: tools, History: &c.history, Files: &tool.Conversation{}}.Turn()
+	c.turn.System += "\n" + instructions
 	c.turn.History = &c.history
 	c.turn.Save = c.save
 	c.turn.Yields = func(steps int) bool {

@@ -4,6 +4,7 @@ package job
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/qed/qed/host/internal/agent"
@@ -47,6 +48,13 @@ type Job struct {
 
 	// Turned means that the working model has had a turn.
 	Turned bool
+	// Steps counts its answers, and Said is the last of them that had any text.
+	Steps int
+	Said  string
+	// Stop, if set, pauses the Goal when the turn ends.
+	Stop *goal.Pause
+	// Attached are the versions of the files that the user's message named.
+	Attached map[string]string
 	// Calls are those that count as progress, and Edited means that a file tool changed a file.
 	Calls  []Call
 	Edited bool
@@ -62,6 +70,8 @@ type Memory struct {
 	// EarlierCalls holds the digests of the calls in earlier turns of the Goal whose id is CallsOf.
 	EarlierCalls map[[32]byte]bool
 	CallsOf      string
+	// noticed holds the texts that NotifyOnce has shown.
+	noticed sync.Map
 }
 
 // A Call is a tool call, as far as telling a loop needs it.
@@ -109,6 +119,15 @@ func (j *Job) TellModel(text string) error {
 		return err
 	}
 	return j.Save(&journal.Record{Kind: journal.Prompt, Text: text})
+}
+
+// NotifyOnce shows the remarks that it has not shown before in this session.
+func (j *Job) NotifyOnce(texts ...string) {
+	for _, text := range texts {
+		if _, shown := j.Memory.noticed.LoadOrStore(text, true); !shown {
+			j.Ledger.Notify(text)
+		}
+	}
 }
 
 // Attended reports whether this is the user's own turn, and the user is there.

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,7 +20,8 @@ func (j *Journal) Hide(secret string) {
 		return
 	}
 	quoted := plain.JSON(secret)
-	j.secrets = append(j.secrets, quoted[1:len(quoted)-1])
+	// The list is replaced, never changed, because a Masker may be reading it.
+	j.secrets = append(slices.Clone(j.secrets), quoted[1:len(quoted)-1])
 	// One key may be a part of another.
 	slices.SortFunc(j.secrets, func(a, b []byte) int { return len(b) - len(a) })
 }
@@ -41,10 +43,15 @@ func hide(line []byte, secrets [][]byte) []byte {
 	return line
 }
 
-// Mask returns text with the hidden secrets as the file would have them. It may be called at any time.
-func (j *Journal) Mask(text string) string {
-	for _, secret := range j.secrets {
-		text = strings.ReplaceAll(text, string(secret), "[key]")
+// Masker returns a function that replaces the secrets hidden so far, as the file would. Anyone may call that.
+func (j *Journal) Masker() func(text string) string {
+	secrets := j.secrets
+	return func(text string) string {
+		for _, quoted := range secrets {
+			var secret string
+			_ = json.Unmarshal([]byte(`"`+string(quoted)+`"`), &secret) // Hide encoded it.
+			text = strings.ReplaceAll(strings.ReplaceAll(text, secret, "[key]"), string(quoted), "[key]")
+		}
+		return text
 	}
-	return text
 }

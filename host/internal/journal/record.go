@@ -72,6 +72,11 @@ type Record struct {
 	Text    string `json:"text,omitempty"`
 	Context string `json:"context,omitempty"`
 
+	// Seen maps the files that the working model came to know by this record to their versions.
+	Seen map[string]string `json:"seen,omitempty"`
+	// Folders are those whose context files a Prompt record holds.
+	Folders []string `json:"folders,omitempty"`
+
 	Answer    *Answer    `json:"answer,omitempty"`
 	Outcome   *Outcome   `json:"outcome,omitempty"`
 	Goal      *goal.Goal `json:"goal,omitempty"`
@@ -141,6 +146,8 @@ type Outcome struct {
 	Command  string `json:"command,omitempty"`
 	ExitCode *int   `json:"exitCode,omitempty"`
 	IsError  bool   `json:"isError,omitempty"`
+	// Shown is what the user read in place of the record's text, if that was only for the model.
+	Shown string `json:"shown,omitempty"`
 	// Pinned means that the host ran it as one of the Goal's checks.
 	Pinned bool `json:"pinned,omitempty"`
 

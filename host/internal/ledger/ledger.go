@@ -16,6 +16,7 @@ import (
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/host/internal/tool"
 	"github.com/qed/qed/host/internal/workspace"
 	"github.com/qed/qed/plugins/provider"
 )
@@ -28,8 +29,6 @@ type Options struct {
 	Resume   string
 	// ReadOnly opens a session that another process may be writing.
 	ReadOnly bool
-	// Secrets are kept out of the file.
-	Secrets []string
 }
 
 // A View is what the journal comes to at one moment. It may be read while the ledger goes on.
@@ -57,6 +56,7 @@ type Ledger struct {
 	journal *journal.Journal
 	view    View
 	history agent.History
+	files   *tool.Conversation
 	transcript
 	// unsettled is the end of the last command, until files are sure to be stamped later than that.
 	unsettled time.Time
@@ -64,7 +64,7 @@ type Ledger struct {
 
 // Open begins a journal, or replays a stored one.
 func Open(o Options) (*Ledger, error) {
-	l := &Ledger{readOnly: o.ReadOnly}
+	l := &Ledger{files: &tool.Conversation{}, readOnly: o.ReadOnly}
 	l.readers = map[*event.Reader]bool{}
 	var err error
 	if o.Continue || o.Resume != "" {
@@ -79,9 +79,6 @@ func Open(o Options) (*Ledger, error) {
 		return nil, err
 	}
 	l.view.Evidence.Read = l.journal.Read
-	for _, secret := range o.Secrets {
-		l.journal.Hide(secret)
-	}
 	return l, nil
 }
 
@@ -100,6 +97,7 @@ func (l *Ledger) replay(o Options) (err error) {
 		g = r.After(g)
 		l.apply(r)
 		l.restoreInputs(r)
+		l.files.Saw(r.Seen)
 		if r.Baseline != nil {
 			l.view.Baseline = baseline.Read(o.Home, o.Workspace, r.Baseline)
 		}
@@ -118,8 +116,29 @@ func (l *Ledger) replay(o Options) (err error) {
 // ID names the session.
 func (l *Ledger) ID() string { return l.journal.ID }
 
+// Hide keeps secrets out of the file, and of what Mask returns, from now on.
+func (l *Ledger) Hide(secrets ...string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, secret := range secrets {
+		l.journal.Hide(secret)
+	}
+}
+
 // Mask returns text with the secrets replaced, as the file would have it.
-func (l *Ledger) Mask(text string) string { return l.journal.Mask(text) }
+func (l *Ledger) Mask(text string) string {
+	l.mu.Lock()
+	mask := l.journal.Masker()
+	l.mu.Unlock()
+	return mask(text)
+}
+
+// Files is what the working model has seen of the files. Only clearing the conversation makes it forget.
+func (l *Ledger) Files() *tool.Conversation {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.files
+}
 
 // View returns the views as they are now.
 func (l *Ledger) View() View {
@@ -190,6 +209,8 @@ func (l *Ledger) apply(r *journal.Record) {
 	l.view.Evidence.Apply(r)
 	l.index(r)
 	switch {
+	case r.Kind == journal.Reset && r.Text == "":
+		l.files = &tool.Conversation{}
 	case r.Kind == journal.GoalState:
 		l.view.GoalInHistory = true
 		l.view.GoalChanges++

@@ -47,7 +47,8 @@ func newConfig(s *settings.Settings, pool *plugins.Pool) (c *Config, notices []s
 		Settings: *s, LLM: llm.New(pool, s), Worker: s.Model, Mode: mode, Replaced: make(chan struct{}),
 		userHome: tool.Resolve(userHome), qedHome: tool.Resolve(s.Home),
 	}
-	c.System, notices = prompt.System(s.Home, s.Workspace, s.Trusted)
+	denied := func(path string) bool { return c.Policy(s.Workspace).Hides("read_file", path) }
+	c.System, notices = prompt.System(prompt.Sources{Home: s.Home, Workspace: s.Workspace, Trusted: s.Trusted, Denied: denied})
 	catalog := c.Skills()
 	for _, skill := range catalog.Usable() {
 		if !skill.UserOnly {
@@ -69,6 +70,14 @@ func (c *Config) Policy(dir string) permit.Policy {
 		Mode: c.Mode, Workspace: dir, UserHome: c.userHome, QedHome: c.qedHome,
 		Allow: c.Allow, Ask: c.Ask, Deny: c.Deny, Resolve: tool.Resolve,
 	}
+}
+
+// Keys are those of the providers, as far as the environment and the settings hold them.
+func (c *Config) Keys() (keys []string) {
+	for _, provider := range c.Providers {
+		keys = append(keys, os.Getenv(provider.APIKeyEnv), provider.Env[provider.APIKeyEnv])
+	}
+	return keys
 }
 
 // Verifier is the model that judges proposals.

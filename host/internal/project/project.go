@@ -130,6 +130,7 @@ func (p *Project) Trust() (notices []string, err error) {
 		}
 		next.Mode = c.Mode
 		*c = *next
+		p.Pool.Use(c.Providers)
 		p.useServers(c)
 		return nil
 	})

@@ -14,6 +14,9 @@ var goalText string
 
 var goalTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("goal").Parse(goalText)) })
 
+// Earlier introduces the user's message when it is repeated after a compaction, so that it is not acted on twice.
+const Earlier = "The user sent the following message earlier, and you have acted on it already. The notes say how far you got: do only what is left."
+
 // GoalEnded tells the model that the Goal is complete or, if g is nil, cleared.
 func GoalEnded(g *goal.Goal) string {
 	if g == nil {
@@ -24,7 +27,8 @@ func GoalEnded(g *goal.Goal) string {
 
 // Goal is what the model is told of g in the given job: the whole prompt of an automatic turn, or a
 // postscript to the user's message. It comes from stored state alone, so no summary can blur it.
-func Goal(g *goal.Goal, job goal.Job) string {
+// With begun, the model has acted in this turn already, and is being reminded after a compaction.
+func Goal(g *goal.Goal, job goal.Job, begun bool) string {
 	if g.Unfinished() != nil {
 		return ""
 	}
@@ -32,9 +36,9 @@ func Goal(g *goal.Goal, job goal.Job) string {
 	var b strings.Builder
 	err := goalTemplate().Execute(&b, struct {
 		*goal.Goal
-		Stopped, Automatic, WindDown bool
-		Spent                        string
-	}{g, job.Goal == "", job.Kind == goal.AutoTurn, job.Kind == goal.WindDown, spent})
+		Stopped, Automatic, WindDown, Begun bool
+		Spent                               string
+	}{g, job.Goal == "", job.Kind == goal.AutoTurn, job.Kind == goal.WindDown, begun, spent})
 	if err != nil {
 		panic(err)
 	}

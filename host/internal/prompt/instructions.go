@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/qed/qed/settings/textfile"
 )
@@ -57,7 +58,7 @@ type collector struct {
 func (c *collector) folder(dir string, names ...string) {
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 			c.imported = 0
 			c.file(path, dir)
 			return

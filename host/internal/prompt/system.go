@@ -15,8 +15,8 @@ import (
 var system string
 
 // System returns the system prompt, and a notice for each context file that could not be read in full.
-func System(home, workspace string, trusted bool) (text string, notices []string) {
-	c := collector{Sources: Sources{Home: home, Workspace: workspace, Trusted: trusted}}
+func System(s Sources) (text string, notices []string) {
+	c := collector{Sources: s}
 	fmt.Fprintf(&c.text, "%s\nWorkspace: %s (%s). Today is %s.\n", system, c.Workspace, runtime.GOOS, time.Now().Format(time.DateOnly))
 	c.folder(c.Home, "AGENTS.md")
 	if c.Trusted {

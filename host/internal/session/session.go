@@ -5,7 +5,6 @@ package session
 
 import (
 	"context"
-	"os"
 	"sync"
 
 	"github.com/qed/qed/host/internal/command"
@@ -67,17 +66,15 @@ func Open(o Options) (*Session, error) {
 		return nil, err
 	}
 	c := p.Config()
-	secrets := []string{o.Secret}
-	for _, provider := range c.Providers {
-		secrets = append(secrets, os.Getenv(provider.APIKeyEnv), provider.Env[provider.APIKeyEnv])
-	}
 	l, err := ledger.Open(ledger.Options{
-		Home: c.Home, Workspace: c.Workspace, Continue: o.Continue, Resume: o.Resume, ReadOnly: o.ReadOnly, Secrets: secrets,
+		Home: c.Home, Workspace: c.Workspace, Continue: o.Continue, Resume: o.Resume, ReadOnly: o.ReadOnly,
 	})
 	if err != nil {
 		return nil, err
 	}
-	dir := workdir.Open(p, c.Workspace, l.State)
+	l.Hide(append(c.Keys(), o.Secret)...)
+	p.Pool.OnKey(func(key string) { l.Hide(key) })
+	dir := workdir.Open(p, c.Workspace, l.State, l.Mask)
 	if !o.ReadOnly {
 		if err := dir.Supports(c.Mode); err != nil {
 			l.Close()

@@ -22,6 +22,8 @@ type Conversation struct {
 
 	mu   sync.Mutex
 	seen Versions
+	// touched are the paths that calls have read, written or run in, until they are taken.
+	touched []string
 }
 
 type conversationKey struct{}
@@ -47,6 +49,21 @@ func (c *Conversation) Saw(files Versions) {
 		c.seen = Versions{}
 	}
 	maps.Copy(c.seen, files)
+}
+
+// Touch notes that a call has worked on a file or in a folder.
+func (c *Conversation) Touch(path string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.touched = append(c.touched, path)
+}
+
+// TakeTouched returns the paths that were touched since it was last called.
+func (c *Conversation) TakeTouched() (paths []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	paths, c.touched = c.touched, nil
+	return paths
 }
 
 // behind reports whether the caller knows the file as other than this version. One that it has never seen it cannot

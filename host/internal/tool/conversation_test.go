@@ -54,7 +54,7 @@ func TestWriteRefusesAFileThatWasSavedWhileItsDiffWaited(t *testing.T) {
 	b := newBench(t, map[string]string{"old": "a\n"})
 	for _, name := range []string{"old", "new"} {
 		call := b.prepare("write_file", args{"file_path": name, "content": "b\n"})
-		_, err := call.Preview()
+		_, err := call.Preview(t.Context())
 		check(t, err)
 		b.write(name, "mine\n")
 		if r := call.Run(t.Context()); !strings.Contains(r.Output, "read it again") {
@@ -134,7 +134,7 @@ func TestAKeyIsMaskedInWhatTheFileToolsShow(t *testing.T) {
 	b.returns("read_file", args{"file_path": ".env"}, "A=1\nKEY=[key]\n")
 	b.returns("grep_search", args{"pattern": "KEY"}, ".env:2:KEY=[key]\n")
 	edit := b.prepare("edit", args{"file_path": ".env", "old_string": "A=1", "new_string": "A=2"})
-	preview, _ := edit.Preview()
+	preview, _ := edit.Preview(t.Context())
 	shown := preview + edit.Run(t.Context()).Diff + b.run("read_file", args{"file_path": "long"}).Output + b.run("grep_search", args{"pattern": "sk-"}).Output
 	if strings.Contains(shown, "sk-") || strings.Count(shown, "KEY=[key]") != 3 {
 		t.Error(shown)

@@ -1,10 +1,8 @@
 package tool
 
 import (
-	"bytes"
 	"embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -107,45 +105,6 @@ func simplify(schema *jsonschema.Schema) {
 	}
 	if schema.Items != nil {
 		simplify(schema.Items)
-	}
-}
-
-// Decode reads a call's arguments. No arguments mean {}, and unknown ones are ignored.
-// The error tells a model what to send instead.
-func Decode(args json.RawMessage, into any) error {
-	if len(bytes.TrimSpace(args)) == 0 {
-		return nil
-	}
-	err := json.Unmarshal(args, into)
-	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	switch {
-	case err == nil:
-		return nil
-	case !ok:
-		return fmt.Errorf("the arguments are not valid JSON (%w); send the call again with one complete JSON object", err)
-	case mismatch.Field == "":
-		return fmt.Errorf("the arguments must be a JSON object, but got: %s", mismatch.Value)
-	}
-	return fmt.Errorf("argument %q must be of type %s, but got: %s",
-		mismatch.Field, jsonType(mismatch.Type), plain.Line(mismatch.Value, 40))
-}
-
-func jsonType(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Pointer:
-		return jsonType(t.Elem())
-	case reflect.String:
-		return "string"
-	case reflect.Bool:
-		return "boolean"
-	case reflect.Float32, reflect.Float64:
-		return "number"
-	case reflect.Slice, reflect.Array:
-		return "array"
-	case reflect.Struct, reflect.Map:
-		return "object"
-	default:
-		return "integer"
 	}
 }
 

@@ -100,7 +100,7 @@ func TestReplaceAllAndTheSizeLimit(t *testing.T) {
 func TestEditKeepsWhatWasSavedAfterThePreview(t *testing.T) {
 	b := newBench(t, map[string]string{"f": "a\n"})
 	call := b.prepare("edit", args{"file_path": "f", "old_string": "a", "new_string": "b"})
-	_, err := call.Preview()
+	_, err := call.Preview(t.Context())
 	check(t, err)
 	b.write("f", "a\nmine\n")
 	call.Run(t.Context())

@@ -77,7 +77,7 @@ func TestWriteKeepsTheModeAndFollowsLinks(t *testing.T) {
 	if want := (permit.Action{Tool: "write_file", Kind: permit.Edit, Path: b.path("real/run.sh"), Named: b.path("link")}); call.Action != want {
 		t.Errorf("action %+v", call.Action)
 	}
-	preview, err := call.Preview()
+	preview, err := call.Preview(t.Context())
 	check(t, err)
 	b.holds("link", "old\n")
 	if r := call.Run(t.Context()); r.Diff != preview || !strings.Contains(preview, "-old\n+new\n") {

@@ -5,6 +5,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/qed/qed/host/internal/journal"
@@ -33,7 +34,7 @@ type Call struct {
 	// Title is the command, path or pattern, for a person to read. It holds all that a person must know to allow the call.
 	Title string
 	// Preview, if not nil, returns the diff that Run would apply, or the error that Run would report.
-	Preview func() (diff string, err error)
+	Preview func(ctx context.Context) (diff string, err error)
 	// Run returns promptly once ctx is done.
 	Run func(ctx context.Context) Result
 }
@@ -43,6 +44,8 @@ type Result struct {
 	// Output is valid UTF-8 of bounded size. It does not repeat ExitCode.
 	Output   string
 	ExitCode *int
+	// Shown, if not empty, is what a person reads in place of an Output that gives the model instructions.
+	Shown string
 	// Truncated means that Output is not all that there was.
 	Truncated bool
 	// IsError means that the tool could not do its job. A command that exits non-zero is not an error.
@@ -59,4 +62,15 @@ type Result struct {
 	Waited bool
 	// TimedOut means that the command was stopped at its time limit. ExitCode is nil then.
 	TimedOut bool
+}
+
+// A Refusal is an error with other words for a person than for the model, which is also told what to do next.
+type Refusal struct{ ForModel, ForPerson string }
+
+func (r Refusal) Error() string { return r.ForModel }
+
+// Failed is the result of a call that could not be made.
+func Failed(err error) Result {
+	refusal, _ := errors.AsType[Refusal](err)
+	return Result{Output: err.Error(), Shown: refusal.ForPerson, IsError: true}
 }

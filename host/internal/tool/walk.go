@@ -61,11 +61,11 @@ func inherited(workspace, dir string) ignores {
 	for _, d := range slices.Backward(above) {
 		ig = ig.with(d, ".git/info/exclude").with(d, ".gitignore")
 	}
-	if ig.match(dir, true) {
-		return ignores{} // Whoever names an ignored folder means to look inside it.
-	}
 	return ig
 }
+
+// Ignored reports whether the ignore files above a folder cover it. Both paths are absolute, with links resolved.
+func Ignored(workspace, dir string) bool { return inherited(workspace, dir).match(dir, true) }
 
 func isRepository(dir string) bool {
 	_, err := os.Lstat(filepath.Join(dir, ".git"))
@@ -77,7 +77,11 @@ func (w walk) from(ctx context.Context, workspace, root string) error {
 	if err != nil {
 		return err
 	}
-	return w.folder(ctx, root, "", inherited(workspace, root))
+	ig := inherited(workspace, root)
+	if ig.match(root, true) {
+		ig = ignores{} // Whoever names an ignored folder means to look inside it.
+	}
+	return w.folder(ctx, root, "", ig)
 }
 
 func (w walk) folder(ctx context.Context, dir, rel string, ig ignores) error {

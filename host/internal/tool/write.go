@@ -95,8 +95,8 @@ func (o FileOptions) change(path string, plan func(place) (change, error)) (Call
 		}
 		return result, replaceFile(p.real, c.version, c.content)
 	})
-	call.Preview = func() (string, error) {
-		c, err := checked(context.TODO())
+	call.Preview = func(ctx context.Context) (string, error) {
+		c, err := checked(ctx)
 		if err != nil {
 			return "", o.explain(p, err)
 		}

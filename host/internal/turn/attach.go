@@ -3,7 +3,9 @@ package turn
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -11,6 +13,7 @@ import (
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/gate"
 	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/tool"
 )
 
 // Attached introduces piped input to the model. It is empty if there is none.
@@ -37,7 +40,13 @@ func mentioned(ctx context.Context, j *job.Job, text string) string {
 		return ""
 	}
 	notify := func(format string, args ...any) { j.Ledger.Notify(fmt.Sprintf(format, args...)) }
-	var parts []string
+	var parts, absent []string
+	// The model hears of it too, or it might answer as if it had the file.
+	leaveOut := func(name, why string) {
+		absent = append(absent, fmt.Sprintf("@%.200s is not attached: %s", name, why))
+		j.Ledger.Notify(absent[len(absent)-1])
+	}
+	j.Attached = tool.Versions{}
 	seen := map[string]bool{}
 	missing := 0
 	for i, m := range mentionPattern().FindAllStringSubmatch(text, maxCandidates+1) {
@@ -56,33 +65,46 @@ func mentioned(ctx context.Context, j *job.Job, text string) string {
 		}
 		seen[name] = true
 		if len(parts) == maxMentions {
-			notify("Only the first %d files are attached.", maxMentions)
+			absent = append(absent, fmt.Sprintf("Only the first %d files are attached.", maxMentions))
+			j.Ledger.Notify(absent[len(absent)-1])
 			break
 		}
 		if read == nil {
 			// Decorators and handles are ordinary text, so only a typed line that seems to mean a file is told.
 			if strings.ContainsAny(name, "./") && !strings.Contains(text, "\n") && missing < maxMentions {
 				missing++
-				notify("@%.200s is not attached: there is no such file.", name)
+				leaveOut(name, "there is no such file."+nearName(j, name))
 			}
 			continue
 		}
 		switch r := read(ctx); {
 		case r.Denied:
-			notify("@%s is not attached: a rule denies reading it.", name)
+			leaveOut(name, "a rule denies reading it.")
 		case r.IsError:
-			notify("@%s is not attached: %s", name, r.Output)
+			leaveOut(name, r.Output)
 		default:
 			notify("Attached %s.", name)
+			maps.Copy(j.Attached, r.Seen)
 			parts = append(parts, "Attached "+name+":\n"+r.Output)
 		}
 	}
-	return strings.Join(parts, "\n\n")
+	return paragraphs(append(parts, strings.Join(absent, "\n"))...)
+}
+
+// nearName is a sentence about a file whose name looks like that of a missing one, or nothing.
+func nearName(j *job.Job, name string) string {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(j.Dir.Path, name)
+	}
+	if near := tool.NearPath(name); near != "" {
+		return fmt.Sprintf(" One has a name that looks the same: %+q.", near)
+	}
+	return ""
 }
 
 // reading returns the call that reads a file or lists a folder, or nil if there is none of that name.
 func reading(j *job.Job, name string) func(context.Context) gate.Result {
-	user := gate.Caller{Job: j, By: event.ByUser, Tools: j.Dir.Tools()}
+	user := gate.Caller{Job: j, By: event.ByUser, Tools: j.Dir.Tools(), Files: j.Ledger.Files()}
 	t, call, err := user.Prepare(gate.NewCall("read_file", map[string]string{"file_path": name}))
 	if err != nil {
 		return nil

@@ -3,6 +3,7 @@
 package turn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -23,14 +24,19 @@ import (
 // Message is the task that answers what the user typed.
 func Message(in event.Input) job.Task {
 	return func(ctx context.Context, j *job.Job) error {
-		return ForUser(ctx, j, paragraphs(in.Text, Attached(in.Attachment)), mentioned(ctx, j, in.Text))
+		return ForUser(ctx, j, paragraphs(in.Text, j.Ledger.Mask(Attached(in.Attachment))), mentioned(ctx, j, in.Text))
 	}
 }
 
 // ForUser runs a turn on what the user said. The model reads added too, but that is not the user's word.
 func ForUser(ctx context.Context, j *job.Job, said, added string) error {
-	task := func() string { return paragraphs(said, added, goalPrompt(j)) }
-	opening := &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: said, Context: paragraphs(added, goalPrompt(j))}
+	task := func() string {
+		if j.Steps > 0 {
+			return paragraphs(prompt.Earlier, said, added, goalPrompt(j))
+		}
+		return paragraphs(said, added, goalPrompt(j))
+	}
+	opening := &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: said, Context: paragraphs(added, goalPrompt(j)), Seen: j.Attached}
 	return run(ctx, j, opening, task)
 }
 
@@ -66,8 +72,7 @@ func run(ctx context.Context, j *job.Job, opening *journal.Record, task func() s
 }
 
 func newTurn(j *job.Job, task func() string) *agent.Turn {
-	t := gate.Caller{Job: j, Tools: hosttool.ForWorker(j)}.Turn()
-	t.System = j.Config().System
+	t := gate.Caller{Job: j, Tools: hosttool.ForWorker(j), Files: j.Ledger.Files()}.Turn()
 	t.MaxCalls = j.Config().MaxToolCallsPerTurn
 	t.History = j.Ledger.History()
 	t.Task = task
@@ -88,6 +93,8 @@ func save(j *job.Job, r *journal.Record) error {
 	if r.Answer == nil {
 		return j.Save(r)
 	}
+	j.Steps++
+	j.Said = cmp.Or(strings.TrimSpace(r.Text), j.Said)
 	step := event.Step{Text: r.Text}
 	for _, call := range r.Answer.Calls {
 		step.Calls = append(step.Calls, provider.Call(call))
@@ -104,7 +111,7 @@ func goalPrompt(j *job.Job) string {
 	if view.State.Job == j.Ticket {
 		g = j.Ledger.Goal()
 	}
-	return prompt.Goal(g, j.Ticket)
+	return prompt.Goal(g, j.Ticket, j.Steps > 0)
 }
 
 func paragraphs(texts ...string) string {
@@ -114,7 +121,7 @@ func paragraphs(texts ...string) string {
 
 // Ended sums up a job whose task returned err. The error is one that the Goal's status will not account for.
 func Ended(ctx context.Context, j *job.Job, err error) (goal.TurnEnded, error) {
-	ended := goal.TurnEnded{Job: j.Ticket, Aside: !j.Turned, Progress: len(j.Calls) > 0}
+	ended := goal.TurnEnded{Job: j.Ticket, Aside: !j.Turned, Progress: len(j.Calls) > 0, Stop: j.Stop, Said: j.Said}
 	if j.Turned {
 		j.Ledger.CountTurn()
 	}

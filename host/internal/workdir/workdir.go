@@ -30,6 +30,7 @@ type Workdir struct {
 
 	project *project.Project
 	goal    func() goal.State
+	mask    tool.Mask
 	// userShell runs the user's own !CMD, which no sandbox confines.
 	userShell *tool.Shell
 	tools     []tool.Tool
@@ -37,12 +38,14 @@ type Workdir struct {
 }
 
 // Open makes path a place of work under p's rules. Commands there follow the Goal that state returns.
-func Open(p *project.Project, path string, state func() goal.State) *Workdir {
-	w := &Workdir{Path: path, project: p, goal: state}
+// mask hides the keys in what is read there.
+func Open(p *project.Project, path string, state func() goal.State, mask tool.Mask) *Workdir {
+	w := &Workdir{Path: path, project: p, goal: state, mask: mask}
 	w.box = sync.OnceValues(w.newBox)
 	w.Shell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput, Timeout: w.checkTimeout, Wrap: w.confine, ExtraEnv: w.extraEnv}
+	w.Shell.Mask = mask
 	w.userShell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput}
-	files := tool.Files(tool.FileOptions{Workspace: path, MaxOutput: p.MaxOutput, Hidden: w.hidden})
+	files := tool.Files(tool.FileOptions{Workspace: path, MaxOutput: p.MaxOutput, Hidden: w.hidden, Mask: mask})
 	w.tools = append(files, w.Shell.Tools()...)
 	return w
 }
@@ -108,9 +111,7 @@ func (w *Workdir) checkTimeout(command string) time.Duration {
 }
 
 func (w *Workdir) hidden(toolName, path string) bool {
-	policy := w.project.Config().Policy(w.Path)
-	reading := permit.Action{Tool: toolName, Kind: permit.Read, Path: path, Named: path}
-	return len(policy.Deny) > 0 && policy.Decide(reading).Verdict == permit.Deny
+	return w.project.Config().Policy(w.Path).Hides(toolName, path)
 }
 
 // extraEnv keeps Python from writing bytecode, which would count as a change to a protected folder,
