@@ -34,7 +34,8 @@ func (c Caller) Turn() *agent.Turn {
 	watch := &repeats{}
 	t.Call = func(ctx context.Context, call provider.Call) (bool, error) {
 		result, err := c.Call(ctx, call)
-		looping := watch.note(call, result)
+		// Any other conversation has a limit on its steps, so it is only warned.
+		looping := watch.note(result) && c.By == ""
 		if looping {
 			c.stopLoop(watch)
 		}
@@ -44,9 +45,9 @@ func (c Caller) Turn() *agent.Turn {
 	return t
 }
 
-// stopLoop has the Goal pause if it is the working model that goes in circles. Otherwise the user is only told.
+// stopLoop has the Goal pause. Outside a Goal the user is only told why the turn has ended.
 func (c Caller) stopLoop(watch *repeats) {
-	if c.By == "" && c.Job.Ticket.Goal != "" {
+	if c.Job.Ticket.Goal != "" {
 		c.Job.Stop = watch.stop
 	} else {
 		c.Job.Ledger.Notify(watch.stop.Reason + " Its turn was ended.")

@@ -6,13 +6,12 @@ import (
 	"sync"
 
 	"github.com/qed/qed/host/internal/goal"
-	"github.com/qed/qed/plugins/provider"
 )
 
 const (
 	// A call that has been made warnAt times with no new call in between draws a warning, and at stopAt the turn ends.
 	warnAt = 4
-	stopAt = 40
+	stopAt = 50
 	// changingAllowance multiplies both for a call whose result keeps changing, as when it follows some progress.
 	changingAllowance = 4
 )
@@ -33,12 +32,12 @@ type repeats struct {
 }
 
 // note reports whether the turn must end after this call.
-func (w *repeats) note(call provider.Call, r Result) (stop bool) {
+func (w *repeats) note(r Result) (stop bool) {
 	if r.Waited {
 		return false
 	}
 	hash := sha256.New()
-	fmt.Fprint(hash, call.Name)
+	fmt.Fprint(hash, r.Name)
 	hash.Write(r.Args)
 	key, result := digest(hash.Sum(nil)), sha256.Sum256([]byte(r.Output))
 
