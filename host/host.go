@@ -11,14 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/qed/qed/host/internal/headless"
-	"github.com/qed/qed/host/internal/sandbox"
 	"github.com/qed/qed/lua"
 	"github.com/qed/qed/plugins"
 )
 
 // children are what qed does when it runs itself as a subprocess. They skip the rest of start-up.
 var children = map[string]func(args []string) error{
-	sandbox.Child:     sandbox.Exec,
 	lua.WorkerCommand: func([]string) error { return lua.ServeWorker() },
 	"__provider":      func(args []string) error { return plugins.ServeBundled(strings.Join(args, " ")) },
 }

@@ -65,7 +65,9 @@ func buildCaches() []string {
 		env("CARGO_TARGET_DIR"),
 		cmp.Or(env("PIP_CACHE_DIR"), in(cache, "pip")),
 		cmp.Or(env("UV_CACHE_DIR"), in(cache, "uv")),
-		in(gradle, "caches"),
+		// Gradle's home is not granted whole, because its init scripts and gradle.properties lie there.
+		in(gradle, "caches"), in(gradle, "native"), in(gradle, "daemon"), in(gradle, "workers"),
+		in(gradle, "wrapper"), in(gradle, "notifications"), in(gradle, ".tmp"),
 		in(home, ".m2/repository"),
 		cmp.Or(env("CCACHE_DIR"), in(cache, "ccache")),
 	}, func(path string) bool { return !isRooted(path) })

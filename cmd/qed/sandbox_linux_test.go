@@ -35,7 +35,4 @@ func TestSandboxIsRefusedWithoutLandlock(t *testing.T) {
 			t.Errorf("%q said %q", args, stderr)
 		}
 	}
-	if stdout, stderr := m.run(1, "__sandbox", "true", m.workspace, "--", "/bin/sh", "-c", "echo ran"); stdout != "" {
-		t.Errorf("the helper ran a command that it could not confine: %s%s", stdout, stderr)
-	}
 }

@@ -2,10 +2,8 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"runtime"
-	"syscall"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -54,25 +52,14 @@ func enforceable(abi int, network bool) error {
 	return nil
 }
 
-// Exec confines this process, and replaces it with the command that [Box.Wrap] was given. It returns only on failure.
-func Exec(args []string) error {
-	b, argv, err := unwrap(args)
-	if err != nil {
-		return err
+// ruleset returns the kernel's form of the rules, as a descriptor that must be closed.
+func (b Box) ruleset() (fd int, flags uint32, err error) {
+	if len(b.folders) == 0 {
+		return -1, 0, errors.New("the sandbox could not be set up for this folder")
 	}
-	if err := b.restrict(); err != nil {
-		return fmt.Errorf("the command was not run, because it could not be confined: %w", err)
-	}
-	if err := os.Setenv("TMPDIR", b.temp); err != nil {
-		return err
-	}
-	return fmt.Errorf("%s: %w", argv[0], syscall.Exec(argv[0], argv, os.Environ()))
-}
-
-func (b Box) restrict() error {
 	// BestEffort alone would settle for no confinement.
 	if err := enforceable(kernelABI(), b.network); err != nil {
-		return err
+		return -1, 0, err
 	}
 	config := landlock.Config{HandledAccessFS: handled, Scoped: ll.ScopeSignal | ll.ScopeAbstractUnixSocket}
 	if !b.network {
@@ -82,7 +69,7 @@ func (b Box) restrict() error {
 	for _, path := range b.folders {
 		rules = append(rules, grant(path)...)
 	}
-	return config.BestEffort().Restrict(rules...)
+	return config.BestEffort().NewRulesetFD(rules...)
 }
 
 // grant makes a missing folder, since a rule needs one that exists. If the user may not, nor may the command.

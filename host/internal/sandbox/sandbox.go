@@ -11,12 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"syscall"
 )
 
-// Child is the first argument with which the program must call [Exec].
-const Child = "__sandbox"
+// sharedMemory is where the C library keeps named semaphores, without which Python's process pools cannot start.
+const sharedMemory = "/dev/shm"
 
 // Options say what commands may do. The paths are absolute, and need not exist.
 type Options struct {
@@ -31,8 +31,6 @@ type Options struct {
 
 // A Box confines commands. With the zero value none can start.
 type Box struct {
-	// helper is the running program even after a command has replaced its file, which may be in the workspace.
-	helper string
 	// temp becomes TMPDIR. It is a private folder if the system's holds Home.
 	temp    string
 	folders []string
@@ -44,16 +42,15 @@ func New(o Options) (Box, error) {
 	if err := enforceable(kernelABI(), o.Network); err != nil {
 		return Box{}, err
 	}
-	// The helper may be started by way of a shell, to which "self" would mean itself.
-	pid, err := os.Readlink("/proc/self")
-	if err != nil {
-		return Box{}, fmt.Errorf("sandbox mode needs /proc to be mounted: %w", err)
-	}
-	b := Box{helper: "/proc/" + pid + "/exe", temp: o.Temp, network: o.Network}
+	b := Box{temp: o.Temp, network: o.Network}
 	if o.exposes(o.Resolve(o.Temp)) {
 		b.temp = filepath.Join(o.Home, "tmp")
 	}
-	b.folders = o.roots(append([]string{o.Workspace, b.temp}, o.Writable...))
+	named := append([]string{o.Workspace, b.temp}, o.Writable...)
+	if _, err := os.Stat(sharedMemory); err == nil && !o.exposes(o.Resolve(sharedMemory)) {
+		named = append(named, sharedMemory)
+	}
+	b.folders = o.roots(named)
 	if i := slices.IndexFunc(b.folders, o.exposes); i >= 0 {
 		way := "take that folder out of tools.sandbox.writable"
 		if b.folders[i] == o.Workspace {
@@ -101,16 +98,22 @@ func within(root, path string) bool {
 	return path == root || strings.HasPrefix(path, strings.TrimSuffix(root, "/")+"/")
 }
 
-// Wrap returns the arguments that run argv confined. argv[0] must be an absolute path.
-func (b Box) Wrap(argv []string) []string {
-	return slices.Concat([]string{b.helper, Child, strconv.FormatBool(b.network), b.temp}, b.folders, []string{"--"}, argv)
+// Env returns the variables that a confined command needs.
+func (b Box) Env() []string {
+	// A Gradle daemon builds with the rights that it was started with, whoever asks. The user's would build
+	// unconfined, and one that a command left behind could not write to the user's other projects.
+	gradle := strings.TrimSpace(os.Getenv("GRADLE_OPTS") + " -Dorg.gradle.daemon=false")
+	return []string{"TMPDIR=" + b.temp, "GRADLE_OPTS=" + gradle}
 }
 
-// unwrap is the reverse of Wrap, for the arguments after Child.
-func unwrap(args []string) (b Box, argv []string, err error) {
-	end := slices.Index(args, "--")
-	if end < 2 || end == len(args)-1 {
-		return Box{}, nil, fmt.Errorf("%s is for qed's own use", Child)
+// Grants describes what a command would be granted if it started now. A rule binds a folder and not its name,
+// so the description changes when a folder is replaced.
+func (b Box) Grants() string {
+	grants := fmt.Sprint("network ", b.network)
+	for _, path := range b.folders {
+		var stat syscall.Stat_t
+		_ = syscall.Stat(path, &stat) // A missing folder is described by zeros.
+		grants += fmt.Sprintf(", %d:%d", stat.Dev, stat.Ino)
 	}
-	return Box{network: args[0] == "true", temp: args[1], folders: args[2:end]}, args[end+1:], nil
+	return grants
 }

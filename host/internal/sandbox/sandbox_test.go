@@ -11,15 +11,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/qed/qed/host/internal/shell"
 	"github.com/qed/qed/host/internal/tool"
 )
 
-// The test binary also serves as the child, and as a client: dial NETWORK ADDRESS.
+// The test binary also serves as a client: dial NETWORK ADDRESS.
 func TestMain(m *testing.M) {
 	var err error
 	switch args := slices.Concat(os.Args[1:], []string{""}); args[0] {
-	case Child:
-		err = Exec(os.Args[2:])
 	case "dial":
 		_, err = net.Dial(args[1], args[2])
 	default:
@@ -35,6 +34,8 @@ type machine struct {
 	Options
 	t    testing.TB
 	root string
+	// One runner serves a whole test, so that most lines meet a shell that was confined ahead of them.
+	runner shell.Runner
 }
 
 func newMachine(t testing.TB) *machine {
@@ -46,6 +47,7 @@ func newMachine(t testing.TB) *machine {
 	m := &machine{t: t, root: tool.Resolve(root)}
 	m.must(err)
 	t.Cleanup(func() { m.must(os.RemoveAll(root)) })
+	t.Cleanup(m.runner.Close)
 	m.Options = Options{Workspace: m.at("work"), Temp: m.at("tmp"), Home: m.at("home/.qed"), Network: true, Resolve: tool.Resolve}
 	for _, dir := range []string{m.Workspace, m.Temp, m.Home, m.at("out")} {
 		m.must(os.MkdirAll(dir, 0o700))
@@ -75,13 +77,13 @@ func (m *machine) expect(b Box, why string, lines ...string) {
 	m.t.Helper()
 	self, err := os.Executable()
 	m.must(err)
+	env := []string{"PATH=" + os.Getenv("PATH"), "SELF=" + self, "GORACE=" + os.Getenv("GORACE")}
 	for _, line := range lines {
-		argv := b.Wrap([]string{"/bin/sh", "-c", line})
-		cmd := exec.Command(argv[0], argv[1:]...)
-		cmd.Dir, cmd.Env = m.Workspace, []string{"PATH=" + os.Getenv("PATH"), "SELF=" + self, "GORACE=" + os.Getenv("GORACE")}
-		out, err := cmd.CombinedOutput()
-		if note := b.Explain(string(out), err != nil); (err == nil) != (why == "") || !strings.Contains(note, why) {
-			m.t.Errorf("%s: %v, %q, explained as %q; want %q", line, err, out, note, why)
+		p, err := m.runner.Start(shell.Command{Line: line, Dir: m.Workspace, Env: env, Sandbox: b, Keep: 4096})
+		m.must(err)
+		code, out := *p.Exit().Code, p.Output(4096)
+		if note := b.Explain(out, code != 0); (code == 0) != (why == "") || !strings.Contains(note, why) {
+			m.t.Errorf("%s: exit code %d, %q, explained as %q; want %q", line, code, out, note, why)
 		}
 	}
 }
@@ -105,6 +107,13 @@ func TestWritesStayInside(t *testing.T) {
 	}
 }
 
+func TestNothingStartsInABoxThatWasNotSetUp(t *testing.T) {
+	m := newMachine(t)
+	if _, err := m.runner.Start(shell.Command{Line: "true", Dir: m.Workspace, Sandbox: Box{}}); err == nil {
+		t.Error("the command started")
+	}
+}
+
 func TestAWritableFile(t *testing.T) {
 	m := newMachine(t)
 	m.Writable = []string{m.at("out/file")}
@@ -119,6 +128,44 @@ func TestALinkInPlaceOfAWritableFolderGrantsNothing(t *testing.T) {
 	m.expect(b, allowed, "rm -rf target && ln -s ../out target")
 	m.expect(b, unwritable, "echo x > ../out/file")
 	m.expect(m.open(), unwritable, "echo x > ../out/file")
+}
+
+func TestAWritableFolderThatTheUserMovesAwayIsNoLongerGranted(t *testing.T) {
+	m := newMachine(t)
+	m.Writable = []string{m.at("cache")}
+	b := m.open()
+	m.expect(b, allowed, "touch ../cache/first")
+	before := b.Grants()
+	m.must(os.Rename(m.at("cache"), m.at("out/old")))
+	m.must(os.Mkdir(m.at("cache"), 0o700))
+	if b.Grants() == before {
+		t.Error("a shell that was confined before the move would still be used")
+	}
+	m.expect(b, unwritable, "touch ../out/old/second")
+	m.expect(b, allowed, "touch ../cache/second")
+}
+
+func TestNoThreadOfTheHostStaysConfined(t *testing.T) {
+	m := newMachine(t)
+	b := m.open()
+	status, err := os.ReadFile("/proc/self/status")
+	m.must(err)
+	if strings.Contains(string(status), "NoNewPrivs:\t1") {
+		t.Skip("every thread here already has the mark of a confined one")
+	}
+	for range 50 {
+		cmd := exec.Command("true")
+		m.must(b.Start(cmd))
+		threads, err := filepath.Glob("/proc/self/task/*/status")
+		m.must(err)
+		for _, thread := range threads {
+			if status, _ := os.ReadFile(thread); strings.Contains(string(status), "NoNewPrivs:\t1") {
+				t.Fatalf("%s is confined", thread)
+			}
+		}
+		m.must(cmd.Wait())
+	}
+	m.expect(b, allowed, "grep -q 'NoNewPrivs:.1' /proc/self/status")
 }
 
 func TestAHomeInTheTempFolderStaysOutOfReach(t *testing.T) {

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,6 +14,13 @@ func check(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
+
+// granting is a sandbox that differs from another only in what it says it grants.
+type granting string
+
+func (granting) Start(cmd *exec.Cmd) error { return cmd.Start() }
+func (granting) Env() []string             { return nil }
+func (g granting) Grants() string          { return string(g) }
 
 func TestASpareRunsOnlyWhatAFreshShellWouldRunAlike(t *testing.T) {
 	var r Runner
@@ -41,6 +49,14 @@ func TestASpareRunsOnlyWhatAFreshShellWouldRunAlike(t *testing.T) {
 	run("echo $A", "wrap\n", false)
 	run("echo $A", "wrap\n", true)
 
+	c.Sandbox = granting("a folder")
+	run("echo confined", "confined\n", false)
+	run("echo confined", "confined\n", true)
+	c.Sandbox = granting("another of the same name")
+	run("echo regranted", "regranted\n", false)
+	c.Sandbox = nil
+	run("echo free", "free\n", false)
+
 	check(t, os.Remove(c.Dir))
 	check(t, os.MkdirAll(filepath.Join(c.Dir, "new"), 0o700))
 	run("ls", "new\n", false)
@@ -57,7 +73,7 @@ func TestAShellThatIsNeverReleasedRunsNothing(t *testing.T) {
 	check(t, r.prepare())
 	c, argv := Command{Dir: t.TempDir()}, []string{r.bash, "-c", "mkdir ran"}
 	r.keepSpare(c, argv)
-	if !r.spare.accept(holder(r.bash, c, argv)) {
+	if !r.spare.accept(holder(r.bash, c, argv), nil) {
 		t.Fatal("the spare refused its command")
 	}
 	check(t, r.spare.input.Close()) // as when the host dies

@@ -20,10 +20,21 @@ type Command struct {
 	Env []string
 	// Wrap, if not nil, rewrites the argument list, whose first item is the absolute path of bash.
 	Wrap func(argv []string) []string
+	// Sandbox, if not nil, confines the command.
+	Sandbox Sandbox
 	// Keep is the most bytes of output that will be asked for.
 	Keep int
 	// Files are open in the command as descriptors 3 and up.
 	Files []*os.File
+}
+
+// A Sandbox confines the processes that it starts.
+type Sandbox interface {
+	Start(*exec.Cmd) error
+	// Env returns variables to add.
+	Env() []string
+	// Grants is never empty, and is the same for as long as Start would confine a process in the same way.
+	Grants() string
 }
 
 // A Runner owns processes. Its zero value is ready, and starts nothing before the first command.
@@ -48,7 +59,7 @@ func (r *Runner) Start(c Command) (*Process, error) {
 	if c.Wrap != nil {
 		argv = c.Wrap(argv)
 	}
-	h, err := r.hold(holder(r.bash, c, argv))
+	h, err := r.hold(holder(r.bash, c, argv), c.Sandbox)
 	if errors.Is(err, syscall.E2BIG) {
 		err = fmt.Errorf("at %d bytes the command is too long for the system; put it in a file and run that", len(c.Line))
 	}
@@ -69,21 +80,22 @@ func (r *Runner) Start(c Command) (*Process, error) {
 	h.release()
 	r.wg.Go(func() {
 		p.supervise(h.cmd, func() { r.forget(p) })
+		h.untie()
 		r.keepSpare(c, argv)
 	})
 	return p, nil
 }
 
 // hold returns a shell that will become cmd: the spare, if that fits.
-func (r *Runner) hold(cmd *exec.Cmd) (*held, error) {
+func (r *Runner) hold(cmd *exec.Cmd, box Sandbox) (*held, error) {
 	if spare := r.spare; spare != nil {
 		r.spare = nil
-		if spare.accept(cmd) {
+		if spare.accept(cmd, box) {
 			return spare, nil
 		}
 		r.wg.Go(spare.discard)
 	}
-	return hold(cmd)
+	return hold(cmd, box)
 }
 
 // keepSpare starts, while the model thinks, the shell for a next command that differs from c only in its line.
@@ -91,7 +103,7 @@ func (r *Runner) keepSpare(c Command, argv []string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.closed && r.spare == nil && len(c.Files) == 0 {
-		r.spare, _ = hold(holder(r.bash, c, argv[:len(argv)-1])) // The next command reports what is wrong.
+		r.spare, _ = hold(holder(r.bash, c, argv[:len(argv)-1]), c.Sandbox) // The next command reports what is wrong.
 	}
 }
 

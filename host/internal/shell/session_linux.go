@@ -9,9 +9,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Pdeathsig takes the shell along even if the reaper has been killed too.
-func ownSession() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+// tie has the kernel kill a process group when the host dies, in case the reaper was killed with it.
+// The host holds both ends of a pipe, and each end is set to send the group SIGKILL when the other closes.
+// Pdeathsig would not do: it fires when the thread that started a process ends, and a sandbox ends threads.
+func tie(group int) (untie func()) {
+	ends := make([]int, 2)
+	if unix.Pipe2(ends, unix.O_CLOEXEC) != nil {
+		return func() {} // The reaper still stands guard.
+	}
+	for _, end := range ends {
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETOWN, -group)
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETSIG, int(unix.SIGKILL))
+		_, _ = unix.FcntlInt(uintptr(end), unix.F_SETFL, unix.O_ASYNC)
+	}
+	return func() { _, _ = unix.Close(ends[0]), unix.Close(ends[1]) }
 }
 
 // signalSession also reaches processes that left the session's first group, as timeout(1) and job control do.

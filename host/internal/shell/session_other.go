@@ -4,7 +4,8 @@ package shell
 
 import "syscall"
 
-func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// Here only the reaper sees that a command does not outlive the host.
+func tie(int) (untie func()) { return func() {} }
 
 // Without /proc, only a session's first process group is known.
 func signalSession(session int, sig syscall.Signal) (alive bool) {

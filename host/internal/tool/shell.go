@@ -30,8 +30,8 @@ type Shell struct {
 	ExtraEnv func() []string
 	// MaxOutput is the most bytes in one result.
 	MaxOutput func() int
-	// Wrap, if not nil, rewrites the argument list at each launch. The first item is the absolute path of bash.
-	Wrap func(argv []string) []string
+	// Sandbox, if not nil, is asked at each launch what confines the command. It may return nil.
+	Sandbox func() shell.Sandbox
 	// Timeout, if not nil and above zero, replaces the default timeout of a command that the model runs.
 	Timeout func(command string) time.Duration
 	// Mask is used to keep the model from writing a key's mark back. The caller masks the output.
@@ -140,7 +140,11 @@ func (s *Shell) start(ctx context.Context, command, dir string) (*shell.Process,
 		}
 		env = slices.Concat(env, s.ExtraEnv())
 	}
-	return s.runner.Start(shell.Command{Line: command, Dir: dir, Env: env, Wrap: s.Wrap, Keep: outputLimit(s.MaxOutput)})
+	c := shell.Command{Line: command, Dir: dir, Env: env, Keep: outputLimit(s.MaxOutput)}
+	if s.Sandbox != nil {
+		c.Sandbox = s.Sandbox()
+	}
+	return s.runner.Start(c)
 }
 
 func (s *Shell) run(ctx context.Context, command, dir string, timeout time.Duration) Result {

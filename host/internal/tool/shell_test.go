@@ -83,8 +83,8 @@ func TestCommandsReportOutputAndExitCode(t *testing.T) {
 	b.returns("run_shell_command", args{"command": "pwd", "directory": "sub"}, b.path("sub")+"\n")
 	b.fails("run_shell_command", args{"command": "pwd", "directory": "none"}, "no such folder")
 	b.fails("run_shell_command", args{"command": ": " + strings.Repeat("x", 4<<20)}, "too long")
-	b.shell.Wrap = func(argv []string) []string { return append([]string{"env", "WRAPPED=yes"}, argv...) }
-	b.exits(b.sh("echo $WRAPPED"), 0, "yes")
+	b.shell.ExtraEnv = func() []string { return []string{"EXTRA=yes"} }
+	b.exits(b.sh("echo $EXTRA"), 0, "yes")
 	b.shell.Close()
 	b.fails("run_shell_command", args{"command": "true"}, "closing")
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/sandbox"
 	"github.com/qed/qed/host/internal/tool"
+	"github.com/qed/qed/host/internal/shell"
 )
 
 // A Workdir is safe for concurrent use, and must be closed.
@@ -42,7 +43,7 @@ type Workdir struct {
 func Open(p *project.Project, path string, state func() goal.State, mask tool.Mask) *Workdir {
 	w := &Workdir{Path: path, project: p, goal: state, mask: mask}
 	w.box = sync.OnceValues(w.newBox)
-	w.Shell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput, Timeout: w.checkTimeout, Wrap: w.confine, ExtraEnv: w.extraEnv}
+	w.Shell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput, Timeout: w.checkTimeout, Sandbox: w.confine, ExtraEnv: w.extraEnv}
 	w.Shell.Mask = mask
 	w.userShell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput}
 	files := tool.Files(tool.FileOptions{Workspace: path, MaxOutput: p.MaxOutput, Hidden: w.hidden, Mask: mask})
@@ -155,11 +156,11 @@ func (w *Workdir) sandbox() (box sandbox.Box, confining bool) {
 	return box, true
 }
 
-func (w *Workdir) confine(argv []string) []string {
+func (w *Workdir) confine() shell.Sandbox {
 	if box, confining := w.sandbox(); confining {
-		return box.Wrap(argv)
+		return box
 	}
-	return argv
+	return nil
 }
 
 // ExplainSandbox adds a note to the result of a command that the sandbox seems to have stopped, and returns it.
@@ -170,7 +171,9 @@ func (w *Workdir) ExplainSandbox(r *tool.Result) (note string) {
 	if note != "" {
 		ending := "\n[" + note + "]"
 		room := max(w.project.MaxOutput()-len(ending), len(ending))
-		r.Output = plain.Cut(strings.TrimSuffix(r.Output, "\n"), room) + ending
+		output := strings.TrimSuffix(r.Output, "\n")
+		r.Output = plain.Cut(output, room) + ending
+		r.Truncated = r.Truncated || len(output) > room
 	}
 	return note
 }
