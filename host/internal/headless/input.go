@@ -12,12 +12,11 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/qed/qed/host/internal/command"
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/settings/textfile"
 )
 
 // patience is how long a pipe may stay silent. Many callers leave one open that they never write to.
@@ -53,7 +52,7 @@ func (o Options) piped(ctx context.Context, patience time.Duration) (string, err
 		}
 		o.remark("waiting for the prompt on stdin")
 	}
-	decoded := transform.NewReader(cancellable{ctx, o.Stdin}, unicode.BOMOverride(transform.Nop))
+	decoded := textfile.NewReader(cancellable{ctx, o.Stdin})
 	text, err := io.ReadAll(io.LimitReader(decoded, event.MaxPrompt+1))
 	switch {
 	case ctx.Err() != nil:

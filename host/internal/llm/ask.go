@@ -43,12 +43,6 @@ func (c *Client) Ask(ctx context.Context, call Call, input any, read func(text s
 	}
 }
 
-// LastObject returns the object that [reply.LastObject] finds, or nil.
-func LastObject(text string) []byte {
-	object, _ := reply.LastObject(text)
-	return object
-}
-
 // Correction asks a model to mend its structured reply.
 func Correction(problem string) string {
 	return "That reply cannot be used: " + problem + ". Send the whole JSON object again, corrected, and nothing else."

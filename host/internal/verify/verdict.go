@@ -11,31 +11,32 @@ import (
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/plugins/reply"
 )
 
 const maxReasonBytes = 4000
 
 // readVerdict fills v from the verifier's reply.
 func readVerdict(text string, v *journal.Judgement) error {
-	object := llm.LastObject(text)
-	if object == nil {
+	object, err := reply.LastObject(text)
+	if err != nil {
 		return unreadable("it does not end in a whole JSON object")
 	}
-	var reply struct {
+	var verdict struct {
 		Decision     string
 		Reason       string
 		Requirements []journal.Requirement
 	}
-	if err := json.Unmarshal(object, &reply); err != nil {
+	if err := json.Unmarshal(object, &verdict); err != nil {
 		return unreadable(`"decision" and "reason" must be strings, and each requirement needs a boolean "met" and a list of "evidence" ids`)
 	}
-	decision := goal.Decision(strings.ToLower(strings.TrimSpace(reply.Decision)))
+	decision := goal.Decision(strings.ToLower(strings.TrimSpace(verdict.Decision)))
 	if decision != goal.Accept && decision != goal.Reject {
 		return unreadable(`"decision" must be "accept" or "reject"`)
 	}
 
 	var unmet []string
-	for _, r := range reply.Requirements {
+	for _, r := range verdict.Requirements {
 		if !r.Met {
 			unmet = append(unmet, r.Requirement)
 		}
@@ -43,11 +44,11 @@ func readVerdict(text string, v *journal.Judgement) error {
 	if decision == goal.Accept && unmet == nil && alsoRejects(text, string(object)) {
 		return unreadable(`it gives both "reject" and "accept"; give the one decision that holds now`)
 	}
-	reason := cmp.Or(strings.TrimSpace(reply.Reason), "The verifier gave no reason.")
+	reason := cmp.Or(strings.TrimSpace(verdict.Reason), "The verifier gave no reason.")
 	if unmet != nil {
 		decision, reason = goal.Reject, reason+"\nNot met: "+strings.Join(unmet, "; ")
 	}
-	v.Decision, v.Reason, v.Requirements = decision, plain.Cut(reason, maxReasonBytes), reply.Requirements
+	v.Decision, v.Reason, v.Requirements = decision, plain.Cut(reason, maxReasonBytes), verdict.Requirements
 	return nil
 }
 
