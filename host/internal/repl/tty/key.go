@@ -148,7 +148,8 @@ func (d *decoder) endPaste() {
 	d.ready, d.pasting, d.pasted = append(d.ready, key), false, nil
 }
 
-// length is that of the first key in b, or 0 if it is not all there.
+// length is that of the first key in b, or 0 if it is not all there. A parser of terminal output, such as
+// charmbracelet/x/ansi, will not do: it splits Alt-Enter and the "ESC O A" form of the arrows into two keys.
 func length(b []byte) int {
 	switch {
 	case !utf8.FullRune(b), string(b) == string(Esc):
