@@ -37,6 +37,11 @@ func encodeRequest(config *proto.Config, req *provider.Request) *proto.StreamReq
 		for _, c := range in.Calls {
 			m.Calls = append(m.Calls, wire.Call(c.ID, c.Name, c.Arguments, c.Opaque))
 		}
+		for _, image := range in.Images {
+			m.Images = append(m.Images, &proto.Image{
+				Id: image.ID, MediaType: image.MediaType, Data: image.Data, Width: int64(image.Width), Height: int64(image.Height),
+			})
+		}
 		out.Messages[i] = m
 	}
 	for _, t := range req.Tools {

@@ -50,6 +50,8 @@ type instance struct {
 
 	serials atomic.Uint64
 	kept    atomic.Pointer[kept]
+	// capabilities is nil until the plugin has been asked.
+	capabilities atomic.Pointer[proto.CapabilitiesResponse]
 }
 
 // StdinLock must be held to change os.Stdin. go-plugin reads that variable at every launch, though no plugin gets it.

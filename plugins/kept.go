@@ -20,6 +20,9 @@ var errNotKept = errors.New("the plugin no longer holds the start of the convers
 // stream sends only the messages that the plugin lacks. It takes what is kept for its own use, so a call
 // that overlaps it, or follows its failure, is sent whole.
 func (in *instance) stream(ctx context.Context, config *proto.Config, req *provider.Request, send func(provider.Event) error) error {
+	if err := in.checkCapable(ctx, req); err != nil {
+		return err
+	}
 	var base kept
 	if last := in.kept.Swap(nil); last != nil {
 		base = *last

@@ -35,8 +35,11 @@ type block struct {
 	Input json.RawMessage `json:"input,omitempty"`
 
 	ToolUseID string `json:"tool_use_id,omitempty"`
-	Content   string `json:"content,omitempty"`
-	IsError   bool   `json:"is_error,omitempty"`
+	// Content is a string or a list of blocks.
+	Content any  `json:"content,omitempty"`
+	IsError bool `json:"is_error,omitempty"`
+
+	Source *imageSource `json:"source,omitempty"`
 
 	CacheControl *cacheControl `json:"cache_control,omitempty"`
 }
@@ -67,11 +70,11 @@ func history(messages []provider.Message, tools, afresh bool) []message {
 			}
 			t.assistant(m, kept[i])
 		case m.Role == provider.RoleTool && len(t.open) > 0:
-			t.result(m.Text, m.IsError)
+			t.result(m.Text, m.IsError, m.Images...)
 		case m.Role == provider.RoleTool:
-			t.user("Tool result:\n" + m.Text)
+			t.user("Tool result:\n"+m.Text, m.Images...)
 		default:
-			t.user(m.Text)
+			t.user(m.Text, m.Images...)
 		}
 	}
 	t.yield()
@@ -105,19 +108,23 @@ func (t *transcript) addUser(b block) {
 	last.Content = append(last.Content, b)
 }
 
-func (t *transcript) result(text string, isError bool) {
+func (t *transcript) result(text string, isError bool, images ...provider.Image) {
 	if strings.TrimSpace(text) == "" {
 		text = resultFiller
 	}
-	t.addUser(block{Type: "tool_result", ToolUseID: t.open[0], Content: text, IsError: isError})
+	result := block{Type: "tool_result", ToolUseID: t.open[0], Content: text, IsError: isError}
+	if len(images) > 0 {
+		result.Content = append(textBlocks(text), imageBlocks(images)...)
+	}
+	t.addUser(result)
 	t.open = t.open[1:]
 }
 
-func (t *transcript) user(text string) {
+func (t *transcript) user(text string, images ...provider.Image) {
 	for len(t.open) > 0 {
 		t.result("", true)
 	}
-	for _, b := range textBlocks(text) {
+	for _, b := range append(textBlocks(text), imageBlocks(images)...) {
 		t.addUser(b)
 	}
 }

@@ -36,6 +36,9 @@ func (c *claude) Stream(ctx context.Context, req *provider.Request, send func(pr
 	m := known.(*model)
 	r := m.newRequest(e, req)
 	res, remedies, err := open(ctx, e, r)
+	if refusal, ok := errors.AsType[*sdk.Error](err); ok && objectsToImages(refusal) && req.HasImages() {
+		return failure(provider.ImagesRefused, "%s answered: %s", e.address(), e.quote(refusal.Message))
+	}
 	if err != nil {
 		return e.explain(ctx, err)
 	}

@@ -5,6 +5,7 @@ package provider
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -13,6 +14,17 @@ type Provider interface {
 	// Stream makes one attempt at req and passes the answer to send as it arrives. A nil error means that the
 	// answer is whole. After any other the host discards what was sent, and retries if an [*Error] allows it.
 	Stream(ctx context.Context, req *Request, send func(Event) error) error
+}
+
+// A Capable [Provider] has optional parts of the contract. One without this method has none.
+type Capable interface {
+	Capabilities() Capabilities
+}
+
+// Capabilities are the optional parts of the contract. The host uses only those that a provider declares.
+type Capabilities struct {
+	// Images means that the provider passes on the images of messages, or fails with [ImagesRefused].
+	Images bool
 }
 
 // Config is the user's `providers.NAME` setting, with the key looked up.
@@ -40,6 +52,11 @@ type Request struct {
 	Effort string
 	// MaxOutputTokens is a limit on the answer that the model is known to accept, or 0. It is for APIs that demand one.
 	MaxOutputTokens int
+}
+
+// HasImages reports whether any message holds an image.
+func (r *Request) HasImages() bool {
+	return slices.ContainsFunc(r.Messages, func(m Message) bool { return len(m.Images) > 0 })
 }
 
 // A Tool is a function that the model may call.
@@ -75,6 +92,19 @@ type Message struct {
 	// CallID and IsError belong to tool messages.
 	CallID  string
 	IsError bool
+
+	// Images belong to user and tool messages, and follow the text. Only a [Capable] provider gets any.
+	Images []Image
+}
+
+// An Image is a picture of at most 2,000 pixels a side.
+type Image struct {
+	// ID is the same only for images with the same Data.
+	ID string
+	// MediaType is "image/png" or "image/jpeg".
+	MediaType     string
+	Data          []byte
+	Width, Height int
 }
 
 // A Call is the model's request to run a tool.
@@ -134,6 +164,9 @@ const (
 	// Unreachable means that no connection could be made. The host retries briefly if the provider has never
 	// answered, since the address is probably wrong, and otherwise as after Transient.
 	Unreachable ErrorKind = "unreachable"
+	// ImagesRefused means that the model or its server does not take the request's images.
+	// The host tells the user, and retries without them.
+	ImagesRefused ErrorKind = "images_refused"
 )
 
 // An Error is a failure of a known kind.

@@ -109,6 +109,14 @@ func (s *server) Models(ctx context.Context, req *proto.ModelsRequest) (*proto.M
 	return out, nil
 }
 
+func (s *server) Capabilities(context.Context, *proto.CapabilitiesRequest) (*proto.CapabilitiesResponse, error) {
+	var has Capabilities
+	if capable, ok := s.provider.(Capable); ok {
+		has = capable.Capabilities()
+	}
+	return &proto.CapabilitiesResponse{Images: has.Images}, nil
+}
+
 func decodeConfig(c *proto.Config) Config {
 	return Config{
 		Name: c.GetName(), BaseURL: c.GetBaseUrl(), APIKey: c.GetApiKey(), APIKeyEnv: c.GetApiKeyEnv(),
@@ -120,6 +128,9 @@ func decodeMessage(in *proto.Message) Message {
 	m := Message{Role: Role(in.Role), Text: in.Text, Reasoning: in.Reasoning, Opaque: in.Opaque, CallID: in.CallId, IsError: in.IsError}
 	for _, c := range in.Calls {
 		m.Calls = append(m.Calls, Call{ID: c.Id, Name: c.Name, Arguments: c.Arguments, Opaque: c.Opaque})
+	}
+	for _, i := range in.Images {
+		m.Images = append(m.Images, Image{ID: i.Id, MediaType: i.MediaType, Data: i.Data, Width: int(i.Width), Height: int(i.Height)})
 	}
 	return m
 }

@@ -32,6 +32,8 @@ type chatMessage struct {
 	output []item
 	// thinkingPart is reasoning that goes back as a part of the content.
 	thinkingPart string
+	// images follow the text of a user message.
+	images []provider.Image
 }
 
 type chatCall struct {
@@ -59,7 +61,7 @@ func (h *history) extend(messages []provider.Message, d dialect) []chatMessage {
 	if h.last == "" && h.system != "" {
 		out = append(out, chatMessage{Role: "system", Content: &h.system})
 	}
-	for _, m := range alternate(h.last, messages) {
+	for _, m := range alternate(h.last, moveToolImages(messages)) {
 		w := chatMessage{Role: m.Role, Content: new(m.Text)}
 		switch m.Role {
 		case provider.RoleAssistant:
@@ -72,6 +74,7 @@ func (h *history) extend(messages []provider.Message, d dialect) []chatMessage {
 				w.ToolCallID, h.unanswered = h.unanswered[0].ID, h.unanswered[1:]
 			}
 		case provider.RoleUser:
+			w.images = m.Images
 		}
 		out, h.last = append(out, w), m.Role
 	}
@@ -101,7 +104,7 @@ func assistantMessage(m provider.Message, d dialect, ids callIDs) chatMessage {
 // speaks first, never straight after a tool, and the assistant never last. They follow a message of role last, if any.
 func alternate(last provider.Role, messages []provider.Message) []provider.Message {
 	messages = slices.DeleteFunc(slices.Clone(messages), func(m provider.Message) bool {
-		return m.Role != provider.RoleTool && len(m.Calls) == 0 && strings.TrimSpace(m.Text) == ""
+		return m.Role != provider.RoleTool && len(m.Calls)+len(m.Images) == 0 && strings.TrimSpace(m.Text) == ""
 	})
 	out := make([]provider.Message, 0, len(messages)+2)
 	for len(messages) > 0 {
@@ -123,12 +126,14 @@ func alternate(last provider.Role, messages []provider.Message) []provider.Messa
 	return out
 }
 
-// merge joins the texts of run. The rest comes from its last message, the only one that can have calls.
+// merge joins the texts and the images of run. The rest comes from its last message, the only one that can have calls.
 func merge(run []provider.Message) provider.Message {
 	m := run[len(run)-1]
 	if len(run) > 1 {
 		var texts []string
+		m.Images = nil
 		for _, part := range run {
+			m.Images = append(m.Images, part.Images...)
 			if part.Text != "" {
 				texts = append(texts, part.Text)
 			}

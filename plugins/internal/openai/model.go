@@ -48,7 +48,7 @@ func (m *model) adapting(ctx context.Context, e *endpoint, req *provider.Request
 	for {
 		err := attempt()
 		r, refused := errors.AsType[*refusal](err)
-		if !refused || a.began() {
+		if !refused || a.began() || r.objectsToImages() && req.HasImages() {
 			if err == nil {
 				m.remember(tried, a)
 			}

@@ -59,6 +59,9 @@ func (f *fitCheck) before(ctx context.Context) error {
 	if !f.applies() {
 		return nil
 	}
+	if err := f.ensureVision(ctx); err != nil {
+		return err
+	}
 	window, err := f.loadedWindow(ctx)
 	if err == nil && window == 0 {
 		// Only a loaded model has a window, and a request with no prompt loads it. The real request reports any failure.
@@ -145,6 +148,9 @@ func (f *fitCheck) mostTokens() int {
 // A chat template adds up to so many tokens around each message, call or tool, and so many of its own.
 const templateOverhead, templatePreamble = 64, 1024
 
+// No model makes a token of fewer pixels than this.
+const leastPixelsPerToken = 14 * 14
+
 // fixedBytes is the size of what precedes the messages.
 func fixedBytes(req *provider.Request) int {
 	n := len(req.System) + templatePreamble
@@ -160,6 +166,9 @@ func messageBytes(messages []provider.Message) (n int) {
 		for _, c := range m.Calls {
 			n += len(c.Name) + len(c.Arguments) + templateOverhead
 		}
+		for _, image := range m.Images {
+			n += image.Width*image.Height/leastPixelsPerToken + templateOverhead
+		}
 	}
 	return n
 }
@@ -168,6 +177,7 @@ type ollamaMessage struct {
 	Role       provider.Role `json:"role"`
 	Content    *string       `json:"content"`
 	Thinking   string        `json:"thinking,omitempty"`
+	Images     [][]byte      `json:"images,omitempty"`
 	ToolCalls  []any         `json:"tool_calls,omitempty"`
 	ToolName   string        `json:"tool_name,omitempty"`
 	ToolCallID string        `json:"tool_call_id,omitempty"`
@@ -187,6 +197,9 @@ func (f *fitCheck) uncutRequest() map[string]any {
 			native.ToolCalls = append(native.ToolCalls, map[string]any{
 				"id": c.ID, "function": map[string]any{"name": c.Function.Name, "arguments": json.RawMessage(c.Function.Arguments)},
 			})
+		}
+		for _, image := range m.images {
+			native.Images = append(native.Images, image.Data)
 		}
 		messages = append(messages, native)
 	}

@@ -53,6 +53,9 @@ func (c *client) Stream(ctx context.Context, req *provider.Request, send func(pr
 		m.thinksFirst.Store(true)
 	}
 	m.countBotched(err)
+	if r, ok := errors.AsType[*refusal](err); ok && r.objectsToImages() && req.HasImages() {
+		return failure(provider.ImagesRefused, "%s answered: %s", public(e.base), e.quote(r.message))
+	}
 	return e.explain(ctx, cmp.Or(err, a.sendErr))
 }
 

@@ -53,14 +53,20 @@ func (w *chatMessage) addReasoning(m provider.Message, form string, d dialect) {
 	}
 }
 
-// withParts is the message as chat completions takes it, with a list of parts as its content if it has thinking in one.
+// withParts is the message as chat completions takes it, with a list of parts as its content if it has more than text.
 func (w chatMessage) withParts() any {
-	if w.thinkingPart == "" {
+	if w.thinkingPart == "" && len(w.images) == 0 {
 		return w
 	}
-	parts := []any{map[string]any{"type": "thinking", "thinking": []part{{Type: "text", Text: w.thinkingPart}}}}
+	var parts []any
+	if w.thinkingPart != "" {
+		parts = append(parts, map[string]any{"type": "thinking", "thinking": []part{{Type: "text", Text: w.thinkingPart}}})
+	}
 	if w.Content != nil {
 		parts = append(parts, part{Type: "text", Text: *w.Content})
+	}
+	for _, image := range w.images {
+		parts = append(parts, chatImage(image))
 	}
 	return struct {
 		chatMessage

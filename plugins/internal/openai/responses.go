@@ -109,7 +109,7 @@ func (c *client) encodeResponses(model servedModel, req *provider.Request, o opt
 func input(m chatMessage, refused func(encrypted string) bool) []any {
 	switch m.Role {
 	case provider.RoleUser:
-		return []any{inputMessage{itemMessage, m.Role, *m.Content, ""}}
+		return []any{inputMessage{itemMessage, m.Role, inputContent(m), ""}}
 	case provider.RoleAssistant:
 		return assistantItems(m, refused)
 	case provider.RoleTool:
@@ -119,10 +119,11 @@ func input(m chatMessage, refused func(encrypted string) bool) []any {
 }
 
 type inputMessage struct {
-	Type    string        `json:"type"`
-	Role    provider.Role `json:"role"`
-	Content string        `json:"content"`
-	Phase   string        `json:"phase,omitempty"`
+	Type string        `json:"type"`
+	Role provider.Role `json:"role"`
+	// Content is a string or a list of parts.
+	Content any    `json:"content"`
+	Phase   string `json:"phase,omitempty"`
 }
 
 type inputResult struct {

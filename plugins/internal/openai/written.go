@@ -47,7 +47,7 @@ func (l *lastWritten) encode(f form, req *provider.Request, o options, params pa
 	}
 	body, err := encodeBody(params, key, bytes.TrimPrefix(w.json.Bytes(), []byte(",")))
 	// Any other last message could yet be merged with the next.
-	if n := len(req.Messages); n > 0 && req.Messages[n-1].Role == provider.RoleTool {
+	if w.history.last == provider.RoleTool {
 		w.from = w.from.Add(added)
 		l.Store(w)
 	}

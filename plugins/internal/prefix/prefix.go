@@ -26,6 +26,7 @@ func (s Seen) Shared(messages []provider.Message) int {
 func (s Seen) Add(messages []provider.Message) Seen {
 	for _, m := range messages {
 		m.Opaque, m.Calls = bytes.Clone(m.Opaque), slices.Clone(m.Calls)
+		m.Images = slices.Clone(m.Images) // Their ids stand for their data.
 		for i := range m.Calls {
 			m.Calls[i].Opaque = bytes.Clone(m.Calls[i].Opaque)
 		}
@@ -36,8 +37,10 @@ func (s Seen) Add(messages []provider.Message) Seen {
 
 func same(a, b *provider.Message) bool {
 	return a.Role == b.Role && a.Text == b.Text && a.Reasoning == b.Reasoning && a.CallID == b.CallID && a.IsError == b.IsError &&
-		bytes.Equal(a.Opaque, b.Opaque) && slices.EqualFunc(a.Calls, b.Calls, sameCall)
+		bytes.Equal(a.Opaque, b.Opaque) && slices.EqualFunc(a.Calls, b.Calls, sameCall) && slices.EqualFunc(a.Images, b.Images, sameImage)
 }
+
+func sameImage(a, b provider.Image) bool { return a.ID == b.ID }
 
 func sameCall(a, b provider.Call) bool {
 	return a.ID == b.ID && a.Name == b.Name && a.Arguments == b.Arguments && bytes.Equal(a.Opaque, b.Opaque)

@@ -43,6 +43,8 @@ const (
 	Error_UNREACHABLE Error_Kind = 5
 	// qed shortens the request and retries.
 	Error_CONTEXT_OVERFLOW Error_Kind = 6
+	// The model or its server does not take the request's images. qed tells the user, and retries without them.
+	Error_IMAGES_REFUSED Error_Kind = 7
 )
 
 // Enum value maps for Error_Kind.
@@ -55,6 +57,7 @@ var (
 		4: "TRANSIENT",
 		5: "UNREACHABLE",
 		6: "CONTEXT_OVERFLOW",
+		7: "IMAGES_REFUSED",
 	}
 	Error_Kind_value = map[string]int32{
 		"BAD_REQUEST":      0,
@@ -64,6 +67,7 @@ var (
 		"TRANSIENT":        4,
 		"UNREACHABLE":      5,
 		"CONTEXT_OVERFLOW": 6,
+		"IMAGES_REFUSED":   7,
 	}
 )
 
@@ -91,7 +95,7 @@ func (x Error_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Error_Kind.Descriptor instead.
 func (Error_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{7, 0}
+	return file_provider_proto_rawDescGZIP(), []int{8, 0}
 }
 
 // The user's `providers.NAME` setting, with the key looked up.
@@ -378,8 +382,10 @@ type Message struct {
 	Calls     []*Call `protobuf:"bytes,4,rep,name=calls,proto3" json:"calls,omitempty"`
 	Opaque    []byte  `protobuf:"bytes,5,opt,name=opaque,proto3" json:"opaque,omitempty"`
 	// Tool messages only.
-	CallId        string `protobuf:"bytes,6,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
-	IsError       bool   `protobuf:"varint,7,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
+	CallId  string `protobuf:"bytes,6,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
+	IsError bool   `protobuf:"varint,7,opt,name=is_error,json=isError,proto3" json:"is_error,omitempty"`
+	// User and tool messages only, and only to a provider with the capability. They follow the text.
+	Images        []*Image `protobuf:"bytes,8,rep,name=images,proto3" json:"images,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -463,6 +469,92 @@ func (x *Message) GetIsError() bool {
 	return false
 }
 
+func (x *Message) GetImages() []*Image {
+	if x != nil {
+		return x.Images
+	}
+	return nil
+}
+
+// A picture of at most 2,000 pixels a side.
+type Image struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "image/png" or "image/jpeg".
+	MediaType string `protobuf:"bytes,1,opt,name=media_type,json=mediaType,proto3" json:"media_type,omitempty"`
+	Data      []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	Width     int64  `protobuf:"varint,3,opt,name=width,proto3" json:"width,omitempty"`
+	Height    int64  `protobuf:"varint,4,opt,name=height,proto3" json:"height,omitempty"`
+	// Images with the same id have the same data.
+	Id            string `protobuf:"bytes,5,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Image) Reset() {
+	*x = Image{}
+	mi := &file_provider_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Image) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Image) ProtoMessage() {}
+
+func (x *Image) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Image.ProtoReflect.Descriptor instead.
+func (*Image) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Image) GetMediaType() string {
+	if x != nil {
+		return x.MediaType
+	}
+	return ""
+}
+
+func (x *Image) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *Image) GetWidth() int64 {
+	if x != nil {
+		return x.Width
+	}
+	return 0
+}
+
+func (x *Image) GetHeight() int64 {
+	if x != nil {
+		return x.Height
+	}
+	return 0
+}
+
+func (x *Image) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
 type Call struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// May be empty in an answer; qed then makes one.
@@ -477,7 +569,7 @@ type Call struct {
 
 func (x *Call) Reset() {
 	*x = Call{}
-	mi := &file_provider_proto_msgTypes[4]
+	mi := &file_provider_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -489,7 +581,7 @@ func (x *Call) String() string {
 func (*Call) ProtoMessage() {}
 
 func (x *Call) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[4]
+	mi := &file_provider_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -502,7 +594,7 @@ func (x *Call) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Call.ProtoReflect.Descriptor instead.
 func (*Call) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{4}
+	return file_provider_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Call) GetId() string {
@@ -560,7 +652,7 @@ type StreamResponse struct {
 
 func (x *StreamResponse) Reset() {
 	*x = StreamResponse{}
-	mi := &file_provider_proto_msgTypes[5]
+	mi := &file_provider_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -572,7 +664,7 @@ func (x *StreamResponse) String() string {
 func (*StreamResponse) ProtoMessage() {}
 
 func (x *StreamResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[5]
+	mi := &file_provider_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -585,7 +677,7 @@ func (x *StreamResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StreamResponse.ProtoReflect.Descriptor instead.
 func (*StreamResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{5}
+	return file_provider_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *StreamResponse) GetText() []byte {
@@ -674,7 +766,7 @@ type Usage struct {
 
 func (x *Usage) Reset() {
 	*x = Usage{}
-	mi := &file_provider_proto_msgTypes[6]
+	mi := &file_provider_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -686,7 +778,7 @@ func (x *Usage) String() string {
 func (*Usage) ProtoMessage() {}
 
 func (x *Usage) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[6]
+	mi := &file_provider_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -699,7 +791,7 @@ func (x *Usage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Usage.ProtoReflect.Descriptor instead.
 func (*Usage) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{6}
+	return file_provider_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Usage) GetInput() int64 {
@@ -752,7 +844,7 @@ type Error struct {
 
 func (x *Error) Reset() {
 	*x = Error{}
-	mi := &file_provider_proto_msgTypes[7]
+	mi := &file_provider_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -764,7 +856,7 @@ func (x *Error) String() string {
 func (*Error) ProtoMessage() {}
 
 func (x *Error) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[7]
+	mi := &file_provider_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -777,7 +869,7 @@ func (x *Error) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Error.ProtoReflect.Descriptor instead.
 func (*Error) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{7}
+	return file_provider_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Error) GetKind() Error_Kind {
@@ -808,6 +900,87 @@ func (x *Error) GetContextWindow() int64 {
 	return 0
 }
 
+type CapabilitiesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CapabilitiesRequest) Reset() {
+	*x = CapabilitiesRequest{}
+	mi := &file_provider_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CapabilitiesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CapabilitiesRequest) ProtoMessage() {}
+
+func (x *CapabilitiesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CapabilitiesRequest.ProtoReflect.Descriptor instead.
+func (*CapabilitiesRequest) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{9}
+}
+
+type CapabilitiesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The provider passes on the images of messages, or fails with IMAGES_REFUSED.
+	Images        bool `protobuf:"varint,1,opt,name=images,proto3" json:"images,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CapabilitiesResponse) Reset() {
+	*x = CapabilitiesResponse{}
+	mi := &file_provider_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CapabilitiesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CapabilitiesResponse) ProtoMessage() {}
+
+func (x *CapabilitiesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_provider_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CapabilitiesResponse.ProtoReflect.Descriptor instead.
+func (*CapabilitiesResponse) Descriptor() ([]byte, []int) {
+	return file_provider_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *CapabilitiesResponse) GetImages() bool {
+	if x != nil {
+		return x.Images
+	}
+	return false
+}
+
 type ModelsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Config        *Config                `protobuf:"bytes,1,opt,name=config,proto3" json:"config,omitempty"`
@@ -817,7 +990,7 @@ type ModelsRequest struct {
 
 func (x *ModelsRequest) Reset() {
 	*x = ModelsRequest{}
-	mi := &file_provider_proto_msgTypes[8]
+	mi := &file_provider_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -829,7 +1002,7 @@ func (x *ModelsRequest) String() string {
 func (*ModelsRequest) ProtoMessage() {}
 
 func (x *ModelsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[8]
+	mi := &file_provider_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -842,7 +1015,7 @@ func (x *ModelsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModelsRequest.ProtoReflect.Descriptor instead.
 func (*ModelsRequest) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{8}
+	return file_provider_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ModelsRequest) GetConfig() *Config {
@@ -862,7 +1035,7 @@ type ModelsResponse struct {
 
 func (x *ModelsResponse) Reset() {
 	*x = ModelsResponse{}
-	mi := &file_provider_proto_msgTypes[9]
+	mi := &file_provider_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -874,7 +1047,7 @@ func (x *ModelsResponse) String() string {
 func (*ModelsResponse) ProtoMessage() {}
 
 func (x *ModelsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[9]
+	mi := &file_provider_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -887,7 +1060,7 @@ func (x *ModelsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ModelsResponse.ProtoReflect.Descriptor instead.
 func (*ModelsResponse) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{9}
+	return file_provider_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ModelsResponse) GetModels() []*Model {
@@ -913,7 +1086,7 @@ type Model struct {
 
 func (x *Model) Reset() {
 	*x = Model{}
-	mi := &file_provider_proto_msgTypes[10]
+	mi := &file_provider_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -925,7 +1098,7 @@ func (x *Model) String() string {
 func (*Model) ProtoMessage() {}
 
 func (x *Model) ProtoReflect() protoreflect.Message {
-	mi := &file_provider_proto_msgTypes[10]
+	mi := &file_provider_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -938,7 +1111,7 @@ func (x *Model) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Model.ProtoReflect.Descriptor instead.
 func (*Model) Descriptor() ([]byte, []int) {
-	return file_provider_proto_rawDescGZIP(), []int{10}
+	return file_provider_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Model) GetName() string {
@@ -980,7 +1153,7 @@ const file_provider_proto_rawDesc = "" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x1e\n" +
 	"\n" +
 	"parameters\x18\x03 \x01(\fR\n" +
-	"parameters\"\xc8\x01\n" +
+	"parameters\"\xf8\x01\n" +
 	"\aMessage\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x1c\n" +
@@ -988,7 +1161,15 @@ const file_provider_proto_rawDesc = "" +
 	"\x05calls\x18\x04 \x03(\v2\x15.qed.provider.v1.CallR\x05calls\x12\x16\n" +
 	"\x06opaque\x18\x05 \x01(\fR\x06opaque\x12\x17\n" +
 	"\acall_id\x18\x06 \x01(\tR\x06callId\x12\x19\n" +
-	"\bis_error\x18\a \x01(\bR\aisError\"`\n" +
+	"\bis_error\x18\a \x01(\bR\aisError\x12.\n" +
+	"\x06images\x18\b \x03(\v2\x16.qed.provider.v1.ImageR\x06images\"x\n" +
+	"\x05Image\x12\x1d\n" +
+	"\n" +
+	"media_type\x18\x01 \x01(\tR\tmediaType\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\x12\x14\n" +
+	"\x05width\x18\x03 \x01(\x03R\x05width\x12\x16\n" +
+	"\x06height\x18\x04 \x01(\x03R\x06height\x12\x0e\n" +
+	"\x02id\x18\x05 \x01(\tR\x02id\"`\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1c\n" +
@@ -1013,12 +1194,12 @@ const file_provider_proto_rawDesc = "" +
 	"\x06cached\x18\x03 \x01(\x03R\x06cached\x12#\n" +
 	"\rcache_written\x18\x04 \x01(\x03R\fcacheWritten\x12\x1e\n" +
 	"\bcost_usd\x18\x05 \x01(\x01H\x00R\acostUsd\x88\x01\x01B\v\n" +
-	"\t_cost_usd\"\x97\x02\n" +
+	"\t_cost_usd\"\xac\x02\n" +
 	"\x05Error\x12/\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1b.qed.provider.v1.Error.KindR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12$\n" +
 	"\x0eretry_after_ms\x18\x03 \x01(\x03R\fretryAfterMs\x12%\n" +
-	"\x0econtext_window\x18\x04 \x01(\x03R\rcontextWindow\"v\n" +
+	"\x0econtext_window\x18\x04 \x01(\x03R\rcontextWindow\"\x8a\x01\n" +
 	"\x04Kind\x12\x0f\n" +
 	"\vBAD_REQUEST\x10\x00\x12\b\n" +
 	"\x04AUTH\x10\x01\x12\r\n" +
@@ -1027,17 +1208,22 @@ const file_provider_proto_rawDesc = "" +
 	"RATE_LIMIT\x10\x03\x12\r\n" +
 	"\tTRANSIENT\x10\x04\x12\x0f\n" +
 	"\vUNREACHABLE\x10\x05\x12\x14\n" +
-	"\x10CONTEXT_OVERFLOW\x10\x06\"@\n" +
+	"\x10CONTEXT_OVERFLOW\x10\x06\x12\x12\n" +
+	"\x0eIMAGES_REFUSED\x10\a\"\x15\n" +
+	"\x13CapabilitiesRequest\".\n" +
+	"\x14CapabilitiesResponse\x12\x16\n" +
+	"\x06images\x18\x01 \x01(\bR\x06images\"@\n" +
 	"\rModelsRequest\x12/\n" +
 	"\x06config\x18\x01 \x01(\v2\x17.qed.provider.v1.ConfigR\x06config\"n\n" +
 	"\x0eModelsResponse\x12.\n" +
 	"\x06models\x18\x01 \x03(\v2\x16.qed.provider.v1.ModelR\x06models\x12,\n" +
 	"\x05error\x18\x02 \x01(\v2\x16.qed.provider.v1.ErrorR\x05error\"\x1b\n" +
 	"\x05Model\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name2\xa2\x01\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name2\xff\x01\n" +
 	"\bProvider\x12K\n" +
 	"\x06Stream\x12\x1e.qed.provider.v1.StreamRequest\x1a\x1f.qed.provider.v1.StreamResponse0\x01\x12I\n" +
-	"\x06Models\x12\x1e.qed.provider.v1.ModelsRequest\x1a\x1f.qed.provider.v1.ModelsResponseB5Z3github.com/qed/qed/plugins/internal/protob\x06proto3"
+	"\x06Models\x12\x1e.qed.provider.v1.ModelsRequest\x1a\x1f.qed.provider.v1.ModelsResponse\x12[\n" +
+	"\fCapabilities\x12$.qed.provider.v1.CapabilitiesRequest\x1a%.qed.provider.v1.CapabilitiesResponseB5Z3github.com/qed/qed/plugins/internal/protob\x06proto3"
 
 var (
 	file_provider_proto_rawDescOnce sync.Once
@@ -1052,44 +1238,50 @@ func file_provider_proto_rawDescGZIP() []byte {
 }
 
 var file_provider_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_provider_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_provider_proto_goTypes = []any{
-	(Error_Kind)(0),        // 0: qed.provider.v1.Error.Kind
-	(*Config)(nil),         // 1: qed.provider.v1.Config
-	(*StreamRequest)(nil),  // 2: qed.provider.v1.StreamRequest
-	(*Tool)(nil),           // 3: qed.provider.v1.Tool
-	(*Message)(nil),        // 4: qed.provider.v1.Message
-	(*Call)(nil),           // 5: qed.provider.v1.Call
-	(*StreamResponse)(nil), // 6: qed.provider.v1.StreamResponse
-	(*Usage)(nil),          // 7: qed.provider.v1.Usage
-	(*Error)(nil),          // 8: qed.provider.v1.Error
-	(*ModelsRequest)(nil),  // 9: qed.provider.v1.ModelsRequest
-	(*ModelsResponse)(nil), // 10: qed.provider.v1.ModelsResponse
-	(*Model)(nil),          // 11: qed.provider.v1.Model
-	nil,                    // 12: qed.provider.v1.Config.HeadersEntry
+	(Error_Kind)(0),              // 0: qed.provider.v1.Error.Kind
+	(*Config)(nil),               // 1: qed.provider.v1.Config
+	(*StreamRequest)(nil),        // 2: qed.provider.v1.StreamRequest
+	(*Tool)(nil),                 // 3: qed.provider.v1.Tool
+	(*Message)(nil),              // 4: qed.provider.v1.Message
+	(*Image)(nil),                // 5: qed.provider.v1.Image
+	(*Call)(nil),                 // 6: qed.provider.v1.Call
+	(*StreamResponse)(nil),       // 7: qed.provider.v1.StreamResponse
+	(*Usage)(nil),                // 8: qed.provider.v1.Usage
+	(*Error)(nil),                // 9: qed.provider.v1.Error
+	(*CapabilitiesRequest)(nil),  // 10: qed.provider.v1.CapabilitiesRequest
+	(*CapabilitiesResponse)(nil), // 11: qed.provider.v1.CapabilitiesResponse
+	(*ModelsRequest)(nil),        // 12: qed.provider.v1.ModelsRequest
+	(*ModelsResponse)(nil),       // 13: qed.provider.v1.ModelsResponse
+	(*Model)(nil),                // 14: qed.provider.v1.Model
+	nil,                          // 15: qed.provider.v1.Config.HeadersEntry
 }
 var file_provider_proto_depIdxs = []int32{
-	12, // 0: qed.provider.v1.Config.headers:type_name -> qed.provider.v1.Config.HeadersEntry
+	15, // 0: qed.provider.v1.Config.headers:type_name -> qed.provider.v1.Config.HeadersEntry
 	1,  // 1: qed.provider.v1.StreamRequest.config:type_name -> qed.provider.v1.Config
 	4,  // 2: qed.provider.v1.StreamRequest.messages:type_name -> qed.provider.v1.Message
 	3,  // 3: qed.provider.v1.StreamRequest.tools:type_name -> qed.provider.v1.Tool
-	5,  // 4: qed.provider.v1.Message.calls:type_name -> qed.provider.v1.Call
-	5,  // 5: qed.provider.v1.StreamResponse.call:type_name -> qed.provider.v1.Call
-	7,  // 6: qed.provider.v1.StreamResponse.usage:type_name -> qed.provider.v1.Usage
-	8,  // 7: qed.provider.v1.StreamResponse.error:type_name -> qed.provider.v1.Error
-	0,  // 8: qed.provider.v1.Error.kind:type_name -> qed.provider.v1.Error.Kind
-	1,  // 9: qed.provider.v1.ModelsRequest.config:type_name -> qed.provider.v1.Config
-	11, // 10: qed.provider.v1.ModelsResponse.models:type_name -> qed.provider.v1.Model
-	8,  // 11: qed.provider.v1.ModelsResponse.error:type_name -> qed.provider.v1.Error
-	2,  // 12: qed.provider.v1.Provider.Stream:input_type -> qed.provider.v1.StreamRequest
-	9,  // 13: qed.provider.v1.Provider.Models:input_type -> qed.provider.v1.ModelsRequest
-	6,  // 14: qed.provider.v1.Provider.Stream:output_type -> qed.provider.v1.StreamResponse
-	10, // 15: qed.provider.v1.Provider.Models:output_type -> qed.provider.v1.ModelsResponse
-	14, // [14:16] is the sub-list for method output_type
-	12, // [12:14] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	6,  // 4: qed.provider.v1.Message.calls:type_name -> qed.provider.v1.Call
+	5,  // 5: qed.provider.v1.Message.images:type_name -> qed.provider.v1.Image
+	6,  // 6: qed.provider.v1.StreamResponse.call:type_name -> qed.provider.v1.Call
+	8,  // 7: qed.provider.v1.StreamResponse.usage:type_name -> qed.provider.v1.Usage
+	9,  // 8: qed.provider.v1.StreamResponse.error:type_name -> qed.provider.v1.Error
+	0,  // 9: qed.provider.v1.Error.kind:type_name -> qed.provider.v1.Error.Kind
+	1,  // 10: qed.provider.v1.ModelsRequest.config:type_name -> qed.provider.v1.Config
+	14, // 11: qed.provider.v1.ModelsResponse.models:type_name -> qed.provider.v1.Model
+	9,  // 12: qed.provider.v1.ModelsResponse.error:type_name -> qed.provider.v1.Error
+	2,  // 13: qed.provider.v1.Provider.Stream:input_type -> qed.provider.v1.StreamRequest
+	12, // 14: qed.provider.v1.Provider.Models:input_type -> qed.provider.v1.ModelsRequest
+	10, // 15: qed.provider.v1.Provider.Capabilities:input_type -> qed.provider.v1.CapabilitiesRequest
+	7,  // 16: qed.provider.v1.Provider.Stream:output_type -> qed.provider.v1.StreamResponse
+	13, // 17: qed.provider.v1.Provider.Models:output_type -> qed.provider.v1.ModelsResponse
+	11, // 18: qed.provider.v1.Provider.Capabilities:output_type -> qed.provider.v1.CapabilitiesResponse
+	16, // [16:19] is the sub-list for method output_type
+	13, // [13:16] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_provider_proto_init() }
@@ -1097,14 +1289,14 @@ func file_provider_proto_init() {
 	if File_provider_proto != nil {
 		return
 	}
-	file_provider_proto_msgTypes[6].OneofWrappers = []any{}
+	file_provider_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_provider_proto_rawDesc), len(file_provider_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   12,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

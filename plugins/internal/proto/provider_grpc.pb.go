@@ -28,8 +28,9 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Provider_Stream_FullMethodName = "/qed.provider.v1.Provider/Stream"
-	Provider_Models_FullMethodName = "/qed.provider.v1.Provider/Models"
+	Provider_Stream_FullMethodName       = "/qed.provider.v1.Provider/Stream"
+	Provider_Models_FullMethodName       = "/qed.provider.v1.Provider/Models"
+	Provider_Capabilities_FullMethodName = "/qed.provider.v1.Provider/Capabilities"
 )
 
 // ProviderClient is the client API for Provider service.
@@ -41,6 +42,9 @@ type ProviderClient interface {
 	Stream(ctx context.Context, in *StreamRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[StreamResponse], error)
 	// Models lists the models on offer. It may be left unimplemented.
 	Models(ctx context.Context, in *ModelsRequest, opts ...grpc.CallOption) (*ModelsResponse, error)
+	// Capabilities says which optional parts of this contract the provider has. qed asks only when it needs one,
+	// and takes a provider that leaves this unimplemented to have none.
+	Capabilities(ctx context.Context, in *CapabilitiesRequest, opts ...grpc.CallOption) (*CapabilitiesResponse, error)
 }
 
 type providerClient struct {
@@ -80,6 +84,16 @@ func (c *providerClient) Models(ctx context.Context, in *ModelsRequest, opts ...
 	return out, nil
 }
 
+func (c *providerClient) Capabilities(ctx context.Context, in *CapabilitiesRequest, opts ...grpc.CallOption) (*CapabilitiesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CapabilitiesResponse)
+	err := c.cc.Invoke(ctx, Provider_Capabilities_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // ProviderServer is the server API for Provider service.
 // All implementations must embed UnimplementedProviderServer
 // for forward compatibility.
@@ -89,6 +103,9 @@ type ProviderServer interface {
 	Stream(*StreamRequest, grpc.ServerStreamingServer[StreamResponse]) error
 	// Models lists the models on offer. It may be left unimplemented.
 	Models(context.Context, *ModelsRequest) (*ModelsResponse, error)
+	// Capabilities says which optional parts of this contract the provider has. qed asks only when it needs one,
+	// and takes a provider that leaves this unimplemented to have none.
+	Capabilities(context.Context, *CapabilitiesRequest) (*CapabilitiesResponse, error)
 	mustEmbedUnimplementedProviderServer()
 }
 
@@ -104,6 +121,9 @@ func (UnimplementedProviderServer) Stream(*StreamRequest, grpc.ServerStreamingSe
 }
 func (UnimplementedProviderServer) Models(context.Context, *ModelsRequest) (*ModelsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Models not implemented")
+}
+func (UnimplementedProviderServer) Capabilities(context.Context, *CapabilitiesRequest) (*CapabilitiesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Capabilities not implemented")
 }
 func (UnimplementedProviderServer) mustEmbedUnimplementedProviderServer() {}
 func (UnimplementedProviderServer) testEmbeddedByValue()                  {}
@@ -155,6 +175,24 @@ func _Provider_Models_Handler(srv interface{}, ctx context.Context, dec func(int
 	return interceptor(ctx, in, info, handler)
 }
 
+func _Provider_Capabilities_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CapabilitiesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(ProviderServer).Capabilities(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Provider_Capabilities_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(ProviderServer).Capabilities(ctx, req.(*CapabilitiesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // Provider_ServiceDesc is the grpc.ServiceDesc for Provider service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -165,6 +203,10 @@ var Provider_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Models",
 			Handler:    _Provider_Models_Handler,
+		},
+		{
+			MethodName: "Capabilities",
+			Handler:    _Provider_Capabilities_Handler,
 		},
 	},
 	Streams: []grpc.StreamDesc{

@@ -43,6 +43,9 @@ func (p *player) Stream(_ context.Context, req *provider.Request, send func(prov
 	return s.err
 }
 
+// Capabilities takes images, which a script has no need to look at.
+func (p *player) Capabilities() provider.Capabilities { return provider.Capabilities{Images: true} }
+
 func (p *player) next(req *provider.Request) (step, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
