@@ -9,6 +9,7 @@ import (
 	"io"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -30,6 +31,7 @@ type Pool struct {
 	folders      folders
 	startTimeout time.Duration
 	owners       sync.WaitGroup
+	spent        atomic.Int64
 
 	mu      sync.Mutex
 	keys    map[string]*key
@@ -72,8 +74,13 @@ func (p *Pool) Stream(ctx context.Context, providerName string, req *provider.Re
 	if err != nil {
 		return err
 	}
+	began := time.Now()
+	defer func() { p.spent.Add(int64(time.Since(began))) }()
 	return in.call(ctx, req, send)
 }
+
+// Spent is the time that all calls of Stream have taken, added up.
+func (p *Pool) Spent() time.Duration { return time.Duration(p.spent.Load()) }
 
 func (in *instance) call(ctx context.Context, req *provider.Request, send func(provider.Event) error) error {
 	return in.withKey(ctx, func(config *proto.Config) error { return in.stream(ctx, config, req, send) })

@@ -255,11 +255,20 @@ func TestACPTheEditorsMCPServersPassTheGate(t *testing.T) {
 	e := startEditor(project{mcpMachine(t, "")})
 	e.openWith(fmt.Sprintf(`"cwd":%q,"mcpServers":[{"name":"db","command":"mcp-server","args":[],"env":[]},`+
 		`{"type":"http","name":"web","url":%[2]q,"headers":[{"name":"Authorization","value":"Bearer sesame"}]},`+
-		`{"type":"sse","name":"old","url":%[2]q,"headers":[]}]`, e.workspace, serveMCP(t)))
-	e.model.Script(`worker call mcp__db__echo '{"id":1}' call mcp__web__echo '{"id":2}'` + "\nworker say 'Both.'")
-	e.answers = []string{"allow_once", "allow_once"}
+		`{"type":"sse","name":"old","url":%[2]q,"headers":[{"name":"Authorization","value":"Bearer sesame"}]}]`, e.workspace, serveMCP(t)))
+	e.model.Script(`worker call mcp__db__echo '{"id":1}' call mcp__web__echo '{"id":2}' call mcp__old__echo '{"id":3}'` + "\nworker say 'Both.'")
+	e.answers = []string{"allow_once", "allow_once", "allow_once"}
 	e.prompt("query")
-	e.saw("number 3 is left out", `request_permission.*mcp__db__echo`, `got .*1.*"completed"`, `request_permission.*mcp__web__echo`, `got .*2.*"completed"`)
+	e.saw(`request_permission.*mcp__db__echo`, `got .*1.*"completed"`, `request_permission.*mcp__web__echo`, `got .*2.*"completed"`, `got .*3.*"completed"`)
+	e.leave()
+}
+
+func TestACPAnEditorThatMissesTheListOfCommandsGetsItAgain(t *testing.T) {
+	e := newEditor(t)
+	e.awaits("available_commands_update")
+	e.saw(`"name":"goal"`)
+	e.awaits("available_commands_update")
+	e.saw(`"name":"goal"`)
 	e.leave()
 }
 

@@ -77,7 +77,7 @@ func (a *agent) initialize(*sdk.InitializeRequest) (any, error) {
 		AgentInfo:       &sdk.Implementation{Name: "qed", Version: a.Version},
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:         true,
-			McpCapabilities:     sdk.McpCapabilities{Http: true},
+			McpCapabilities:     sdk.McpCapabilities{Http: true, Sse: true},
 			PromptCapabilities:  sdk.PromptCapabilities{EmbeddedContext: true},
 			SessionCapabilities: sdk.SessionCapabilities{Close: &sdk.SessionCloseCapabilities{}},
 		},
@@ -158,8 +158,13 @@ func mcpServers(given []sdk.McpServer) (servers map[string]settings.MCPServer, s
 				pairs[h.Name] = h.Value
 			}
 			servers[s.Http.Name] = settings.MCPServer{HTTPURL: s.Http.Url, Headers: pairs}
+		case s.Sse != nil:
+			for _, h := range s.Sse.Headers {
+				pairs[h.Name] = h.Value
+			}
+			servers[s.Sse.Name] = settings.MCPServer{HTTPURL: s.Sse.Url, Headers: pairs, SSE: true}
 		default:
-			skipped = append(skipped, fmt.Sprintf("The editor's MCP server number %d is left out: qed speaks only stdio and streamable HTTP.", i+1))
+			skipped = append(skipped, fmt.Sprintf("The editor's MCP server number %d is left out: qed speaks only stdio, streamable HTTP and SSE.", i+1))
 		}
 	}
 	return servers, skipped
@@ -228,16 +233,9 @@ func (a *agent) prompt(ctx context.Context, p *sdk.PromptRequest, taken func()) 
 }
 
 func modes(current permit.Mode) *sdk.SessionModeState {
-	about := map[permit.Mode]string{
-		permit.Plan:     "Only reads",
-		permit.Default:  "Asks before edits and commands",
-		permit.AutoEdit: "Edits the workspace freely, and asks before commands",
-		permit.Sandbox:  "Edits freely, and runs commands in a sandbox",
-		permit.Yolo:     "Asks nothing",
-	}
 	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(current)}
 	for _, mode := range permit.Modes {
-		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(mode), Name: string(mode), Description: new(about[mode])})
+		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(mode), Name: string(mode), Description: new("It " + mode.Meaning() + ".")})
 	}
 	return state
 }

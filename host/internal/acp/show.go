@@ -117,6 +117,11 @@ func (t *thread) showMode() {
 	}
 }
 
+func (t *thread) showCommandsAgain() {
+	t.commands = nil
+	t.showCommands()
+}
+
 // showCommands sends the list if it has changed, as it does with trust and with a skill's file.
 func (t *thread) showCommands() {
 	var commands []sdk.AvailableCommand

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
@@ -78,8 +79,15 @@ func (t *thread) relay() {
 	for _, warning := range t.warnings {
 		t.remark(warning)
 	}
+	// An editor such as Zed takes up a session only a moment after our answer, and drops what comes before that.
+	// Without the list it refuses every slash command, so it gets the list again: soon, and once more if it was busy.
+	soon, later := time.After(250*time.Millisecond), time.After(2*time.Second)
 	for {
 		select {
+		case <-soon:
+			t.showCommandsAgain()
+		case <-later:
+			t.showCommandsAgain()
 		case errand := <-t.errands:
 			errand()
 		case e, open := <-t.session.Events():

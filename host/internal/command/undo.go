@@ -89,15 +89,20 @@ func restore(ctx context.Context, j *job.Job, snapshot *workspace.Snapshot, plan
 		j.Ledger.Notify("Stopping what runs in the background, which could change files again.")
 	}
 	j.Dir.Shell.StopJobs()
+	// The way back is shown and stored before any file is touched, since qed may be killed halfway.
+	var unrecorded error
+	plan.OnSaved = func(saved workspace.Saved) {
+		j.Ledger.Print("The present files are saved. To get them back after the undo, run:")
+		j.Ledger.Print("%s", saved.Command)
+		unrecorded = errors.Join(j.TellModel("The user put the workspace's files back as they were when the Goal was set."), j.Ledger.Sync())
+	}
 	saved, err := snapshot.Undo(ctx, plan)
-	if saved.Command == "" {
-		return err
+	switch {
+	case saved.Command == "":
+	case err != nil:
+		j.Ledger.Notify("Undone in part.")
+	default:
+		j.Ledger.Notify("Undone.")
 	}
-	done := "Undone."
-	if err != nil {
-		done = "Undone in part."
-	}
-	j.Ledger.Print("%s To get back what was there a moment ago, run:", done)
-	j.Ledger.Print("%s", saved.Command)
-	return errors.Join(err, j.TellModel("The user put the workspace's files back as they were when the Goal was set."))
+	return errors.Join(err, unrecorded)
 }

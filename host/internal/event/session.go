@@ -3,6 +3,8 @@
 package event
 
 import (
+	"time"
+
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/plugins/provider"
@@ -49,6 +51,8 @@ type Info struct {
 	// Usage and Turns count from when the session was opened.
 	Usage provider.Usage
 	Turns int
+	// InModels is the time spent in calls of models, added up.
+	InModels time.Duration
 }
 
 // A Command is a slash command, without its slash.

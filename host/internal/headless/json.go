@@ -7,6 +7,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
@@ -18,7 +20,9 @@ type jsonPrinter struct {
 	out   io.Writer
 	array bool
 
-	id      string
+	id string
+	// model names the working model, which a terminal that attaches may change.
+	model   func() string
 	started bool
 }
 
@@ -27,18 +31,23 @@ type header struct {
 	Type      string `json:"type"`
 	Subtype   string `json:"subtype,omitempty"`
 	SessionID string `json:"session_id"`
+	UUID      string `json:"uuid"`
+}
+
+func (p *jsonPrinter) header(kind, subtype string) header {
+	return header{Type: kind, Subtype: subtype, SessionID: p.id, UUID: uuid.NewString()}
 }
 
 func (p *jsonPrinter) begin(s *session.Session) {
 	info := s.Info()
-	p.id = info.ID
+	p.id, p.model = info.ID, func() string { return s.Info().Model }
 	p.emit(struct {
 		header
 		Cwd   string   `json:"cwd"`
 		Model string   `json:"model"`
 		Tools []string `json:"tools"`
 		Mode  string   `json:"permission_mode"`
-	}{header{"system", "init", p.id}, info.Workspace, info.Model, s.ToolNames(), string(info.Mode)})
+	}{p.header("system", "init"), info.Workspace, info.Model, s.ToolNames(), string(info.Mode)})
 }
 
 func (p *jsonPrinter) show(e event.Event) {
@@ -51,16 +60,16 @@ func (p *jsonPrinter) show(e event.Event) {
 		for _, call := range e.Calls {
 			content = append(content, toolUse{"tool_use", call.ID, call.Name, json.RawMessage(call.Arguments)})
 		}
-		p.message("assistant", content...)
+		p.message(message{Role: "assistant", Model: p.model(), Content: content})
 	case event.ToolEnded:
 		if e.By == "" {
-			p.message("user", toolResult{"tool_result", e.ID, e.IsError || e.Denied, e.Content})
+			p.message(message{Role: "user", Content: []any{toolResult{"tool_result", e.ID, e.IsError || e.Denied, e.Content}}})
 		}
 	case event.GoalChanged:
 		p.emit(struct {
 			header
 			Event goalEvent `json:"event"`
-		}{header{"stream_event", "", p.id}, goalEvent{"goal_state", e.State()}})
+		}{p.header("stream_event", ""), goalEvent{"goal_state", e.State()}})
 	}
 }
 
@@ -88,15 +97,19 @@ type goalEvent struct {
 	State event.GoalState `json:"goal_state"`
 }
 
-func (p *jsonPrinter) message(role string, content ...any) {
-	type message struct {
-		Role    string `json:"role"`
-		Content []any  `json:"content"`
-	}
+type message struct {
+	Role    string `json:"role"`
+	Model   string `json:"model,omitempty"`
+	Content []any  `json:"content"`
+}
+
+func (p *jsonPrinter) message(m message) {
 	p.emit(struct {
 		header
 		Message message `json:"message"`
-	}{header{role, "", p.id}, message{role, content}})
+		// Parent is always null, since a subagent's messages are not written. Parsers for Claude Code expect it.
+		Parent *string `json:"parent_tool_use_id"`
+	}{header: p.header(m.Role, ""), Message: m})
 }
 
 type usage struct {
@@ -125,9 +138,10 @@ func (p *jsonPrinter) end(o *outcome) {
 		Result   string        `json:"result"`
 		Turns    int           `json:"num_turns"`
 		Duration int64         `json:"duration_ms"`
+		InModels int64         `json:"duration_api_ms"`
 		Usage    usage         `json:"usage"`
 		Goal     *goal.Summary `json:"goal"`
-	}{header{"result", subtype, p.id}, code != 0, result, o.info.Turns, o.took.Milliseconds(), used, o.goal.Summary()})
+	}{p.header("result", subtype), code != 0, result, o.info.Turns, o.took.Milliseconds(), o.info.InModels.Milliseconds(), used, o.goal.Summary()})
 	if p.array {
 		fmt.Fprintln(p.out, "\n]")
 	}

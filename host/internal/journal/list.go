@@ -32,6 +32,8 @@ type Listing struct {
 	HadGoal bool
 	// Messages counts the user's. It is known only if there is no Goal.
 	Messages int
+	// typed is the latest input. It is the title if the work that it began, such as a skill's, has no other.
+	typed string
 	// damaged means that the header was written in full and cannot be read.
 	damaged bool
 }

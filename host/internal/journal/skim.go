@@ -60,6 +60,15 @@ func (l *Listing) note(r *Record) {
 		if r.Outcome.Command != "" {
 			l.Title = cmp.Or(l.Title, "!"+r.Outcome.Command)
 		}
+		l.Title = cmp.Or(l.Title, l.typed)
+	case Usage:
+		l.Title = cmp.Or(l.Title, l.typed)
+	case Shown:
+		var events []struct{ Said struct{ Text string } }
+		_ = json.Unmarshal(r.Events, &events) // A title is not worth refusing a session for.
+		for _, e := range events {
+			l.typed = cmp.Or(e.Said.Text, l.typed)
+		}
 	}
 }
 

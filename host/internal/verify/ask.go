@@ -52,6 +52,7 @@ func (h *hearing) changes(ctx context.Context, size int) evidence.Changes {
 	snapshot, err := h.Baseline.Snapshot()
 	if err == nil {
 		c.Changes, err = snapshot.Changes(ctx, size-len(plain.JSON(c.Running)))
+		h.Dir.Withhold(&c.Changes)
 	}
 	if err != nil {
 		c.Unknown = err.Error()
