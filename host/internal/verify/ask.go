@@ -24,7 +24,7 @@ func (h *hearing) askVerifier(ctx context.Context) error {
 	current := func() settings.Model { return h.Config().Verifier() }
 	call := llm.Call{Model: c.Verifier(), Current: current, System: instructions, Silence: c.VerifierTimeout, Watcher: h.Watcher(true)}
 	found := evidence.Findings{Checks: v.Checks, LastChange: h.seen.LastChange, Changes: func(size int) evidence.Changes { return h.changes(ctx, size) }}
-	found.Dir, found.Context = h.Dir.Path, func() []workspace.Document { return h.Baseline.ContextFiles(ctx, h.Dir.Path, h.Dir.Policy()) }
+	found.Dir, found.Context = h.Dir.Path, func() []workspace.Document { return h.contextFiles(ctx) }
 	v.Verifier = call.Model.String()
 	size := evidence.RequestBytes(c.LLM.Room(call.Model))
 	for shrinks := 0; ; shrinks++ {
@@ -44,6 +44,14 @@ func (h *hearing) askVerifier(ctx context.Context) error {
 		}
 		size = min(size*3/4, evidence.RequestBytes(c.LLM.Room(call.Model)))
 	}
+}
+
+func (h *hearing) contextFiles(ctx context.Context) (masked []workspace.Document) {
+	for _, file := range h.Baseline.ContextFiles(ctx, h.Dir.Path, h.Dir.Policy()) {
+		file.Text = h.Ledger.Mask(file.Text)
+		masked = append(masked, file)
+	}
+	return masked
 }
 
 // changes says so when they cannot be told, which the verifier must not take for none.
