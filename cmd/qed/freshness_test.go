@@ -3,7 +3,10 @@ package main_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -75,4 +78,57 @@ func TestALaterCheckCannotUndoAnEarlierOneInANewFile(t *testing.T) {
 	p := newProject(t)
 	p.set(5, "--check 'grep -q good f' --check 'test ! -e f || echo bad > f' ", runs("echo good > f"), claimsDone, dropsOut)
 	p.workerWasTold("^user: .*The check `grep -q good f` failed")
+}
+
+// ages makes every snapshot look as if nobody had used it for years.
+const ages = "touch -t 200001010000 ../home/.qed/snapshots/*"
+
+func TestOnlyAFinishedGoalsSnapshotIsReclaimed(t *testing.T) {
+	p := newProject(t)
+	p.set(0, "", claimsDone)
+	finished := strings.TrimSpace(p.sh("ls ../home/.qed/snapshots"))
+	p.set(5, "", dropsOut)
+	p.sh(ages)
+	p.set(0, "", claimsDone)
+	if left := strings.Fields(p.sh("ls ../home/.qed/snapshots")); len(left) != 2 || slices.Contains(left, finished) {
+		t.Errorf("%v are left, and %s was finished", left, finished)
+	}
+}
+
+func TestTheGuardsHoldWhenTheSnapshotIsLost(t *testing.T) {
+	p := newProject(t)
+	p.lay("f", "bad\n")
+	p.set(5, "--check 'grep -q good f' --check 'echo bad > f' ", dropsOut)
+	p.sh("rm -r ../home/.qed/snapshots")
+	p.goal(5, "resume", runs("echo good > f"), claimsDone, dropsOut)
+	p.workerWasTold("^user: .*The check `grep -q good f` failed")
+	p.wasAsked(mock.Verifier, 0)
+}
+
+// logged sets a Goal with all of qed's output going to a file in the workspace.
+func (p project) logged(code int, options string) {
+	p.t.Helper()
+	cmd := exec.CommandContext(p.t.Context(), "sh", "-c", `qed --trust -y -o stream-json -p "$0" > qed.log 2>&1`, "/goal "+options+greetingGoal)
+	cmd.Dir, cmd.Env = p.workspace, p.env
+	p.finish(code, cmd)
+}
+
+func TestQedsOwnLogIsNoChange(t *testing.T) {
+	p := newProject(t)
+	p.sh("echo build/ > .gitignore; git commit -qam logs")
+	p.plays(runs(fixGreeting), runs("make test"), claimsDone)
+	p.logged(0, pinnedProof)
+	p.verifierSaw(freshPass, "!^changes: .*qed.log")
+	p.wasAsked(mock.Verifier, 1)
+	patch, _ := p.goal(0, "diff")
+	p.shows(patch, "greet.sh", "!qed.log")
+}
+
+func TestWhatACheckRewritesAtEveryRunIsNoProgress(t *testing.T) {
+	p := newProject(t)
+	p.sh("echo build/ > .gitignore; echo 'echo $$ > report; false' > check.sh; " + commitAll)
+	p.model.Script("worker run 'sh check.sh' complete 'It is done.' always")
+	p.logged(5, "--check 'sh check.sh' --max-turns 20 ")
+	card, _ := p.goal(0, "status")
+	p.shows(card, `^Goal paused \(looping\) · 5/20 turns`)
 }

@@ -28,11 +28,11 @@ func goalCommand(ctx context.Context, r request) (result Result, err error) {
 	case goal.VerbHelp:
 		r.Ledger.Print("%s", strings.TrimSpace(goalHelp))
 	case goal.VerbReport:
-		err = showReport(ctx, r)
+		err = showReport(ctx, r, line.Number)
 	case goal.VerbDiff:
-		err = showDiff(ctx, r)
+		err = showDiff(ctx, r, line.Number)
 	case goal.VerbUndo:
-		result.Task, err = undo(r, line.Yes)
+		result.Task, err = undoNumbered(r, line)
 	case goal.VerbStop:
 		err = refusal.New("pause or clear? /goal pause stops the Goal and keeps it; /goal clear removes it. Nothing has changed")
 	case goal.VerbPause:
@@ -42,7 +42,7 @@ func goalCommand(ctx context.Context, r request) (result Result, err error) {
 	case goal.VerbResume:
 		result.Change, err = terms.Resume(r.Parts, line)
 	case goal.VerbHistory:
-		err = refusal.New("there is no history yet")
+		showHistory(r)
 	case goal.VerbSet, goal.VerbEdit:
 		result.Change, err = setGoal(ctx, r, line)
 	}

@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
+	"github.com/qed/qed/host/internal/baseline"
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/ledger"
 	"github.com/qed/qed/host/internal/receipt"
 	"github.com/qed/qed/host/internal/workspace"
 )
@@ -20,12 +21,15 @@ const (
 
 // Report returns the Goal's receipt as Markdown, in any status. With no Goal, the receipt says that.
 func Report(ctx context.Context, p job.Parts) (string, error) {
-	view := p.Ledger.View()
-	f := receipt.Facts{Goal: view.State.At(time.Now()), Evidence: view.Evidence, Workspace: p.Dir.Path}
+	return report(ctx, p, p.Ledger.View().Latest())
+}
+
+func report(ctx context.Context, p job.Parts, entry ledger.Entry) (string, error) {
+	f := receipt.Facts{Goal: entry.Goal, Evidence: entry.Evidence, Workspace: p.Dir.Path}
 	if f.Goal == nil {
 		return receipt.Render(f)
 	}
-	snapshot, err := view.Baseline.Snapshot()
+	snapshot, err := entry.Baseline.Snapshot()
 	if err == nil {
 		f.Now, err = snapshot.State(ctx)
 	}
@@ -35,7 +39,7 @@ func Report(ctx context.Context, p job.Parts) (string, error) {
 	if err != nil {
 		f.Changes.Unknown = err.Error()
 	}
-	protected, err := view.Baseline.CompareProtected(ctx, f.Goal, p.Dir.Path, workspace.Comparison{})
+	protected, err := entry.Baseline.CompareProtected(ctx, f.Goal, p.Dir.Path, workspace.Comparison{})
 	f.Violations, f.Uncompared = protected.Violations, err
 	if err := ctx.Err(); err != nil {
 		return "", err
@@ -43,8 +47,12 @@ func Report(ctx context.Context, p job.Parts) (string, error) {
 	return receipt.Render(f)
 }
 
-func showReport(ctx context.Context, r request) error {
-	text, err := Report(ctx, r.Parts)
+func showReport(ctx context.Context, r request, number int) error {
+	entry, err := numbered(r.Parts, number)
+	if err != nil {
+		return err
+	}
+	text, err := report(ctx, r.Parts, entry)
 	if err == nil {
 		r.Ledger.Show(event.Output{Text: text, Format: event.Markdown})
 	}
@@ -62,7 +70,11 @@ func (b *patchBuffer) Write(p []byte) (int, error) {
 
 // Diff returns a patch from the latest Goal's snapshot to the present. It outlives /goal clear, as undo does.
 func Diff(ctx context.Context, p job.Parts) (string, error) {
-	snapshot, err := p.Ledger.View().Baseline.Snapshot()
+	return diff(ctx, p.Ledger.View().Baseline)
+}
+
+func diff(ctx context.Context, b *baseline.Baseline) (string, error) {
+	snapshot, err := b.Snapshot()
 	if err != nil {
 		return "", err
 	}
@@ -71,8 +83,12 @@ func Diff(ctx context.Context, p job.Parts) (string, error) {
 	return patch.text.String(), err
 }
 
-func showDiff(ctx context.Context, r request) error {
-	patch, err := Diff(ctx, r.Parts)
+func showDiff(ctx context.Context, r request, number int) error {
+	entry, err := numbered(r.Parts, number)
+	if err != nil {
+		return err
+	}
+	patch, err := diff(ctx, entry.Baseline)
 	switch {
 	case err != nil:
 		return err

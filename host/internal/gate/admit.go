@@ -8,7 +8,6 @@ import (
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/tool"
-	"github.com/qed/qed/host/internal/workspace"
 )
 
 // A denial is the gate's refusal of a call.
@@ -74,12 +73,19 @@ func (c Caller) ask(ctx context.Context, permission event.Permission) error {
 
 // guardProtected holds while the Goal is stopped too, since a change made then would count once it resumed.
 func (c Caller) guardProtected(a permit.Action) error {
-	g, dir := c.Job.Ledger.State().Goal, c.Job.Dir.Path
-	if a.Kind != permit.Edit || g.Unfinished() != nil {
+	if a.Kind != permit.Edit {
 		return nil
 	}
-	if workspace.Covers(g.Protect, dir, a.Named) || workspace.Covers(g.Protect, dir, a.Path) {
-		return deny("Denied: the Goal protects this path ("+strings.Join(g.Protect, ", ")+").", "Meet the objective without changing it.")
+	view, dir := c.Job.Ledger.View(), c.Job.Dir.Path
+	g, b := view.State.Goal, view.Baseline
+	if g.Unfinished() != nil || b == nil {
+		return nil
+	}
+	if b.Protected.Covers(dir, a.Named) || b.Protected.Covers(dir, a.Path) {
+		why := "Denied: the Goal protects this path (" + strings.Join(g.Protect, ", ") + ")."
+		c.Job.NotifyOnce("The model may not edit a protected file. To allow that, give /goal edit the --protect globs that should stay, or --protect '' for none.")
+		return deny(why, `Meet the objective without changing it. If that cannot be done, or the user has asked for this change, propose "blocked":`,
+			"only the user can lift the protection, with /goal edit --protect.")
 	}
 	return nil
 }

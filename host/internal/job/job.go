@@ -17,7 +17,6 @@ import (
 	"github.com/qed/qed/host/internal/person"
 	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/workdir"
-	"github.com/qed/qed/host/internal/workspace"
 	"github.com/qed/qed/plugins/provider"
 )
 
@@ -65,8 +64,7 @@ type Job struct {
 
 // Memory is what each job leaves to the next. Only the running job uses it.
 type Memory struct {
-	// fingerprint is the workspace at the last look.
-	fingerprint string
+	looks looks
 	// EarlierCalls holds the digests of the calls in earlier turns of the Goal whose id is CallsOf.
 	EarlierCalls map[[32]byte]bool
 	CallsOf      string
@@ -151,21 +149,4 @@ func (j *Job) Watcher(side bool) llm.Watcher {
 			_ = j.Save(&journal.Record{Kind: journal.Usage, Bill: bill}) // It is counted anyway, and the next record meets the same fault.
 		},
 	}
-}
-
-// Look sums up the workspace, and reports whether it differs from the last look.
-// Where that cannot be told, only a file tool's edit counts as a change.
-func (j *Job) Look(ctx context.Context) (state workspace.State, changed bool) {
-	snapshot, err := j.Baseline.Snapshot()
-	if err == nil {
-		state, err = snapshot.State(ctx)
-	} else {
-		state.Fingerprint, err = workspace.Fingerprint(ctx, j.Config().Home, j.Dir.Path)
-	}
-	if err != nil {
-		return workspace.State{}, j.Edited
-	}
-	changed = state.Fingerprint != j.Memory.fingerprint
-	j.Memory.fingerprint = state.Fingerprint
-	return state, changed
 }

@@ -37,6 +37,8 @@ type View struct {
 	Evidence evidence.Index
 	// Baseline is the latest Goal's, or nil.
 	Baseline *baseline.Baseline
+	// earlier are the Goals that have been replaced or cleared, the oldest first.
+	earlier []Entry
 	// GoalChanges counts the stored changes of the Goal.
 	GoalChanges int
 	// GoalInHistory means that the model may think a Goal unfinished, having heard nothing of its end.
@@ -92,10 +94,9 @@ func (l *Ledger) replay(o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	var g *goal.Goal
 	l.journal, err = journal.Open(o.Home, id, o.ReadOnly, func(r *journal.Record) {
-		g = r.After(g)
 		l.apply(r)
+		l.view.State.Goal = r.After(l.view.State.Goal)
 		l.restoreInputs(r)
 		l.files.Saw(r.Seen)
 		if r.Baseline != nil {
@@ -105,7 +106,7 @@ func (l *Ledger) replay(o Options) (err error) {
 	if err != nil {
 		return err
 	}
-	l.view.State = goal.Restored(g)
+	l.view.State = goal.Restored(l.view.State.Goal)
 	// A session follows its project if that has moved, but its checks must never run in another one.
 	if _, gone := os.Stat(l.journal.Workspace); l.journal.Workspace != o.Workspace && gone == nil {
 		return errors.Join(refusal.New("session %s belongs to %s; resume it from there", id, l.journal.Workspace), l.journal.Close())
@@ -205,6 +206,7 @@ func (l *Ledger) append(r *journal.Record) error {
 
 // apply keeps the views up to date.
 func (l *Ledger) apply(r *journal.Record) {
+	l.view.keepEarlier(r)
 	l.history.Apply(r)
 	l.view.Evidence.Apply(r)
 	l.index(r)

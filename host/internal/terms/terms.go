@@ -65,6 +65,7 @@ func Set(ctx context.Context, p job.Parts, line goal.Line) (change *Change, err 
 func replace(ctx context.Context, p job.Parts, line goal.Line) (*Change, error) {
 	c := p.Config()
 	skills := c.Skills()
+	ledger.ReclaimSnapshots(c.Home)
 	taken, err := baseline.Take(ctx, c.Home, p.Dir.Path, line.Protect, skills)
 	if err != nil {
 		return nil, err

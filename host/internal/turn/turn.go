@@ -47,6 +47,11 @@ func Automatic(attachment string) job.Task {
 		// Piped input may be what the objective refers to, so the verifier must see it too.
 		if attached := Attached(attachment); attached != "" {
 			opening = &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: attached, Context: opening.Text}
+			// A Goal that has just been given this text need not repeat it.
+			if g := *j.Goal; g.Attachment != "" && strings.HasPrefix(attachment, plain.Head(g.Attachment, len(g.Attachment)/3)) {
+				g.Attachment = ""
+				opening.Context = prompt.Goal(&g, j.Ticket, false)
+			}
 		}
 		return run(ctx, j, opening, func() string { return goalPrompt(j) })
 	}

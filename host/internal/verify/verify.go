@@ -40,9 +40,8 @@ func Judge(ctx context.Context, j *job.Job) goal.Judged {
 	if err != nil {
 		return goal.Judged{Job: j.Ticket, Decision: goal.NoVerdict, Reason: plain.Sentence(err)}
 	}
-	// What the checks wrote must not count as the next turn's work.
 	if v.Decision == goal.Reject {
-		j.Look(ctx)
+		j.DiscountChanges(ctx, h.before)
 	}
 	return goal.Judged{Job: j.Ticket, Decision: v.Decision, Reason: v.Reason, ByVerifier: v.Verifier != "", BlamedHooks: h.blamedHooks}
 }

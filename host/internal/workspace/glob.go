@@ -87,22 +87,6 @@ func anyGlob(globs []glob, test func(glob, string) bool, path string) bool {
 	return slices.ContainsFunc(globs, func(g glob) bool { return test(g, path) })
 }
 
-// Covers reports whether one of globs protects path, as it is written or once
-// its links are followed. The path is absolute or relative to the workspace
-// dir, and need not exist.
-func Covers(globs []string, dir, path string) bool {
-	if len(globs) == 0 {
-		return false
-	}
-	path = absolute(dir, path)
-	written, writtenInside := within(dir, path)
-	followed, followedInside := within(resolve(dir), resolve(path))
-	return slices.ContainsFunc(globs, func(text string) bool {
-		g, err := parseGlob(dir, text)
-		return err == nil && (writtenInside && g.covers(written) || followedInside && g.covers(followed))
-	})
-}
-
 // Covers reports whether path is protected, as it is written or once its links are followed.
 // The path is absolute or relative to the workspace dir, and need not exist.
 func (p Protected) Covers(dir, path string) bool {

@@ -66,13 +66,14 @@ type Snapshot struct {
 	lastEdit   int64
 }
 
-// Take snapshots dir into a new store under home, and reclaims old stores.
+// Take snapshots dir into a new store under home.
 func Take(ctx context.Context, home, dir string) (*Snapshot, error) {
 	return take(ctx, home, dir, standard)
 }
 
-// Open returns the snapshot that b names. It does no I/O.
+// Open returns the snapshot that b names. It reads neither that nor the folder.
 func Open(home, dir string, b Baseline) *Snapshot {
+	outputFiles() // They must be known before any command can rename them.
 	return &Snapshot{home: home, dir: dir, baseline: b}
 }
 
@@ -108,7 +109,6 @@ func take(ctx context.Context, home, dir string, lim limits) (*Snapshot, error) 
 	if err := os.MkdirAll(stores, 0o700); err != nil {
 		return nil, err
 	}
-	reclaim(stores, time.Now())
 
 	ctx, cancel := lim.bound(ctx)
 	defer cancel()

@@ -127,20 +127,25 @@ func TestIdleStoresAreReclaimed(t *testing.T) {
 		p.ok(os.MkdirAll(path, 0o700))
 		p.ok(os.Chtimes(path, time.Time{}, time.Now().AddDate(0, 0, -days)))
 	}
-	used, idle := p.take(), p.take()
+	used, idle, needed := p.take(), p.take(), p.take()
+	reclaim := func() {
+		Reclaim(p.home, func() (map[string]bool, error) { return map[string]bool{needed.Baseline().ID: true}, nil })
+	}
+	age(needed.Baseline().ID, 31)
 	age(used.Baseline().ID, 31)
 	age(idle.Baseline().ID, 31)
 	p.state(used)
-	p.take()
+	reclaim()
+	p.state(p.reopen(needed))
 	if _, err := p.reopen(idle).State(t.Context()); !errors.Is(err, ErrGone) {
 		t.Errorf("the idle store: %v", err)
 	}
 	for i := range 60 {
 		age(fmt.Sprint(i), 2)
 	}
-	p.take()
+	reclaim()
 	p.state(p.reopen(used))
-	p.equal(strings.TrimSpace(p.sh("ls "+shellQuote(p.home+"/snapshots")+" | wc -l")), "51")
+	p.equal(strings.TrimSpace(p.sh("ls "+shellQuote(p.home+"/snapshots")+" | wc -l")), "50")
 }
 
 func TestStoreVersion1(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -236,27 +235,4 @@ func lastEdit(base, before, after tree) (last int64) {
 		}
 	})
 	return last
-}
-
-// Fingerprint stands in for State where there is no snapshot. It needs no git
-// and reads no contents, so rewriting the same bytes counts as a change. It
-// gives up with ErrTooLarge within two seconds.
-func Fingerprint(ctx context.Context, home, dir string) (string, error) {
-	lim := limits{entries: standard.entries, time: 2 * time.Second}
-	ctx, cancel := lim.bound(ctx)
-	defer cancel()
-	t, err := (&survey{dir: dir}).walk(ctx, home, lim)
-	if err != nil {
-		return "", err
-	}
-	h := sha256.New()
-	var newest int64
-	for _, in := range slices.Sorted(maps.Keys(t.Folders)) {
-		for _, f := range t.Folders[in].Files {
-			fmt.Fprintf(h, "%s/%s\x00%d %d %d\n", in, f.Name, f.Stamp.Size, f.Stamp.Ctime, f.Stamp.Inode)
-			newest = max(newest, f.Stamp.Ctime)
-		}
-	}
-	Settle(time.Unix(0, newest))
-	return fmt.Sprintf("%.16x", h.Sum(nil)), nil
 }

@@ -81,11 +81,8 @@ func TestTheFingerprintNeedsNoGit(t *testing.T) {
 	p := newProject(t, "echo '*.o' >.gitignore; echo a >a; mkdir .qed")
 	p.home = p.dir + "/.qed"
 	t.Setenv("PATH", "")
-	look := func() string {
-		f, err := Fingerprint(t.Context(), p.home, p.dir)
-		p.ok(err)
-		return f
-	}
+	w := Watch(p.home, p.dir, nil)
+	look := func() string { return p.watched(w).Fingerprint }
 	for name, counts := range map[string]bool{"a": true, "b": true, "a.o": false, ".qed/journal": false} {
 		before := look()
 		p.ok(os.WriteFile(p.dir+"/"+name, []byte("x\n"), 0o644))

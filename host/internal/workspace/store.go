@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/google/renameio/v2"
 )
@@ -243,23 +242,4 @@ func (s store) blobs(ctx context.Context, ids []string, use func(i int, data []b
 		}
 		return nil
 	})
-}
-
-// reclaim removes the stores that nobody has used for 30 days and, beyond the
-// 50 last used, for one day. What it fails to remove waits for the next time.
-func reclaim(stores string, now time.Time) {
-	const day, kept = 24 * time.Hour, 50
-	entries, _ := os.ReadDir(stores)
-	var infos []fs.FileInfo
-	for _, e := range entries {
-		if info, err := e.Info(); err == nil {
-			infos = append(infos, info)
-		}
-	}
-	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for i, info := range infos {
-		if idle := now.Sub(info.ModTime()); idle > 30*day || i >= kept && idle > day {
-			_ = os.RemoveAll(filepath.Join(stores, info.Name()))
-		}
-	}
 }

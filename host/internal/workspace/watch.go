@@ -17,9 +17,8 @@ type Watcher struct {
 	inMemory *Snapshot
 }
 
-// Watch does no I/O on the folder. The snapshot may be nil.
+// Watch does no I/O. The snapshot may be nil.
 func Watch(home, dir string, stored *Snapshot) *Watcher {
-	outputFiles()
 	return &Watcher{home: home, dir: dir, stored: stored}
 }
 
