@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/qed/qed/host/internal/git"
+	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/workspace"
 )
 
@@ -37,11 +38,6 @@ type Result struct {
 	Unsigned error
 }
 
-// A Refusal says why a commit would not be what was proved. Nothing has been changed.
-type Refusal struct{ error }
-
-func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
-
 // trailer ends the message. It is how a second attempt, as after a crash, finds the first one's commit.
 func (w Work) trailer() string { return "Qed-Goal: " + w.Goal }
 
@@ -62,7 +58,7 @@ func (w Work) proved(ctx context.Context) (proved, later []string, err error) {
 	return proved, later, err
 }
 
-var errChanged = refuse("%w, so a commit would not be what was proved. Set the Goal again to prove them, or commit by hand", workspace.ErrNotAsProved)
+var errChanged = refusal.New("%w, so a commit would not be what was proved. Set the Goal again to prove them, or commit by hand", workspace.ErrNotAsProved)
 
 // signingPatience bounds the wait for a key's passphrase or a touch of its token, when nobody may be there.
 const signingPatience = time.Minute

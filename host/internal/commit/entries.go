@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/qed/qed/host/internal/git"
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 // An entry is a file as git stores it. The zero value is a file that is not there.
@@ -24,7 +25,7 @@ func readIndex(ctx context.Context, repo git.Repo) (index, error) {
 		head, name, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(head)
 		if fields[2] != "0" {
-			return nil, refuse("%s has a merge conflict; resolve it first", name)
+			return nil, refusal.New("%s has a merge conflict; resolve it first", name)
 		}
 		entries[name] = entry{mode: fields[0], id: fields[1]}
 	}

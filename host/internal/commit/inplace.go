@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/qed/qed/host/internal/git"
+	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/worktree"
 )
 
@@ -15,15 +16,15 @@ import (
 func InPlace(ctx context.Context, w Work) (out Result, err error) {
 	checkout, err := git.Find(ctx, w.Dir)
 	if err != nil {
-		return out, refuse("there is no repository to commit to (%w)", err)
+		return out, refusal.New("there is no repository to commit to (%w)", err)
 	}
 	repo := git.Repo{Dir: checkout.Root}
 	if w.Snapshot == nil {
-		return out, refuse("the Goal has no snapshot, so its changes cannot be told from yours; commit by hand")
+		return out, refusal.New("the Goal has no snapshot, so its changes cannot be told from yours; commit by hand")
 	}
 	for _, unfinished := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
 		if repo.Resolve(ctx, unfinished) != "" {
-			return out, refuse("a merge, cherry-pick or revert is under way; finish it first")
+			return out, refusal.New("a merge, cherry-pick or revert is under way; finish it first")
 		}
 	}
 	head := repo.Resolve(ctx, "HEAD")
@@ -99,7 +100,7 @@ func (w Work) readChange(ctx context.Context, scratch *git.Scratch, prefix strin
 	c = change{scratch: scratch, paths: inRepository(prefix, proved)}
 	for _, path := range c.paths {
 		if submodule := staged.submoduleOf(path); submodule != "" {
-			return c, refuse("the Goal changed the submodule %s, which needs a commit of its own; commit by hand", submodule)
+			return c, refusal.New("the Goal changed the submodule %s, which needs a commit of its own; commit by hand", submodule)
 		}
 	}
 	if c.after, err = stageAndRead(ctx, scratch.Repo, c.paths); err != nil {
@@ -146,7 +147,7 @@ func (c change) applyTo(ctx context.Context, target index) (index, error) {
 		}
 	}
 	if len(entangled) > 0 {
-		return nil, cmp.Or(ctx.Err(), refuse("the Goal's changes cannot be parted from what you had uncommitted in %s. "+
+		return nil, cmp.Or(ctx.Err(), refusal.New("the Goal's changes cannot be parted from what you had uncommitted in %s. "+
 			"Nothing was committed; commit those files by hand, then run /goal commit for the rest", worktree.ListFiles(entangled)))
 	}
 	return altered, nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/qed/qed/host/internal/git"
+	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/worktree"
 )
 
@@ -33,6 +34,11 @@ func InWorktree(ctx context.Context, tree *worktree.Worktree, w Work) (out Resul
 	return out, err
 }
 
+// IsOnBranch reports whether the Goal with this id has been committed in the worktree.
+func IsOnBranch(ctx context.Context, tree *worktree.Worktree, goal string) bool {
+	return tree.HasMessage(ctx, Work{Goal: goal}.trailer())
+}
+
 // provedTree stores the worktree's files as a tree, and reports whether the Goal changed any.
 func (w Work) provedTree(ctx context.Context, b worktree.Branch, out *Result) (id string, changed bool, err error) {
 	for path, repo := range b.Submodules {
@@ -41,7 +47,7 @@ func (w Work) provedTree(ctx context.Context, b worktree.Branch, out *Result) (i
 			return "", false, err
 		}
 		if len(edited) > 0 {
-			return "", false, refuse("the submodule %s has changes, which no commit of this repository can hold. Commit them in %s, then run /goal commit", path, repo.Dir)
+			return "", false, refusal.New("the submodule %s has changes, which no commit of this repository can hold. Commit them in %s, then run /goal commit", path, repo.Dir)
 		}
 	}
 	scratch, err := git.NewScratch(ctx, b.Repo)

@@ -36,6 +36,8 @@ type Entry struct {
 	Worktree string        `json:"worktree,omitempty"`
 	Branch   string        `json:"branch,omitempty"`
 	Goal     *goal.Summary `json:"goal"`
+	// Stored is the Goal in full.
+	Stored *goal.Goal `json:"-"`
 }
 
 // GoalStatus is for a table. A Goal that is stored as active, and that no process has, was stopped by a crash.
@@ -70,7 +72,7 @@ func List(home string, scope journal.Scope) (entries []Entry, others int, err er
 		}
 		e := Entry{
 			ID: l.ID, Updated: l.Updated, State: stateOf(l), Title: plain.Line(plain.Head(l.Title, 8*titleChars), titleChars),
-			Workspace: l.Workspace, Branch: at.Branch, Goal: l.Goal.Summary(),
+			Workspace: l.Workspace, Branch: at.Branch, Goal: l.Goal.Summary(), Stored: l.Goal,
 		}
 		if at.Worktree != nil {
 			e.Worktree = at.Worktree.Name

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/qed/qed/host/internal/git"
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 // A Branch is a worktree's branch, while no other process of qed's can move it.
@@ -29,7 +30,7 @@ func (w *Worktree) Advance(ctx context.Context, next func(Branch) (commit string
 		repo := e.repo()
 		b := Branch{Repo: repo, Tip: repo.Resolve(ctx, e.ref()), Base: e.Base, Included: e.Included, Submodules: map[string]git.Repo{}}
 		if b.Tip == "" {
-			return errors.Join(ctx.Err(), refuse("the branch %s is gone", e.Branch()))
+			return errors.Join(ctx.Err(), refusal.New("the branch %s is gone", e.Branch()))
 		}
 		for _, s := range e.Submodules {
 			b.Submodules[s.Path] = e.submoduleRepo(s)
@@ -56,4 +57,12 @@ func (w *Worktree) Advance(ctx context.Context, next func(Branch) (commit string
 		}
 		return e.fillSandbox(ctx)
 	})
+}
+
+// HasMessage reports whether a commit that the branch has gained has text in its message.
+func (w *Worktree) HasMessage(ctx context.Context, text string) bool {
+	r, _ := w.read() // With no record, git fails below.
+	common := git.Repo{Dir: w.folder, GitDir: r.Common}
+	id, _ := common.Run(ctx, "rev-list", "-1", "--fixed-strings", "--grep="+text, r.Base+".."+w.ref(), "--")
+	return id != ""
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 // tryLock returns nil if another holds the lock. It gives the file itself, so that git can inherit it.
@@ -68,9 +70,9 @@ type Lease struct {
 // Lease takes a lease, which the caller must end.
 func (w *Worktree) Lease(ctx context.Context) (*Lease, error) {
 	l := &Lease{Worktree: w}
-	return l, w.edit(ctx, func(e *edit) (err error) {
+	err := w.edit(ctx, func(e *edit) (err error) {
 		if !e.Ready {
-			return refuse("the worktree %s is gone; --worktree %[1]s makes it again", w.Name)
+			return refusal.New("the worktree %s is gone; --worktree %[1]s makes it again", w.Name)
 		}
 		if !e.inUse() {
 			if err := errors.Join(e.leaveSandbox(ctx), e.choosePort()); err != nil {
@@ -81,6 +83,22 @@ func (w *Worktree) Lease(ctx context.Context) (*Lease, error) {
 		l.lock, err = tryLock(e.state(".lock"), unix.LOCK_SH)
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// Claim keeps other batches from starting a Goal in the worktree until it is given up. It returns nil if one has it.
+func (w *Worktree) Claim() (giveUp func()) {
+	lock, err := tryLock(w.state(".claim"), unix.LOCK_EX)
+	switch {
+	case err != nil:
+		return func() {} // Making the worktree will meet the same error, and report it.
+	case lock == nil:
+		return nil
+	}
+	return func() { release(lock) }
 }
 
 // End gives the lease up. The last one to end brings home what was committed in the sandbox.

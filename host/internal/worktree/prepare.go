@@ -13,6 +13,7 @@ import (
 
 	"github.com/qed/qed/host/internal/git"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 // A Project is a repository, seen from the folder in which qed was started.
@@ -36,7 +37,7 @@ func FindProject(ctx context.Context, home, dir string) (*Project, error) {
 	}
 	c, err := git.Find(ctx, dir)
 	if err != nil {
-		return nil, refuse("a worktree needs a git repository, and %s is in none that can be used (%w)", dir, err)
+		return nil, refusal.New("a worktree needs a git repository, and %s is in none that can be used (%w)", dir, err)
 	}
 	root := ProjectOf(home, c.Root)
 	return &Project{checkout: git.Repo{Dir: c.Root}, common: c.Common, prefix: c.Prefix, root: root, folder: folderFor(home, root)}, nil
@@ -47,6 +48,11 @@ func (p *Project) Worktree(name string) *Worktree { return &Worktree{Name: name,
 
 // Dir is the folder of the named worktree that answers to the one in which qed was started.
 func (p *Project) Dir(name string) string { return filepath.Join(p.folder, name, p.prefix) }
+
+// HasBranch reports whether the worktree's branch exists.
+func (p *Project) HasBranch(ctx context.Context, w *Worktree) bool {
+	return p.checkout.Resolve(ctx, w.ref()) != ""
+}
 
 // Holds reports whether dir is in one of the project's worktrees.
 func (p *Project) Holds(dir string) bool { return strings.HasPrefix(dir, p.folder+"/") }
@@ -72,9 +78,12 @@ func (p *Project) Prepare(ctx context.Context, name, base string) (*Prepared, er
 		switch {
 		case e.Ready && exists(e.Root()) && pointsBack(e.GitDir, e.Root()):
 			out.notef("Back in the worktree %s, on the branch %s: %s", name, e.Branch(), out.Dir)
+			if base != "" && e.common().Do(ctx, "merge-base", "--is-ancestor", base, e.ref()) != nil {
+				out.notef("The branch %s lacks the latest commits of %s; merge them in the worktree if its Goal needs them.", e.Branch(), base)
+			}
 			return nil
 		case exists(e.Root()) && (e.Ready || e.Version == 0):
-			return refuse("%s is no longer a worktree of this repository. Its files are untouched: move it away, or choose another name", e.Root())
+			return refusal.New("%s is no longer a worktree of this repository. Its files are untouched: move it away, or choose another name", e.Root())
 		}
 		// The folder was deleted by hand, or qed was killed while it made it.
 		if e.Version != 0 {
@@ -109,11 +118,15 @@ func (p *Project) create(ctx context.Context, e *edit, base string, out *Prepare
 	tip := checkout.Resolve(ctx, e.ref())
 	if out.New = tip == ""; out.New {
 		if tip = checkout.Resolve(ctx, cmp.Or(base, "HEAD")+"^{commit}"); tip == "" {
-			return refuse("a worktree starts from a commit, and %s has none; commit something first", cmp.Or(base, p.checkout.Dir))
+			return refusal.New("a worktree starts from a commit, and %s has none; commit something first", cmp.Or(base, p.checkout.Dir))
 		}
 		add = append(add, "-b", e.Branch(), e.Root(), tip)
 	} else {
 		add = append(add, e.Root(), e.Branch())
+		// What the branch has already is a part of what there is to review.
+		if fork, err := checkout.Run(ctx, "merge-base", cmp.Or(base, "HEAD"), tip); err == nil {
+			tip = fork
+		}
 	}
 
 	e.record = record{Common: p.common, Base: tip}
@@ -126,7 +139,7 @@ func (p *Project) create(ctx context.Context, e *edit, base string, out *Prepare
 		return err
 	}
 	if err := checkout.Do(ctx, add...); err != nil {
-		return errors.Join(refuse("cannot make the worktree %s: %w", e.Name, err), e.discard())
+		return errors.Join(refusal.New("cannot make the worktree %s: %w", e.Name, err), e.discard())
 	}
 	e.GitDir = gitDirOf(e.Root())
 	if out.New {

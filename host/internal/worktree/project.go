@@ -46,6 +46,12 @@ func Locate(home, dir string) Location {
 // ProjectOf is Locate for a caller that wants only the project.
 func ProjectOf(home, dir string) string { return Locate(home, dir).Project }
 
+// IsRemoved reports whether dir was in a worktree of qed's that is no longer there.
+func IsRemoved(home, dir string) bool {
+	w := Locate(home, dir).Worktree
+	return w != nil && !w.Exists()
+}
+
 func projectFile(folder string) string { return filepath.Join(folder, stateFolder, "project") }
 
 // linkedTo returns the main checkout of the worktree at root. Any folder can hold a .git file that names a trusted

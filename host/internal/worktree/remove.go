@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/qed/qed/host/internal/git"
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 // A Status describes a worktree.
@@ -109,11 +110,11 @@ func (p *Project) Remove(ctx context.Context, name string, agreed Loss) (out Rem
 	err = p.Worktree(name).edit(ctx, func(e *edit) error {
 		switch {
 		case e.Version == 0:
-			return refuse("this project has no worktree named %s; `qed worktrees` lists them", name)
+			return refusal.New("this project has no worktree named %s; `qed worktrees` lists them", name)
 		case e.inUse():
-			return refuse("a session is working in the worktree %s; `qed sessions` shows which", name)
+			return refusal.New("a session is working in the worktree %s; `qed sessions` shows which", name)
 		case e.Ready && exists(filepath.Join(e.GitDir, "locked")):
-			return refuse("the worktree %s is locked; `git worktree unlock %s` unlocks it", name, e.Root())
+			return refusal.New("the worktree %s is locked; `git worktree unlock %s` unlocks it", name, e.Root())
 		}
 		if err := e.saveSandbox(ctx); err != nil {
 			return err
@@ -121,7 +122,7 @@ func (p *Project) Remove(ctx context.Context, name string, agreed Loss) (out Rem
 		if e.Ready && exists(e.Root()) {
 			loss, err := e.loss(ctx, p.root)
 			if err != nil {
-				return refuse("cannot tell what %s holds, so it is untouched: %w", e.Root(), err)
+				return refusal.New("cannot tell what %s holds, so it is untouched: %w", e.Root(), err)
 			}
 			if !loss.equal(Loss{}) && !loss.equal(agreed) {
 				return Unconfirmed{loss}

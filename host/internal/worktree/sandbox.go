@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/qed/qed/host/internal/git"
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 // To commit, git must write to the repository's objects and branches, and a sandbox can grant only whole folders.
@@ -37,7 +38,7 @@ func (e *edit) fillSandbox(ctx context.Context) error {
 	repo := e.repo()
 	tip := repo.Resolve(ctx, e.ref())
 	if tip == "" {
-		return refuse("the branch %s is gone", e.Branch())
+		return refusal.New("the branch %s is gone", e.Branch())
 	}
 	refs, err := repo.Feed(ctx, "", "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
 	if err != nil {

@@ -8,6 +8,7 @@
 //	PROJECT-HASH/.state/lock         held while any of its worktrees is made, changed or removed
 //	PROJECT-HASH/.state/NAME.json    the worktree's record
 //	PROJECT-HASH/.state/NAME.lock    shared by the processes that work in it
+//	PROJECT-HASH/.state/NAME.claim   held by the batch that runs its Goal
 //	PROJECT-HASH/.state/NAME.git/    the repository that sandboxed commands use
 //
 // The model can rewrite a worktree's .git file, so qed goes by the record and never by that file.
@@ -30,6 +31,7 @@ import (
 
 	"github.com/qed/qed/host/internal/git"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 const (
@@ -137,11 +139,6 @@ func (e *edit) repo() git.Repo { return git.Repo{Dir: e.Root(), GitDir: e.GitDir
 // common runs git on the project's branches, which needs no working tree.
 func (e *edit) common() git.Repo { return git.Repo{Dir: e.folder, GitDir: e.Common, Lock: e.lock} }
 
-// A Refusal is an error that the user can put right.
-type Refusal struct{ error }
-
-func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
-
 var notInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\pL\pM\pN_.-]+|\.\.+`) })
 
 // NameFor turns text, such as a file's name, into the nearest name that a worktree can have. That may be "".
@@ -158,11 +155,11 @@ func NameFor(text string) string {
 func CheckName(name string) error {
 	switch near := NameFor(strings.TrimPrefix(name, branchPrefix)); near {
 	case "":
-		return refuse("%q cannot name a worktree; use letters, digits, dots, dashes and underscores, as in fix-login", plain.Line(name, 60))
+		return refusal.New("%q cannot name a worktree; use letters, digits, dots, dashes and underscores, as in fix-login", plain.Line(name, 60))
 	case name:
 		return nil
 	default:
-		return refuse("%q cannot name a worktree; try %s", plain.Line(name, 60), near)
+		return refusal.New("%q cannot name a worktree; try %s", plain.Line(name, 60), near)
 	}
 }
 
