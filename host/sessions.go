@@ -57,7 +57,7 @@ func listSessions(all bool, format listFormat) error {
 	rows := [][]string{{"ID", "UPDATED", "STATE", "GOAL", "SPEND", "BRANCH", "WORKSPACE", "TITLE"}}
 	for _, e := range entries {
 		updated := e.Updated.Format("2006-01-02 15:04")
-		rows = append(rows, []string{e.ID, updated, string(e.State), e.GoalStatus(), spend(e.Goal), cmp.Or(e.Branch, "-"), e.Workspace, plain.Line(e.Title, 100)})
+		rows = append(rows, []string{e.ID, updated, string(e.State), e.GoalStatus(), spend(e.Stored), orDash(e.Branch), e.Workspace, plain.Line(e.Title, 100)})
 	}
 	if !all {
 		column := slices.Index(rows[0], "WORKSPACE")
@@ -69,12 +69,18 @@ func listSessions(all bool, format listFormat) error {
 }
 
 // spend is all that a Goal has used, its verifier's and subagents' tokens included.
-func spend(g *goal.Summary) string {
+func spend(g *goal.Goal) string {
 	if g == nil {
 		return "-"
 	}
-	return plain.Count(g.TokensUsed + g.SideTokensUsed)
+	tokens := plain.Count(g.Tokens.Used + g.Side.Used)
+	if cost := g.Cost(); cost.Nanos > 0 {
+		return tokens + " · " + cost.String()
+	}
+	return tokens
 }
+
+func orDash(text string) string { return cmp.Or(text, "-") }
 
 // A listFormat is how a command prints its list.
 type listFormat struct {

@@ -63,17 +63,12 @@ type page struct {
 
 // Render fails only if the journal cannot be read.
 func Render(f Facts) (string, error) {
-	g := f.Goal
-	if g == nil {
+	if f.Goal == nil {
 		return Missing("no Goal is set in this session; -c opens the latest one."), nil
 	}
-	r, cited, err := f.Evidence.Verdict()
+	p, err := newPage(f)
 	if err != nil {
 		return "", err
-	}
-	p := &page{Facts: f, cited: cited, shown: map[string]bool{}}
-	if r != nil && r.Judgement.Revision == g.Revision {
-		p.verdict, p.judged = *r.Judgement, r.At.UTC().Format("2006-01-02 15:04 UTC")
 	}
 	p.summary()
 	p.requirements()
@@ -83,6 +78,18 @@ func Render(f Facts) (string, error) {
 	p.rejections()
 	p.wholeObjective()
 	return strings.Join(p.paragraphs, "\n\n") + "\n", p.err
+}
+
+func newPage(f Facts) (*page, error) {
+	r, cited, err := f.Evidence.Verdict()
+	if err != nil {
+		return nil, err
+	}
+	p := &page{Facts: f, cited: cited, shown: map[string]bool{}}
+	if r != nil && r.Judgement.Revision == f.Goal.Revision {
+		p.verdict, p.judged = *r.Judgement, r.At.UTC().Format("2006-01-02 15:04 UTC")
+	}
+	return p, nil
 }
 
 func (p *page) add(paragraphs ...string) { p.paragraphs = append(p.paragraphs, paragraphs...) }
