@@ -61,7 +61,7 @@ func decodeEvent(in *proto.StreamResponse) provider.Event {
 	if u := in.Usage; u != nil {
 		e.Usage = &provider.Usage{
 			Input: u.Input, Output: u.Output, Cached: u.Cached, CacheWritten: u.CacheWritten,
-			CostUSD: u.GetCostUsd(), HasCost: u.CostUsd != nil,
+			CostUSD: u.GetCostUsd(), HasCost: u.CostUsd != nil, CostEstimated: u.CostEstimated,
 		}
 	}
 	return e

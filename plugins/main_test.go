@@ -52,7 +52,7 @@ var probeEvents = []provider.Event{
 	{Text: "\xa9", Notice: "note", Opaque: []byte{0, 255}},
 	{Call: &provider.Call{ID: "1", Name: "f", Arguments: "{", Opaque: []byte{254}}},
 	{Usage: &provider.Usage{Input: 3, Output: 2, Cached: 1}},
-	{Usage: &provider.Usage{CacheWritten: 1, HasCost: true}, ContextWindow: 4096, EndedTurn: true, CutOff: true},
+	{Usage: &provider.Usage{CacheWritten: 1, HasCost: true, CostEstimated: true}, ContextWindow: 4096, EndedTurn: true, CutOff: true},
 }
 
 // A probe does what the model's name says.

@@ -144,9 +144,11 @@ type Usage struct {
 	// Cached tokens were read from the prompt cache, and CacheWritten tokens were written to it.
 	Cached       int64
 	CacheWritten int64
-	// CostUSD is the price of the call in US dollars. It counts only with HasCost, since a call may be free.
+	// CostUSD is the cost of the call in US dollars. It counts only with HasCost, since a call may be free.
 	CostUSD float64
 	HasCost bool
+	// CostEstimated means that the cost is not what the server reported. The user's own prices then take its place.
+	CostEstimated bool
 }
 
 // An ErrorKind tells the host what to do about a failure.

@@ -155,7 +155,7 @@ func encodeEvent(e Event) *proto.StreamResponse {
 		out.Call = wire.Call(c.ID, c.Name, c.Arguments, c.Opaque)
 	}
 	if u := e.Usage; u != nil {
-		out.Usage = &proto.Usage{Input: u.Input, Output: u.Output, Cached: u.Cached, CacheWritten: u.CacheWritten}
+		out.Usage = &proto.Usage{Input: u.Input, Output: u.Output, Cached: u.Cached, CacheWritten: u.CacheWritten, CostEstimated: u.CostEstimated}
 		if u.HasCost {
 			out.Usage.CostUsd = &u.CostUSD
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/plugins/provider"
+	"github.com/qed/qed/settings"
 )
 
 //go:embed compact.md
@@ -55,9 +56,7 @@ func (t *Turn) Compact(ctx context.Context) error {
 	task := t.Task()
 	// Half a message would get a confident answer to the wrong question.
 	if len(task) > room*3/4 {
-		return errors.Join(t.Save(&journal.Record{Kind: journal.Reset, Text: text}), fmt.Errorf(
-			"the message, of about %s tokens, does not fit the context window of %s (%s tokens; see model.contextWindow). Put it in a file and name that",
-			plain.Count(int64(t.LLM.Tokens(model, len(task)))), model, plain.Count(int64(t.LLM.Window(model)))))
+		return errors.Join(t.Save(&journal.Record{Kind: journal.Reset, Text: text}), t.tooLong(model, task))
 	}
 	if task != "" {
 		text += "\n\nCarry on with this:\n\n" + task
@@ -68,6 +67,14 @@ func (t *Turn) Compact(ctx context.Context) error {
 	t.notice(fmt.Sprintf("Compacted the conversation from about %s tokens to %s.",
 		plain.Count(int64(t.LLM.Tokens(model, before))), plain.Count(int64(t.LLM.Tokens(model, len(text))))))
 	return nil
+}
+
+var errTooLong = errors.New("does not fit the context window")
+
+// tooLong is the error for a message that no compaction can make room for.
+func (t *Turn) tooLong(model settings.Model, message string) error {
+	return fmt.Errorf("the message, of about %s tokens, %w of %s (%s tokens; see model.contextWindow) beside qed's instructions. Put it in a file and name that",
+		plain.Count(int64(t.LLM.Tokens(model, len(message)))), errTooLong, model, plain.Count(int64(t.LLM.Window(model))))
 }
 
 type part struct {

@@ -18,7 +18,9 @@ import (
 type Turn struct {
 	LLM *llm.Client
 	// Model is asked at every step, since the user may swap it.
-	Model   func() settings.Model
+	Model func() settings.Model
+	// Effort, if set, is asked at every step too. It says how hard the model should think.
+	Effort  func() string
 	System  string
 	Tools   []provider.Tool
 	History *History
@@ -93,6 +95,11 @@ func (t *Turn) step(ctx context.Context) (llm.Reply, error) {
 	for compactions := 0; ; compactions++ {
 		model := t.Model()
 		call := llm.Call{Model: model, Current: t.Model, System: t.System, Tools: t.Tools, Messages: t.History.For(model.Provider), Watcher: t.Watcher}
+		if t.Effort != nil {
+			call.Effort = t.Effort()
+		}
+		// overflow is the server's refusal, which may say how to raise its window.
+		var overflow error
 		tokens := t.LLM.Tokens(model, llm.Size(call))
 		if compactions > 0 || !t.crowded(call, tokens) {
 			if t.MaxRequestTokens > 0 && tokens > t.MaxRequestTokens {
@@ -108,12 +115,24 @@ func (t *Turn) step(ctx context.Context) (llm.Reply, error) {
 				return llm.Reply{}, err
 			case compactions == maxCompactions:
 				return llm.Reply{}, fmt.Errorf("the request is too large for %s even after compaction: %w", model, err)
+			case namesWindow(err) && len(call.Messages) == 1 && len(t.Task()) >= len(call.Messages[0].Text):
+				// Compaction would only put notes in front of the same message.
+				return llm.Reply{}, errors.Join(t.tooLong(model, t.Task()), err)
 			}
+			overflow = err
 		}
-		if err := t.Compact(ctx); err != nil {
+		if err := t.Compact(ctx); errors.Is(err, errTooLong) {
+			return llm.Reply{}, errors.Join(err, overflow)
+		} else if err != nil {
 			return llm.Reply{}, err
 		}
 	}
+}
+
+// namesWindow reports whether a refusal says how large the window is, which leaves no doubt about its cause.
+func namesWindow(err error) bool {
+	failure, ok := errors.AsType[*provider.Error](err)
+	return ok && failure.ContextWindow > 0
 }
 
 func (t *Turn) saveAnswer(model settings.Model, reply llm.Reply) error {
@@ -144,7 +163,11 @@ func Object(arguments string) string {
 
 // Bill is usage as the journal stores it.
 func Bill(u provider.Usage) *journal.Bill {
-	return &journal.Bill{Input: u.Input, Output: u.Output, Cached: u.Cached}
+	bill := &journal.Bill{Input: u.Input, Output: u.Output, Cached: u.Cached}
+	if u.HasCost {
+		bill.CostUSD, bill.Estimated = &u.CostUSD, u.CostEstimated
+	}
+	return bill
 }
 
 func (t *Turn) runCalls(ctx context.Context, calls []provider.Call) (ended bool, err error) {

@@ -33,8 +33,13 @@ func (c *Client) Ask(ctx context.Context, call Call, input any, read func(text s
 			call.Wasted(answer.Usage)
 		}
 		text := reply.WithoutReasoning(answer.Text)
+		if call.Whole && answer.CutOff {
+			err = &Fault{Problem: "it was cut off at the limit on its tokens, so be briefer", Correctable: true}
+		} else {
+			err = read(text)
+		}
 		var fault *Fault
-		if err := read(text); corrected || !errors.As(err, &fault) || !fault.Correctable {
+		if corrected || !errors.As(err, &fault) || !fault.Correctable {
 			return err
 		}
 		call.Messages = append(call.Messages,

@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -13,63 +14,85 @@ import (
 )
 
 const (
-	defaultSilence = 2 * time.Minute
-	maxStream      = 15 * time.Minute
+	// longestStream ends a stream that only shows signs of life. A hidden thought shows no more than that,
+	// and the longest that today's models allow takes most of an hour.
+	longestStream, longestPatientStream = 90 * time.Minute, 15 * time.Minute
+	// defaultSilence is for a client whose settings name none.
+	defaultSilence = 10 * time.Minute
+
 	maxAnswerBytes = 16 << 20
 )
 
-var errEndless = &provider.Error{Kind: provider.Transient, Message: "the answer had not ended after 15 minutes"}
-
 // attempt streams one answer. With an error, the reply holds only what the attempt cost.
 func (c *Client) attempt(ctx context.Context, call Call) (Reply, error) {
-	silence := call.Silence
-	if silence == 0 {
-		silence = defaultSilence
-	}
-	ctx, stop := context.WithTimeoutCause(ctx, maxStream, errEndless)
-	defer stop()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	quiet := time.AfterFunc(silence, func() {
-		cancel(&provider.Error{Kind: provider.Transient, Message: fmt.Sprintf("%s sent nothing for %s", call.Model.Provider, silence)})
-	})
-	defer quiet.Stop()
-
 	a := answer{Watcher: call.Watcher}
-	req := &provider.Request{Model: call.Model.Name, System: call.System, Messages: call.Messages, Tools: call.Tools}
-	err := c.providers.Stream(ctx, call.Model.Provider, req, func(e provider.Event) error {
-		if call.Patient {
-			quiet.Stop()
-		} else {
-			quiet.Reset(silence)
-		}
-		return a.add(e)
-	})
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
-	}
+	err := c.stream(ctx, call, &a)
 
 	reply, sent := a.reply, Size(call)
 	reply.Text, reply.Reasoning = a.text.String(), a.reasoning.String()
 	if err == nil {
-		err = c.learnFromAnswer(call, sent, reply.Usage.Input)
+		err = c.learnFromAnswer(call, sent, a.usage.Input)
 	} else {
 		c.learnFromError(call, sent, err)
 	}
 	if err == nil || a.size > 0 {
-		c.fillUsage(&reply.Usage, call, sent, a.size)
+		c.fillUsage(&a.usage, call, sent, a.size)
 	}
-	if err == nil && strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0 {
+	reply.Usage = c.price(call.Model, a.usage)
+	// A model that has seen its tools' results may have nothing to add, and would say the same if it were asked again.
+	finished := a.endedTurn && len(call.Messages) > 0 && call.Messages[len(call.Messages)-1].Role == provider.RoleTool
+	if err == nil && !finished && strings.TrimSpace(reply.Text) == "" && len(reply.Calls) == 0 {
 		err = errEmpty
 	}
 	return reply, err
 }
 
+// stream gathers the provider's events in a, and ends a stream that has stalled.
+func (c *Client) stream(ctx context.Context, call Call, a *answer) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	giveUpAfter := func(limit time.Duration, what string) *time.Timer {
+		return time.AfterFunc(limit, func() {
+			cancel(&provider.Error{Kind: provider.Transient, Message: fmt.Sprintf("%s %s %s", call.Model.Provider, what, limit)})
+		})
+	}
+	silence := cmp.Or(call.Silence, c.settings.Silence, defaultSilence)
+	longest := max(longestStream, 2*silence)
+	if call.Patient {
+		longest = longestPatientStream
+	}
+	defer giveUpAfter(longest, "had not ended its answer after").Stop()
+	silent := giveUpAfter(silence, "sent nothing for")
+	defer silent.Stop()
+
+	req := &provider.Request{
+		Model: call.Model.Name, System: call.System, Messages: call.Messages, Tools: call.Tools,
+		Effort: call.Effort, MaxOutputTokens: c.known(call.Model).facts.MaxOutput,
+	}
+	err := c.providers.Stream(ctx, call.Model.Provider, req, func(e provider.Event) error {
+		if e.ContextWindow > 0 {
+			c.learnWindow(call.Model, e.ContextWindow)
+		}
+		if call.Patient {
+			silent.Stop()
+		} else {
+			silent.Reset(silence)
+		}
+		return a.add(e)
+	})
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
 type answer struct {
 	Watcher
 	reply           Reply
+	usage           provider.Usage
 	text, reasoning strings.Builder
 	size            int
+	endedTurn       bool
 }
 
 func (a *answer) add(e provider.Event) error {
@@ -84,8 +107,10 @@ func (a *answer) add(e provider.Event) error {
 		a.size += len(call.Name) + len(call.Arguments)
 	}
 	if e.Usage != nil {
-		a.reply.Usage = provider.Usage{Input: max(e.Usage.Input, 0), Output: max(e.Usage.Output, 0), Cached: max(e.Usage.Cached, 0)}
+		a.usage = sound(*e.Usage)
 	}
+	a.endedTurn = a.endedTurn || e.EndedTurn
+	a.reply.CutOff = a.reply.CutOff || e.CutOff
 	if e.Opaque != nil {
 		a.reply.Opaque = e.Opaque
 	}

@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,12 +8,6 @@ import (
 	"github.com/qed/qed/plugins/provider"
 	"github.com/qed/qed/settings"
 )
-
-// limits are what a model's answers and errors have shown. Zero is not known.
-type limits struct {
-	window        int
-	bytesPerToken float64
-}
 
 const (
 	usualBytesPerToken = 4
@@ -61,36 +54,14 @@ func denseSize(call Call) int {
 	return n
 }
 
-func (c *Client) limits(model settings.Model) limits {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	l := c.learned[model]
-	return limits{
-		window:        cmp.Or(l.window, c.settings.Providers[model.Provider].ContextWindow, c.settings.ContextWindow),
-		bytesPerToken: cmp.Or(l.bytesPerToken, usualBytesPerToken),
-	}
-}
-
-func (c *Client) learn(model settings.Model, l limits) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	old := c.learned[model]
-	c.learned[model] = limits{cmp.Or(l.window, old.window), cmp.Or(l.bytesPerToken, old.bytesPerToken)}
-	c.answered.Store(true)
-}
-
-// Window is the model's context window in tokens.
-func (c *Client) Window(model settings.Model) int { return c.limits(model).window }
-
 // Room estimates the model's context window in bytes.
 func (c *Client) Room(model settings.Model) int {
-	l := c.limits(model)
-	return int(float64(l.window) * l.bytesPerToken)
+	return int(float64(c.Window(model)) * c.known(model).bytesPerToken)
 }
 
 // Tokens estimates what the model makes of so many bytes.
 func (c *Client) Tokens(model settings.Model, bytes int) int {
-	return int(float64(bytes)/c.limits(model).bytesPerToken) + 1
+	return int(float64(bytes)/c.known(model).bytesPerToken) + 1
 }
 
 func (c *Client) fillUsage(u *provider.Usage, call Call, sent, received int) {
@@ -104,8 +75,8 @@ func (c *Client) fillUsage(u *provider.Usage, call Call, sent, received int) {
 
 // learnFromAnswer returns an overflow if the server dropped part of the request without saying so.
 func (c *Client) learnFromAnswer(call Call, sent int, counted int64) error {
+	c.answered.Store(true)
 	if counted < tellingTokens {
-		c.learn(call.Model, limits{})
 		return nil
 	}
 	ratio := float64(sent) / float64(counted)
@@ -114,10 +85,10 @@ func (c *Client) learnFromAnswer(call Call, sent int, counted int64) error {
 		most = counted * unlikelyBytesPerToken
 	}
 	if int64(sent) < most || int64(denseSize(call)) < most {
-		c.learn(call.Model, limits{bytesPerToken: min(max(ratio, 1), usualBytesPerToken)})
+		c.learn(call.Model, func(k *knowledge) { k.bytesPerToken = min(max(ratio, 1), usualBytesPerToken) })
 		return nil
 	}
-	c.learn(call.Model, limits{window: int(counted)})
+	c.learn(call.Model, func(k *knowledge) { k.provenWindow = int(counted) })
 	message := fmt.Sprintf("%s read only %d tokens of about %d: the server truncates requests. Using that as its context window; raise it on the server if you can",
 		call.Model, counted, c.Tokens(call.Model, sent))
 	if call.Notice != nil {
@@ -127,22 +98,23 @@ func (c *Client) learnFromAnswer(call Call, sent int, counted int64) error {
 }
 
 func (c *Client) learnFromError(call Call, sent int, err error) {
-	var failure *provider.Error
-	if !errors.As(err, &failure) {
+	failure, ok := errors.AsType[*provider.Error](err)
+	if !ok || failure.Kind == provider.Unreachable {
 		return
 	}
-	switch failure.Kind {
-	case provider.Unreachable:
-	case provider.ContextOverflow:
-		l := c.limits(call.Model)
-		if failure.ContextWindow > 0 {
-			l.window = min(l.window, failure.ContextWindow)
-			l.bytesPerToken = max(min(l.bytesPerToken, float64(sent)/float64(l.window)), 1)
-		} else {
-			l.window = min(l.window, max(c.Tokens(call.Model, sent)*3/4, tellingTokens))
-		}
-		c.learn(call.Model, l)
-	default:
-		c.learn(call.Model, limits{})
+	c.answered.Store(true)
+	if failure.Kind != provider.ContextOverflow {
+		return
 	}
+	window := c.Window(call.Model)
+	if failure.ContextWindow <= 0 {
+		window = min(window, max(c.Tokens(call.Model, sent)*3/4, tellingTokens))
+		c.learn(call.Model, func(k *knowledge) { k.provenWindow = window })
+		return
+	}
+	window = min(window, failure.ContextWindow)
+	c.learn(call.Model, func(k *knowledge) {
+		// The request was more tokens than the window, which bounds the size of one.
+		k.provenWindow, k.bytesPerToken = window, max(min(k.bytesPerToken, float64(sent)/float64(window)), 1)
+	})
 }

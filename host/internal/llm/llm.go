@@ -1,4 +1,4 @@
-// Package llm makes one model call: it waits out provider trouble, counts tokens and learns each model's limits.
+// Package llm makes one model call: it waits out provider trouble, counts tokens and money, and learns each model's limits.
 // It knows nothing of turns or Goals.
 package llm
 
@@ -26,13 +26,13 @@ type Client struct {
 	settings  *settings.Settings
 
 	mu       sync.Mutex
-	learned  map[settings.Model]limits
+	learned  map[settings.Model]*knowledge
 	answered atomic.Bool
 }
 
 // New returns a client that reads its limits from s.
 func New(providers Streamer, s *settings.Settings) *Client {
-	return &Client{providers: providers, settings: s, learned: map[settings.Model]limits{}}
+	return &Client{providers: providers, settings: s, learned: map[settings.Model]*knowledge{}}
 }
 
 // A Call is a request, and how to make it.
@@ -41,13 +41,17 @@ type Call struct {
 	System   string
 	Messages []provider.Message
 	Tools    []provider.Tool
+	// Effort is how hard the model should think, or empty to leave that to the server.
+	Effort string
 	// Current, if set, returns the model that the user wants for this call by now.
 	Current func() settings.Model
 
-	// Silence is how long the server may send nothing. Zero means two minutes.
+	// Silence is how long the server may send nothing. Zero means model.silenceSeconds.
 	Silence time.Duration
 	// Patient lifts Silence once the answer has begun.
 	Patient bool
+	// Whole has Ask take no reply that was cut off at a limit on its tokens.
+	Whole bool
 	Watcher
 }
 
@@ -64,12 +68,15 @@ type Watcher struct {
 }
 
 // A Reply is a whole answer. Its calls have ids, and its usage is estimated if the provider reported none.
+// The usage has a cost if any price is known.
 type Reply struct {
 	Text      string
 	Reasoning string
 	Calls     []provider.Call
 	Opaque    []byte
 	Usage     provider.Usage
+	// CutOff means that the answer stopped at a limit on its tokens.
+	CutOff bool
 }
 
 const (
@@ -174,12 +181,19 @@ func (c *Client) backOff(err error, failures int, waited time.Duration) (time.Du
 		return 0, fmt.Errorf("%w (gave up after %s: model.maxRetrySeconds)", err, waited.Round(time.Second))
 	}
 	if failure.RetryAfter > left {
-		return 0, fmt.Errorf("%w (the server asks for a wait of %s, beyond model.maxRetrySeconds)", err, failure.RetryAfter.Round(time.Second))
+		return 0, fmt.Errorf("%w (the server asks for a wait of %s, beyond model.maxRetrySeconds: it ends at %s)",
+			err, failure.RetryAfter.Round(time.Second), clockIn(failure.RetryAfter))
+	}
+	if failure.RetryAfter > maxDelay {
+		err = fmt.Errorf("%w (the server asks for a wait until %s)", err, clockIn(failure.RetryAfter))
 	}
 	delay := min(firstDelay<<min(failures, 10), maxDelay)
 	delay += rand.N(delay / 4) //nolint:gosec // Jitter needs no secrecy.
 	return max(min(delay, left), failure.RetryAfter), err
 }
+
+// clockIn is the user's local time after delay.
+func clockIn(delay time.Duration) string { return time.Now().Add(delay).Format("15:04 on Jan 2") }
 
 // Overflowed reports whether err says that the request was too large for the model.
 func Overflowed(err error) bool {

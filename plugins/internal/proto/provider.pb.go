@@ -758,8 +758,10 @@ type Usage struct {
 	// Tokens that were read from the prompt cache, and that were written to it.
 	Cached       int64 `protobuf:"varint,3,opt,name=cached,proto3" json:"cached,omitempty"`
 	CacheWritten int64 `protobuf:"varint,4,opt,name=cache_written,json=cacheWritten,proto3" json:"cache_written,omitempty"`
-	// The price of the call in US dollars, if the server reported one.
-	CostUsd       *float64 `protobuf:"fixed64,5,opt,name=cost_usd,json=costUsd,proto3,oneof" json:"cost_usd,omitempty"`
+	// The cost of the call in US dollars, if it is known.
+	CostUsd *float64 `protobuf:"fixed64,5,opt,name=cost_usd,json=costUsd,proto3,oneof" json:"cost_usd,omitempty"`
+	// The cost is an estimate, and not what the server reported. The user's own prices then take its place.
+	CostEstimated bool `protobuf:"varint,6,opt,name=cost_estimated,json=costEstimated,proto3" json:"cost_estimated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -827,6 +829,13 @@ func (x *Usage) GetCostUsd() float64 {
 		return *x.CostUsd
 	}
 	return 0
+}
+
+func (x *Usage) GetCostEstimated() bool {
+	if x != nil {
+		return x.CostEstimated
+	}
+	return false
 }
 
 type Error struct {
@@ -1187,13 +1196,14 @@ const file_provider_proto_rawDesc = "" +
 	"\n" +
 	"ended_turn\x18\t \x01(\bR\tendedTurn\x12\x17\n" +
 	"\acut_off\x18\n" +
-	" \x01(\bR\x06cutOff\"\x9f\x01\n" +
+	" \x01(\bR\x06cutOff\"\xc6\x01\n" +
 	"\x05Usage\x12\x14\n" +
 	"\x05input\x18\x01 \x01(\x03R\x05input\x12\x16\n" +
 	"\x06output\x18\x02 \x01(\x03R\x06output\x12\x16\n" +
 	"\x06cached\x18\x03 \x01(\x03R\x06cached\x12#\n" +
 	"\rcache_written\x18\x04 \x01(\x03R\fcacheWritten\x12\x1e\n" +
-	"\bcost_usd\x18\x05 \x01(\x01H\x00R\acostUsd\x88\x01\x01B\v\n" +
+	"\bcost_usd\x18\x05 \x01(\x01H\x00R\acostUsd\x88\x01\x01\x12%\n" +
+	"\x0ecost_estimated\x18\x06 \x01(\bR\rcostEstimatedB\v\n" +
 	"\t_cost_usd\"\xac\x02\n" +
 	"\x05Error\x12/\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x1b.qed.provider.v1.Error.KindR\x04kind\x12\x18\n" +
