@@ -51,14 +51,18 @@ func skillsCommand() *cobra.Command {
 	show.Flags().BoolVar(&bundled, "bundled", false, "the bundled skill, even where it is overridden")
 	f.addForSettings(list)
 	f.addForSettings(show)
-	list.AddCommand(show)
+	list.AddCommand(show, newSkillCommand(), testSkillsCommand())
 	return list
 }
 
-func showSkill(c *lua.Catalog, name string, bundled bool) error {
+func showNotices(c *lua.Catalog) {
 	for _, notice := range c.Notices {
 		fmt.Fprintln(os.Stderr, "qed:", plain.Safe(notice))
 	}
+}
+
+func showSkill(c *lua.Catalog, name string, bundled bool) error {
+	showNotices(c)
 	// An empty file is passed over: the shell has just made it, when the output is redirected to start an override.
 	i := slices.IndexFunc(c.Skills, func(s *lua.Skill) bool {
 		return strings.EqualFold(s.Name, strings.TrimPrefix(name, "/")) && s.Source() != "" && (!bundled || s.Origin == "bundled")

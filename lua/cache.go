@@ -112,7 +112,7 @@ func (d *describer) describe(s *Skill) (meta wire.Meta, fault *wire.Fault, err e
 	if fault = notText(source); fault != nil {
 		return meta, fault, nil
 	}
-	if s.markdown() {
+	if s.IsMarkdown() {
 		meta, _, fault = parseMarkdown(source)
 		return meta, fault, nil
 	}

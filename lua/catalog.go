@@ -58,7 +58,7 @@ func (s *Skill) inForce() bool { return s.overriddenBy == nil && !s.disabled() &
 // hooked reports whether the skill's hook of that name applies. A broken skill that seems to have a hook that can
 // refuse counts too, so that a typing mistake does not waive a check.
 func (s *Skill) hooked(hook string) bool {
-	if !s.hooksApply || s.markdown() {
+	if !s.hooksApply || s.IsMarkdown() {
 		return false
 	}
 	if s.broken == nil || s.has(hook) {
@@ -213,7 +213,7 @@ func (c *Catalog) noteBrokenHooks(s *Skill) {
 		c.notef("Every tool call is refused until the skill %s is mended and you run /skills reload: %v", s.Name, s.broken)
 	case s.hooked(wire.OnComplete):
 		c.notef("No Goal can complete until the skill %s is mended: %v", s.Name, s.broken)
-	case s.hooksApply && !s.markdown():
+	case s.hooksApply && !s.IsMarkdown():
 		extends := func(field string) bool { return strings.Contains(s.Source(), field+" =") }
 		if extends(wire.Provides) || slices.ContainsFunc(wire.SessionHooks, extends) {
 			c.notef("The hooks and tools of the skill %s are off until it is mended and you run /skills reload: %v", s.Name, s.broken)

@@ -36,10 +36,8 @@ func Discover(s *settings.Settings, reserved []string) *Catalog {
 		c.Skills = append(c.Skills, skill)
 	}
 	for _, skill := range c.Skills {
-		if slices.ContainsFunc(reserved, func(name string) bool { return strings.TrimPrefix(name, "/") == skill.Name }) {
-			skill.broken = skill.fail("/" + skill.Name + " is a built-in command; rename the skill")
-		} else if strings.ContainsFunc(skill.Name, notInName) {
-			skill.broken = skill.fail("a skill's name may hold only letters, digits and - _ . :")
+		if err := CheckName(skill.Name, reserved); err != nil {
+			skill.broken = skill.fail(err.Error())
 		}
 	}
 	c.rank(s.DisabledSkills)

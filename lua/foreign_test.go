@@ -42,7 +42,7 @@ func TestAbridgedSkillSaysWhereToReadOn(t *testing.T) {
 	}
 	s := find(t, world(t, map[string]string{".claude/skills/s/SKILL.md": markdownSkill("d", body)}), "s")
 	prompt, _ := s.Run(t.Context(), nil, "a\nb")
-	got, _ := s.Abridge(prompt, "a\nb", strings.Index(prompt, "line 40")+3)
+	got := s.Abridge(prompt, "a\nb", strings.Index(prompt, "line 40")+3)
 	if want := "line 39\n[The skill goes on. Before you follow it, read the rest of " + s.Path + ", from line 40.]"; !strings.Contains(got, want) {
 		t.Errorf("got %q", got)
 	}

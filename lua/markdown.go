@@ -15,7 +15,8 @@ import (
 
 const markdownFile = "SKILL.md"
 
-func (s *Skill) markdown() bool { return strings.EqualFold(filepath.Base(s.Path), markdownFile) }
+// IsMarkdown reports whether the skill is a SKILL.md, and so only a prompt.
+func (s *Skill) IsMarkdown() bool { return strings.EqualFold(filepath.Base(s.Path), markdownFile) }
 
 // expand returns the prompt of a SKILL.md.
 func (s *Skill) expand(args string) (string, error) {
@@ -36,10 +37,9 @@ func (s *Skill) expand(args string) (string, error) {
 }
 
 // Abridge shortens a prompt that Run made from a SKILL.md to about most bytes. It keeps the start, and says where to read on.
-// For a Lua skill, whose prompt is in no file, ok is false.
-func (s *Skill) Abridge(prompt, args string, most int) (short string, ok bool) {
-	if !s.markdown() || len(prompt) <= most {
-		return prompt, s.markdown()
+func (s *Skill) Abridge(prompt, args string, most int) string {
+	if len(prompt) <= most {
+		return prompt
 	}
 	source := s.Source()
 	_, body, _ := parseMarkdown(source) // Run has accepted it.
@@ -52,7 +52,7 @@ func (s *Skill) Abridge(prompt, args string, most int) (short string, ok bool) {
 	if args != "" {
 		note += fmt.Sprintf("\nArguments: %.1000s", args)
 	}
-	return head + note, true
+	return head + note
 }
 
 func faultAt(line int, reason string) *wire.Fault {

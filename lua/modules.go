@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -37,12 +38,14 @@ func (s *Skill) Folder() string {
 
 // inFolder reports whether the skill's file lies in its folder. A skill named "skill" may be the file skill.lua too.
 func (s *Skill) inFolder() bool {
-	return s.markdown() || filepath.Base(s.Path) == luaFile && s.Name != "skill"
+	return s.IsMarkdown() || filepath.Base(s.Path) == luaFile && s.Name != "skill"
 }
 
 // readModules takes in the modules of a skill that may load some.
 func (s *Skill) readModules() (err error) {
-	if s.markdown() || !mentions(s.Source(), "require") {
+	// Every start comes here for every skill, so the file is decoded only if its bytes leave a doubt. Those of UTF-16 hold zeros.
+	doubt := bytes.Contains(s.data, []byte("require")) || bytes.Contains(s.data, []byte{0})
+	if !doubt || s.IsMarkdown() || !mentions(s.Source(), "require") {
 		return nil
 	}
 	s.modules, err = s.luaFiles(func(name string) bool { return name != luaFile && !strings.HasSuffix(name, testSuffix) })

@@ -20,7 +20,7 @@ const (
 // Run runs the skill as a command, and returns the prompt that it made, if any.
 // If ctx ends, the skill is killed and the error is ctx's.
 func (s *Skill) Run(ctx context.Context, h Host, args string) (prompt string, err error) {
-	if s.broken == nil && s.markdown() {
+	if s.broken == nil && s.IsMarkdown() {
 		return s.expand(args)
 	}
 	argument, _ := json.Marshal(args) // A string always can be.

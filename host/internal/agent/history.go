@@ -46,6 +46,11 @@ func (h *History) Apply(r *journal.Record) {
 		}
 		h.add(m, r.Answer.Provider)
 		h.unanswered = m.Calls
+	case journal.Note:
+		// It follows its result before any request is made, so no message that has been sent changes.
+		if last := len(h.messages) - 1; last >= 0 && h.messages[last].Role == provider.RoleTool {
+			h.messages[last].Text += "\n\n" + r.Text
+		}
 	case journal.Result:
 		if i := slices.IndexFunc(h.unanswered, func(c provider.Call) bool { return c.ID == r.Outcome.CallID }); i >= 0 {
 			h.giveUp(i)

@@ -9,8 +9,10 @@ type Dialog struct {
 	ID         string
 	Permission *Permission
 	Questions  []Question
-	// Proposal is a Goal to approve. The front end must show the whole card.
+	// Proposal is a Goal to approve. The front end must show the whole card, with the line breaks in its values.
 	Proposal *goal.Card
+	// Line, if not nil, would set the proposed Goal. A front end that answers Edit gives it to the user to change.
+	Line *goal.Line
 }
 
 // DialogClosed means that the open Dialog has been answered or withdrawn.
@@ -60,4 +62,6 @@ const (
 	Refuse Consent = iota
 	AllowOnce
 	AllowAlways
+	// Edit answers a Proposal that the user will change and set themselves. The session sets nothing.
+	Edit
 )

@@ -25,7 +25,7 @@ func (c Caller) Turn() *agent.Turn {
 	t := &agent.Turn{
 		LLM:              config.LLM,
 		Model:            func() settings.Model { return c.Job.Config().Worker },
-		System:           c.Job.Ledger.Mask(config.System),
+		System:           c.Job.Ledger.Mask(config.System + config.StartContext),
 		Tools:            c.Offers(),
 		Watcher:          c.Job.Watcher(c.By != ""),
 		MaxRequestTokens: config.SessionTokenLimit,

@@ -40,6 +40,8 @@ type Caller struct {
 	History *agent.History
 	// Files is what the caller has seen of the files. Without it each call stands alone.
 	Files *tool.Conversation
+	// Hooks, if not nil, watch its calls.
+	Hooks Hooks
 }
 
 // A Result is how a call ended.
@@ -50,6 +52,8 @@ type Result struct {
 	proof    journal.Proof
 	// command is the shell line whose end this reports, if any.
 	command string
+	// ran means that nothing refused the call.
+	ran bool
 }
 
 // NewCall is a call that the host or a skill makes, rather than a model.
@@ -70,7 +74,11 @@ func (c Caller) Call(ctx context.Context, call provider.Call) (Result, error) {
 	if err != nil {
 		return c.notRun(call, prepared, err.Error())
 	}
-	return c.record(call, c.Run(ctx, t, prepared, c.announce(call, prepared)))
+	result, err := c.record(call, c.Run(ctx, t, prepared, c.announce(call, prepared)))
+	if err != nil {
+		return result, err
+	}
+	return result, c.tellHooks(ctx, prepared, result)
 }
 
 // Skip records that a call was not run.
@@ -109,9 +117,13 @@ func (c Caller) announce(call provider.Call, prepared tool.Call) event.ToolStart
 // Run is the middle of Call: it decides, asks and runs, but neither shows nor records the call.
 func (c Caller) Run(ctx context.Context, t tool.Tool, call tool.Call, started event.ToolStarted) Result {
 	r := Result{ToolEnded: event.ToolEnded{ToolStarted: started}, proof: t.Proves}
+	err := c.askHooks(ctx, started, call)
 	ctx = tool.WithConversation(ctx, c.Files)
-	err := c.admit(ctx, started, call)
 	if err == nil {
+		err = c.admit(ctx, started, call)
+	}
+	r.ran = err == nil
+	if r.ran {
 		c.perform(ctx, t, call, &r)
 	} else {
 		r.Result = tool.Failed(err)

@@ -19,7 +19,7 @@ var descriptions embed.FS
 // ForWorker returns the working model's tools in j. Those that come and go are last, so that the others stay a
 // prefix of every request.
 func ForWorker(j *job.Job) []tool.Tool {
-	tools := append(worldTools(j), agentTool(j), getGoalTool(j), updateGoalTool(j))
+	tools := append(subagentTools(j), agentTool(j), getGoalTool(j), updateGoalTool(j))
 	if skills := j.Config().SkillsOnOffer; skills != nil {
 		tools = append(tools, skillTool(j, skills))
 	}
@@ -37,24 +37,33 @@ func worldTools(j *job.Job) []tool.Tool {
 	return slices.Concat(j.Dir.Tools(), j.Project.Servers.Tools())
 }
 
+func subagentTools(j *job.Job) []tool.Tool { return append(worldTools(j), providedTools(j)...) }
+
 // define makes a tool that needs no permission, since whatever it does to the world goes through the gate itself.
 // title also checks the arguments.
 func define[Args any](j *job.Job, name string, title func(Args) (string, error), run func(context.Context, Args) (string, error)) tool.Tool {
-	description, err := descriptions.ReadFile(name + ".md")
-	if err != nil {
-		panic(err)
-	}
-	return tool.Define(name, string(description), func(args Args) (call tool.Call, err error) {
+	return tool.Define(name, describe(name), func(args Args) (call tool.Call, err error) {
 		call.Action.Kind = permit.Harmless
 		call.Title, err = title(args)
 		call.Run = func(ctx context.Context) tool.Result {
 			output, err := run(ctx, args)
-			if err != nil {
-				return tool.Failed(err)
-			}
-			limit := j.Project.MaxOutput()
-			return tool.Result{Output: plain.Cut(output, limit), Truncated: len(output) > limit}
+			return resultOf(output, err, j.Project.MaxOutput())
 		}
 		return call, err
 	})
+}
+
+func describe(name string) string {
+	description, err := descriptions.ReadFile(name + ".md")
+	if err != nil {
+		panic(err)
+	}
+	return string(description)
+}
+
+func resultOf(output string, err error, limit int) tool.Result {
+	if err != nil {
+		return tool.Failed(err)
+	}
+	return tool.Result{Output: plain.Cut(output, limit), Truncated: len(output) > limit}
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/qed/qed/host/internal/baseline"
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/job"
 	"github.com/qed/qed/host/internal/permit"
@@ -30,6 +31,11 @@ var errDeclined = tool.Refusal{
 	ForPerson: "You declined, so no Goal was set.",
 }
 
+var errEdited = tool.Refusal{
+	ForModel:  "the user will edit this Goal and set it themselves. Acknowledge in one line, and stop",
+	ForPerson: "The Goal is yours to edit, and is not set yet.",
+}
+
 func offersGoals(j *job.Job) bool {
 	return j.Person.CanApprove && j.Config().ModelProposed && j.Attended()
 }
@@ -44,10 +50,12 @@ func mayPropose(j *job.Job) error {
 	return j.Config().NeedTrust()
 }
 
-func proposedLine(objective string, checks, protect []string) (goal.Line, error) {
+// proposedLine holds what a model or a skill has proposed to the limits of a dialog.
+func proposedLine(line goal.Line) (goal.Line, error) {
+	line.Objective = goal.Fold(line.Objective)
 	// Concat turns an empty list into nil, which an edit leaves alone. An empty one would remove what the user had pinned.
-	line := goal.Line{Verb: goal.VerbSet, Objective: goal.Fold(objective), Checks: slices.Concat(checks), Protect: slices.Concat(protect)}
-	items := slices.Concat(checks, protect)
+	line.Checks, line.Protect, line.Setup = slices.Concat(line.Checks), slices.Concat(line.Protect), slices.Concat(line.Setup)
+	items := slices.Concat(line.Checks, line.Protect, line.Setup)
 	malformed := func(item string) bool {
 		return strings.TrimSpace(item) == "" || len(item) > maxProposedChars || goal.Fold(item) != strings.TrimSpace(item)
 	}
@@ -55,11 +63,12 @@ func proposedLine(objective string, checks, protect []string) (goal.Line, error)
 	case n == 0 || n > maxProposedChars:
 		return line, fmt.Errorf("the objective has %d characters, and must have 1 to %d", n, maxProposedChars)
 	case len(items) > maxProposedItems:
-		return line, fmt.Errorf("give at most %d checks and protected paths", maxProposedItems)
+		return line, fmt.Errorf("give at most %d checks, protected paths and set-up commands", maxProposedItems)
 	case slices.ContainsFunc(items, malformed):
-		return line, errors.New("each check and protected path must be one short line, and not empty")
+		return line, errors.New("each check, protected path and set-up command must be one short line, and not empty")
 	}
-	return line, nil
+	err := line.Validate()
+	return line, err
 }
 
 func proposeTool(j *job.Job) tool.Tool {
@@ -71,12 +80,12 @@ func proposeTool(j *job.Job) tool.Tool {
 	return define(j, "propose_goal",
 		func(a args) (string, error) { return a.Objective, nil },
 		func(ctx context.Context, a args) (string, error) {
-			line, err := proposedLine(a.Objective, a.Checks, a.Protect)
+			line, err := proposedLine(goal.Line{Verb: goal.VerbSet, Objective: a.Objective, Checks: a.Checks, Protect: a.Protect})
 			if err == nil {
 				err = mayPropose(j)
 			}
 			if err == nil {
-				err = seekApproval(ctx, j, "the model", line)
+				err = seekApproval(ctx, j, "the model", line, a.Objective)
 			}
 			if errors.Is(err, person.ErrUnattended) {
 				j.Ledger.Print("%s", handOff)
@@ -88,7 +97,8 @@ func proposeTool(j *job.Job) tool.Tool {
 }
 
 // seekApproval asks the user, whatever the mode and the rules say, and at most once in a job.
-func seekApproval(ctx context.Context, j *job.Job, proposer string, line goal.Line) error {
+// written is the objective before it was put on one line.
+func seekApproval(ctx context.Context, j *job.Job, proposer string, line goal.Line, written string) error {
 	switch {
 	case j.Approved != nil:
 		return errors.New("a Goal has already been approved in this turn")
@@ -104,26 +114,55 @@ func seekApproval(ctx context.Context, j *job.Job, proposer string, line goal.Li
 		return err
 	}
 
+	shown := line
+	shown.Objective = keepLines(written)
+	consent, err := j.Person.Propose(ctx, proposalCard(proposer, shown, present), shown)
+	if errors.Is(err, person.ErrUnattended) {
+		return err
+	}
+	j.Declined = consent != event.AllowOnce
+	if consent == event.Edit {
+		return errEdited
+	}
+	if j.Declined {
+		return errDeclined
+	}
+	j.Approved = &job.Approval{Line: line, GoalChanges: view.GoalChanges}
+	return nil
+}
+
+// keepLines tidies an objective as goal.Fold does, but leaves it a line for each of its own.
+func keepLines(objective string) string {
+	var lines []string
+	for line := range strings.Lines(objective) {
+		if line = goal.Fold(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// proposalCard shows everything that approving the line would set.
+func proposalCard(proposer string, line goal.Line, present *goal.Goal) goal.Card {
 	card := goal.Card{Heading: "Proposed by " + proposer}
 	card.Add("Objective", line.Objective)
 	card.Add("Check", line.Checks...)
 	card.Add("Protect", line.Protect...)
-	if len(line.Checks) > 0 {
+	card.Add("Setup", line.Setup...)
+	// The rest is shown as it would be typed, so that no option can be left out.
+	rest := line
+	rest.Objective, rest.Checks, rest.Protect, rest.Setup = "", nil, nil, nil
+	card.Add("Options", strings.TrimSpace(strings.TrimPrefix(rest.String(), "/goal set")))
+	switch {
+	case len(line.Setup) > 0:
+		card.Add("Note", "Checks and set-up run without asking.")
+	case len(line.Checks) > 0:
 		card.Add("Note", "Checks run without asking.")
 	}
 	if present != nil {
 		card.Add("Replaces", fmt.Sprintf("%s (%s)", present.Objective, present.Status))
 	}
-	yes, err := j.Person.Approve(ctx, card)
-	if errors.Is(err, person.ErrUnattended) {
-		return err
-	}
-	if !yes {
-		j.Declined = true
-		return errDeclined
-	}
-	j.Approved = &job.Approval{Line: line, GoalChanges: view.GoalChanges}
-	return nil
+	return card
 }
 
 // ApprovedChange returns the change that sets the Goal which the user approved in j, or nil.

@@ -8,7 +8,9 @@ import (
 
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/mcp"
+	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/tool"
 	"github.com/qed/qed/lua"
@@ -25,16 +27,25 @@ func RunSkill(ctx context.Context, j *job.Job, skill *lua.Skill, args string) (s
 	if slices.ContainsFunc(skill.Tools, func(name string) bool { return strings.HasPrefix(name, mcp.Prefix) }) {
 		ReadyServers(ctx, j)
 	}
+	Start(ctx, j)
 	text, err := skill.Run(ctx, &skillHost{job: j, skill: skill}, args)
 	if err != nil || strings.TrimSpace(text) == "" {
 		return "", err
 	}
-	return withApproval(j, text), nil
+	return withApproval(j, text), noteFollowed(j, skill)
+}
+
+// noteFollowed remembers a Markdown skill, whose text a compaction would drop.
+func noteFollowed(j *job.Job, skill *lua.Skill) error {
+	if !skill.IsMarkdown() {
+		return nil
+	}
+	return j.Save(&journal.Record{Kind: journal.Skill, Skill: &journal.SkillFact{Followed: skill.Path}})
 }
 
 // RunOnComplete shows a skill a proposal, and returns its reason to refuse, if it has one.
 func RunOnComplete(ctx context.Context, j *job.Job, skill *lua.Skill, p *goal.Proposal) (string, error) {
-	reason, err := skill.OnComplete(ctx, &skillHost{job: j, skill: skill}, plain.JSON(p))
+	reason, err := skill.OnComplete(ctx, &skillHost{job: j, skill: skill, inHook: true}, plain.JSON(p))
 	return plain.Cut(reason, maxReasonBytes), err
 }
 
@@ -50,9 +61,10 @@ func skillTool(j *job.Job, onOffer []*lua.Skill) tool.Tool {
 		Skill string `json:"skill"`
 		Args  string `json:"args,omitempty"`
 	}
-	t := define(j, "skill",
-		func(a args) (string, error) { return strings.TrimSpace(a.Skill + " " + a.Args), nil },
-		func(ctx context.Context, a args) (string, error) { return runForModel(ctx, j, a.Skill, a.Args) })
+	t := tool.Define("skill", describe("skill"), func(a args) (tool.Call, error) {
+		run := func(ctx context.Context) tool.Result { return runForModel(ctx, j, a.Skill, a.Args) }
+		return tool.Call{Action: permit.Action{Kind: permit.Harmless}, Title: strings.TrimSpace(a.Skill + " " + a.Args), Run: run}, nil
+	})
 	share := min(skillListChars/len(onOffer), skillLineChars)
 	for _, skill := range onOffer {
 		t.Description += "\n" + plain.Line(skill.Name+": "+skill.Description, max(share, len(skill.Name)+2))
@@ -60,13 +72,13 @@ func skillTool(j *job.Job, onOffer []*lua.Skill) tool.Tool {
 	return t
 }
 
-func runForModel(ctx context.Context, j *job.Job, name, args string) (string, error) {
+func runForModel(ctx context.Context, j *job.Job, name, args string) tool.Result {
 	skill, err := j.Config().Skills().Find(strings.TrimPrefix(name, "/"))
 	if err != nil {
-		return "", err
+		return tool.Failed(err)
 	}
 	if skill.UserOnly {
-		return "", fmt.Errorf("only the user may run %s", skill.Name)
+		return tool.Failed(fmt.Errorf("only the user may run %s", skill.Name))
 	}
 	approvedBefore := j.Approved != nil
 	host := &skillHost{job: j, skill: skill}
@@ -76,10 +88,19 @@ func runForModel(ctx context.Context, j *job.Job, name, args string) (string, er
 		if !approvedBefore {
 			ApprovedChange(ctx, j, err)
 		}
-		return "", err
+		return tool.Failed(err)
+	}
+	if skill.IsMarkdown() {
+		// Instructions with their middle cut out would mislead, so they get more room than other results, and lose only their end.
+		config := j.Config()
+		short := skill.Abridge(text, args, config.LLM.Room(config.Worker)/4)
+		if err := noteFollowed(j, skill); err != nil {
+			return tool.Failed(err)
+		}
+		return tool.Result{Output: withApproval(j, short), Truncated: short != text}
 	}
 	if host.printed != "" {
 		text = "The skill showed this to the user, so do not repeat it:\n" + host.printed + "\n" + text
 	}
-	return strings.TrimSpace(withApproval(j, text)), nil
+	return resultOf(strings.TrimSpace(withApproval(j, text)), nil, j.Project.MaxOutput())
 }

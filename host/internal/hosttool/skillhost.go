@@ -31,6 +31,8 @@ var errTurnOver = errors.New("the turn has to end: the Goal's tokens are spent, 
 type skillHost struct {
 	job   *job.Job
 	skill *lua.Skill
+	// inHook means that the calls are a hook's own, which no hook sees.
+	inHook bool
 	// conversation is shared by the run's ctx.model calls.
 	conversation *sideConversation
 	printed      string
@@ -43,11 +45,20 @@ func (h *skillHost) tools() []tool.Tool {
 	return slices.DeleteFunc(append(worldTools(h.job), getGoalTool(h.job)), func(t tool.Tool) bool { return !slices.Contains(h.skill.Tools, t.Name) })
 }
 
+func (h *skillHost) caller() gate.Caller {
+	caller := gate.Caller{Job: h.job, By: event.BySkill, Tools: h.tools()}
+	if !h.inHook {
+		caller.Hooks = ToolHooks(h.job)
+	}
+	return caller
+}
+
 func (h *skillHost) Tool(ctx context.Context, name string, args json.RawMessage) (lua.ToolResult, error) {
 	if h.files == nil {
 		h.files = &tool.Conversation{Verbatim: true}
 	}
-	caller := gate.Caller{Job: h.job, By: event.BySkill, Tools: h.tools(), Files: h.files}
+	caller := h.caller()
+	caller.Files = h.files
 	r, err := caller.Call(ctx, provider.Call{ID: llm.NewCallID(), Name: name, Arguments: string(args)})
 	if err != nil {
 		return lua.ToolResult{}, err
@@ -64,8 +75,9 @@ func (h *skillHost) Model(ctx context.Context, text string, only []string, check
 	}
 	switch {
 	case h.conversation == nil:
-		tools := slices.DeleteFunc(h.tools(), func(t tool.Tool) bool { return only != nil && !slices.Contains(only, t.Name) })
-		h.conversation = newSideConversation(h.job, event.BySkill, prompt.Skill, tools, skillSteps)
+		caller := h.caller()
+		caller.Tools = slices.DeleteFunc(caller.Tools, func(t tool.Tool) bool { return only != nil && !slices.Contains(only, t.Name) })
+		h.conversation = newSideConversation(caller, prompt.Skill, skillSteps)
 	case only != nil:
 		return "", fmt.Errorf("%w: only a run's first ctx.model can give tools", lua.ErrMisuse)
 	case h.job.MustYield(0):
@@ -114,18 +126,22 @@ func (h *skillHost) Ask(ctx context.Context, raw json.RawMessage) ([]string, err
 func (h *skillHost) Goal() json.RawMessage { return plain.JSON(h.job.Ledger.Goal().Summary()) }
 
 func (h *skillHost) Propose(ctx context.Context, p lua.Proposal) (string, error) {
-	line, err := proposedLine(p.Objective, p.Checks, p.Protect)
+	given := goal.Line{Verb: goal.Verb(p.Op), Objective: p.Objective, Checks: p.Checks, Protect: p.Protect}
+	if err := takeOptions(&given, p.Options); err != nil {
+		return "", err
+	}
+	line, err := proposedLine(given)
 	if err != nil {
 		return "", err
 	}
 	var earlier *baseline.Baseline
-	if p.Op == string(goal.VerbEdit) {
-		line.Verb, earlier = goal.VerbEdit, h.job.Ledger.View().Baseline
+	if line.Verb == goal.VerbEdit {
+		earlier = h.job.Ledger.View().Baseline
 	} else if offersGoals(h.job) && mayPropose(h.job) == nil {
-		switch err := seekApproval(ctx, h.job, "the skill "+h.skill.Name, line); {
+		switch err := seekApproval(ctx, h.job, "the skill "+h.skill.Name, line, p.Objective); {
 		case err == nil:
 			return "approved", nil
-		case errors.Is(err, errDeclined):
+		case errors.Is(err, errDeclined), errors.Is(err, errEdited):
 			return "declined", nil
 		case !errors.Is(err, person.ErrUnattended):
 			return "", err

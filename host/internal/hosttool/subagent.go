@@ -27,9 +27,11 @@ type sideConversation struct {
 	cutShort bool
 }
 
-func newSideConversation(j *job.Job, by, instructions string, tools []tool.Tool, maxSteps int) *sideConversation {
+func newSideConversation(caller gate.Caller, instructions string, maxSteps int) *sideConversation {
+	j := caller.Job
 	c := &sideConversation{job: j}
-	c.turn = gate.Caller{Job: j, By: by, Tools: tools, History: &c.history, Files: &tool.Conversation{}}.Turn()
+	caller.History, caller.Files = &c.history, &tool.Conversation{}
+	c.turn = caller.Turn()
 	c.turn.System += "\n" + instructions
 	c.turn.History = &c.history
 	c.turn.Save = c.save
@@ -74,7 +76,8 @@ func agentTool(j *job.Job) tool.Tool {
 			return a.Description, nil
 		},
 		func(ctx context.Context, a args) (string, error) {
-			subagent := newSideConversation(j, event.BySubagent, prompt.Subagent, worldTools(j), subagentSteps)
+			caller := gate.Caller{Job: j, By: event.BySubagent, Tools: subagentTools(j), Hooks: ToolHooks(j)}
+			subagent := newSideConversation(caller, prompt.Subagent, subagentSteps)
 			report, err := subagent.say(ctx, a.Prompt)
 			if err != nil {
 				return "", fmt.Errorf("the subagent failed: %w", err)

@@ -46,6 +46,10 @@ const (
 	Checkpoint Kind = "checkpoint"
 	// Shown holds Events that the user saw and no other record stands for, such as a command and its answer.
 	Shown Kind = "shown"
+	// Note is Text from a hook, which the model reads at the end of the last Result.
+	Note Kind = "note"
+	// Skill is something that the session keeps for its skills.
+	Skill Kind = "skill"
 )
 
 // A Proof says what a piece of evidence can prove.
@@ -81,6 +85,7 @@ type Record struct {
 	Outcome   *Outcome   `json:"outcome,omitempty"`
 	Goal      *goal.Goal `json:"goal,omitempty"`
 	Judgement *Judgement `json:"judgement,omitempty"`
+	Skill     *SkillFact `json:"skill,omitempty"`
 	Fold      *Fold      `json:"fold,omitempty"`
 	// Baseline comes with the GoalState record of a set or an edit, so that a Goal is never stored without it.
 	Baseline json.RawMessage `json:"baseline,omitempty"`

@@ -73,7 +73,7 @@ func (r *Record) parse(line []byte) error {
 	}
 	whole := false
 	switch r.Kind {
-	case User, Prompt, Reset, Shown:
+	case User, Prompt, Reset, Shown, Note:
 		whole = true
 	case GoalState:
 		whole = r.Goal == nil && !r.Carded || r.Goal != nil && r.Goal.Valid()
@@ -81,6 +81,8 @@ func (r *Record) parse(line []byte) error {
 		whole = r.Answer != nil
 	case Result:
 		whole = r.Outcome != nil
+	case Skill:
+		whole = r.Skill != nil
 	case Usage:
 		whole = r.Bill != nil
 	case Verdict:

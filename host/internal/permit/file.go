@@ -18,6 +18,9 @@ func (p Policy) decideFile(allow []rule, a Action) Decision {
 	if inside && !guarded && (a.Kind == Read || p.Mode.edits()) {
 		return p.byMode()
 	}
+	if a.Kind == Read && p.Readable != nil && p.Readable(a.Path) {
+		return p.byMode()
+	}
 	for _, r := range allow {
 		if r.names(a) && p.allowsFile(r, a.Path, inside, guarded) {
 			return byRule(r.text)

@@ -45,6 +45,8 @@ type Policy struct {
 	// Resolve, if not nil, follows the links in an absolute path that a shell line names and that may not exist yet.
 	// Without it such a path is judged as written.
 	Resolve func(path string) string
+	// Readable, if not nil, reports whether a path outside the workspace may be read as if it were inside.
+	Readable func(path string) bool
 }
 
 // Decide judges one action.

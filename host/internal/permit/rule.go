@@ -49,6 +49,10 @@ func parseRule(text string) (r rule, err error) {
 	if hasSpec && (!closed || r.spec == "") {
 		return r, errors.New("write Tool or Tool(spec), such as Bash(go test *) or Edit(src/**)")
 	}
+	// Only a skill knows the names of its tools, so they have a form of their own that a mistyped name cannot fall into.
+	if hasSpec && strings.EqualFold(strings.TrimSpace(name), "tool") {
+		return rule{text: text, kind: Harmless, tool: r.spec}, nil
+	}
 	if r.kind, r.tool, err = subject(strings.TrimSpace(name)); err != nil {
 		return r, err
 	}
@@ -94,7 +98,7 @@ func subject(name string) (kind Kind, tool string, err error) {
 	if strings.HasPrefix(name, mcpPrefix) && name != mcpPrefix {
 		return Remote, name, nil
 	}
-	return 0, "", fmt.Errorf("no tool is called %q: use Bash, Read, Edit, Write, a tool's own name such as read_file, mcp__SERVER or mcp__SERVER__TOOL", name)
+	return 0, "", fmt.Errorf("no tool is called %q: use Bash, Read, Edit, Write, a tool's own name such as read_file, Tool(NAME) for a skill's, mcp__SERVER or mcp__SERVER__TOOL", name)
 }
 
 // names reports whether the rule is about the action's tool.

@@ -52,10 +52,19 @@ func (p *Person) Permit(ctx context.Context, permission event.Permission) (event
 	return answer.Consent, err
 }
 
-// Approve asks whether to set a proposed Goal.
+// Approve asks whether to set a Goal.
 func (p *Person) Approve(ctx context.Context, card goal.Card) (bool, error) {
 	answer, err := p.pose(ctx, event.Dialog{Proposal: &card})
 	return err == nil && answer.Consent == event.AllowOnce, err
+}
+
+// Propose is Approve for a Goal that the user did not write. They may also choose to edit the line that would set it.
+func (p *Person) Propose(ctx context.Context, card goal.Card, line goal.Line) (event.Consent, error) {
+	answer, err := p.pose(ctx, event.Dialog{Proposal: &card, Line: &line})
+	if err != nil {
+		return event.Refuse, err
+	}
+	return answer.Consent, nil
 }
 
 // Ask returns one answer for each question.

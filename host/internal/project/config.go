@@ -12,7 +12,6 @@ import (
 	"github.com/qed/qed/host/internal/prompt"
 	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/tool"
-	"github.com/qed/qed/lua"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
 )
@@ -27,9 +26,9 @@ type Config struct {
 	// Worker and Mode are what the user has chosen for this session, which starts as what the settings say.
 	Worker settings.Model
 	Mode   permit.Mode
-	// System and SkillsOnOffer stay as they were at the start, so that every request extends the one before.
-	System        string
-	SkillsOnOffer []*lua.Skill
+	// System stays as it was at the start, so that every request extends the one before.
+	System string
+	skillSet
 	// Replaced is closed once another Config has taken this one's place.
 	Replaced chan struct{}
 
@@ -47,28 +46,21 @@ func newConfig(s *settings.Settings, pool *plugins.Pool) (c *Config, notices []s
 		Settings: *s, LLM: llm.New(pool, s), Worker: s.Model, Mode: mode, Replaced: make(chan struct{}),
 		userHome: tool.Resolve(userHome), qedHome: tool.Resolve(s.Home),
 	}
+	var skillNotices []string
+	c.skillSet, skillNotices = readSkills(s)
 	denied := func(path string) bool { return c.Policy(s.Workspace).Hides("read_file", path) }
 	c.System, notices = prompt.System(prompt.Sources{Home: s.Home, Workspace: s.Workspace, Trusted: s.Trusted, Denied: denied})
-	catalog := c.Skills()
-	for _, skill := range catalog.Usable() {
-		if !skill.UserOnly {
-			c.SkillsOnOffer = append(c.SkillsOnOffer, skill)
-		}
-	}
-	return c, append(notices, catalog.Notices...), nil
+	return c, append(notices, skillNotices...), nil
 }
 
 // Reserved are the names of the built-in commands, which no skill may take.
 var Reserved = strings.Fields("goal model approval-mode stats jobs compact clear skills mcp trust help quit exit")
 
-// Skills finds the skills as they are on disk now.
-func (c *Config) Skills() *lua.Catalog { return lua.Discover(&c.Settings, Reserved) }
-
 // Policy applies the project's mode and rules to work in dir.
 func (c *Config) Policy(dir string) permit.Policy {
 	return permit.Policy{
 		Mode: c.Mode, Workspace: dir, UserHome: c.userHome, QedHome: c.qedHome,
-		Allow: c.Allow, Ask: c.Ask, Deny: c.Deny, Resolve: tool.Resolve,
+		Allow: c.Allow, Ask: c.Ask, Deny: c.Deny, Resolve: tool.Resolve, Readable: c.inSkillFolder,
 	}
 }
 

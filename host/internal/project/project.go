@@ -11,6 +11,7 @@ import (
 	"github.com/qed/qed/host/internal/mcp"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/lua"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
 )
@@ -30,6 +31,8 @@ type Project struct {
 	Pool *plugins.Pool
 	// Servers are the MCP servers. None runs until StartServers.
 	Servers *mcp.Servers
+	// Hooks calls the hooks of the pinned skills. It starts no process until one is called.
+	Hooks *lua.Runner
 
 	options Options
 	config  atomic.Pointer[Config]
@@ -45,7 +48,7 @@ func Open(o Options) (p *Project, notices []string, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	p = &Project{Pool: o.Pool, options: o}
+	p = &Project{Pool: o.Pool, Hooks: lua.NewRunner(), options: o}
 	p.config.Store(c)
 	p.Servers = p.newServers()
 	return p, notices, nil

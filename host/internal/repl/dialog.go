@@ -25,6 +25,7 @@ const (
 	yes    = "yes"
 	no     = "no"
 	always = "always"
+	edit   = "edit"
 )
 
 type dialog struct {
@@ -97,13 +98,29 @@ func (r *repl) pose(e event.Dialog) {
 		}
 	case e.Proposal != nil:
 		d = choice(func(v *render.View) { v.Proposal(*e.Proposal) }, yes, no)
+		if e.Line != nil {
+			d.choices = []string{yes, edit, no}
+		}
 	default:
 		r.askNext(e, nil)
 		return
 	}
-	consents := map[string]event.Consent{yes: event.AllowOnce, always: event.AllowAlways}
-	d.answered = func(answer string) { r.answer(event.Answer{Dialog: e.ID, Consent: consents[answer]}) }
+	consents := map[string]event.Consent{yes: event.AllowOnce, always: event.AllowAlways, edit: event.Edit}
+	d.answered = func(answer string) {
+		if answer == edit {
+			r.offerToEdit(e.Line.String())
+		}
+		r.answer(event.Answer{Dialog: e.ID, Consent: consents[answer]})
+	}
 	r.present(d)
+}
+
+// offerToEdit makes a command the draft. What the user had typed would become a part of it, so that is shown instead.
+func (r *repl) offerToEdit(command string) {
+	if typed := r.folds.Unfold(r.draft.String()); strings.TrimSpace(typed) != "" {
+		r.view.Note("Not sent: " + typed)
+	}
+	r.draft = editor.Draft{Before: r.folds.Open(command)}
 }
 
 // askNext presents the first of e's questions that has no answer yet.

@@ -31,6 +31,21 @@ func TestOneRoundThenTheDialogThenTheGoal(t *testing.T) {
 	s.Wait(`Goal complete`)
 }
 
+func TestTheDialogHasALineForEachSectionAndTheDraftCanBeEdited(t *testing.T) {
+	t.Parallel()
+	s := scripted(t, `"worker": [`+draft("move it", "")+`,
+		{"expect": "On block: say why and stop", "calls": [{"name": "update_goal", "args": {"status": "complete", "reason": "done"}}]}],
+		"verifier": [{"json": {"decision": "accept", "reason": "fine"}}]`).start("--yolo")
+	s.Type("/goal-draft move it\r")
+	s.Wait(`Objective +Outcome: It passes\.\n┃ +Done when: .*\n┃ +Must not: cheat\n(?s:.*)\[e\]dit.*` + `\[n\]o$`)
+	s.Wait(armed)
+	s.Type("e")
+	s.Wait(`(?s)Nothing has been applied.*^> /goal set --check.*why\z`)
+	s.Count(`(?i:goal active)`, 0)
+	s.Type(" and stop\r")
+	s.Wait(`Goal complete`)
+}
+
 func TestASecondRoundIsNeverAsked(t *testing.T) {
 	t.Parallel()
 	s := scripted(t, `"worker": [`+draft("move it", whichStore)+`, `+draft("Bolt", whichStore)+`]`).start()

@@ -42,7 +42,7 @@ func Define[A any](name, description string, prepare func(A) (Call, error)) Tool
 				return Call{}, err
 			}
 			call, err := prepare(args)
-			call.Action.Tool = name
+			call.Action.Tool, call.Args = name, args
 			return call, err
 		},
 	}

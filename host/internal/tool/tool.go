@@ -33,6 +33,8 @@ type Call struct {
 	Action permit.Action
 	// Title is the command, path or pattern, for a person to read. It holds all that a person must know to allow the call.
 	Title string
+	// Args, if not nil, are the arguments as the tool has understood them, in a form that encodes as JSON.
+	Args any
 	// Preview, if not nil, returns the diff that Run would apply, or the error that Run would report.
 	Preview func(ctx context.Context) (diff string, err error)
 	// Run returns promptly once ctx is done.

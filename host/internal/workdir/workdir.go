@@ -18,8 +18,8 @@ import (
 	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/sandbox"
-	"github.com/qed/qed/host/internal/tool"
 	"github.com/qed/qed/host/internal/shell"
+	"github.com/qed/qed/host/internal/tool"
 )
 
 // A Workdir is safe for concurrent use, and must be closed.

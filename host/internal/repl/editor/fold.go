@@ -23,6 +23,9 @@ func (f *Folds) Fold(text string) string { return f.fold(text, "paste", &f.paste
 // Own is [Folds.Fold] for the user's own writing, more of which is left open to editing.
 func (f *Folds) Own(text string) string { return f.fold(text, "text", &f.texts, 1500, 30) }
 
+// Open is [Folds.Fold] for text that the user has asked to edit, which is folded only if it cannot be shown.
+func (f *Folds) Open(text string) string { return f.fold(text, "text", &f.texts, len(text), len(text)) }
+
 func (f *Folds) fold(text, kind string, count *int, mostBytes, mostBreaks int) string {
 	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
 	printable := plain.Safe(text) == text && !strings.ContainsAny(text, "\t"+lineBreak+marker)
