@@ -1,5 +1,5 @@
-# Brings back the files that /goal undo removed or replaced. Their copies are in
-# "files". Whatever is now in their way is moved to a folder beside that one.
+# Brings back the files that /goal undo or /rewind removed or replaced. Their copies
+# are in "files". Whatever is now in their way is moved to a folder beside that one.
 set -eu
 if [ -e "$saved/restored" ]; then
 	echo "These files have been restored already. Their copies are in $saved/files." >&2

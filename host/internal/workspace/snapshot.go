@@ -1,4 +1,4 @@
-// Package workspace remembers a folder as it was when a Goal was set, and says
+// Package workspace remembers a folder as it was when a Goal was set or a turn began, and says
 // what changed and when: the diff, staleness, protected paths and undo. It
 // knows nothing of Goals, the journal or models.
 //
@@ -51,6 +51,8 @@ func tooLarge(what string) error {
 type Baseline struct {
 	Version int    `json:"v"`
 	ID      string `json:"id"`
+	// Delta is set for a snapshot that was added to the store later. See TakeAfter.
+	Delta string `json:"delta,omitempty"`
 }
 
 // A Snapshot compares a folder with how it was. It is safe for concurrent use,
@@ -61,6 +63,7 @@ type Snapshot struct {
 
 	mu         sync.Mutex
 	manifest   *manifest // loaded on first use, then constant
+	origin     tree      // of a later snapshot: what its delta applies to
 	seen       tree      // the latest look at the folder
 	lastChange int64
 	lastEdit   int64

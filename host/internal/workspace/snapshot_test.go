@@ -107,7 +107,7 @@ func TestASnapshotSaysWhatIsMissing(t *testing.T) {
 
 	s, discarded := p.take(), p.take()
 	p.ok(discarded.Discard())
-	for _, gone := range []*Snapshot{discarded, p.reopen(discarded), Open(p.home, p.dir, Baseline{}), Open(p.home, p.dir, Baseline{1, ".."})} {
+	for _, gone := range []*Snapshot{discarded, p.reopen(discarded), Open(p.home, p.dir, Baseline{}), Open(p.home, p.dir, Baseline{Version: 1, ID: ".."})} {
 		if _, err := gone.PlanUndo(t.Context()); !errors.Is(err, ErrGone) {
 			t.Errorf("%+v: %v", gone.Baseline(), err)
 		}

@@ -90,10 +90,9 @@ func (s *Snapshot) look(ctx context.Context) (view, error) {
 		return view{}, err
 	}
 	if s.manifest == nil {
-		if s.manifest, err = st.readManifest(); err != nil {
+		if err := s.load(st); err != nil {
 			return view{}, err
 		}
-		s.seen = s.manifest.Tree
 	}
 	_ = os.Chtimes(string(st), time.Time{}, time.Now()) // It only puts off reclaim.
 

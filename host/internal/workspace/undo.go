@@ -88,7 +88,7 @@ func (v view) leaveOnlyCopies(left map[string]string) {
 			case seen && (older || !known || from.Stamp.Mtime == c.now.Stamp.Mtime):
 				movedTo[from.path] = append(movedTo[from.path], c.path)
 			case older:
-				left[c.path] = cmp.Or(left[c.path], "older than the Goal, and moved from an ignored or outside path, so it may be the only copy")
+				left[c.path] = cmp.Or(left[c.path], "older than the snapshot, and moved from an ignored or outside path, so it may be the only copy")
 			}
 		}
 		if left[c.path] != "" {
