@@ -13,11 +13,11 @@ func (p *project) takeAfter(earlier *Snapshot) *Snapshot {
 }
 
 func TestEachLaterSnapshotPutsItsOwnStateBack(t *testing.T) {
-	p := newProject(t, original+commit)
+	p := newProject(t, original+commit+usersWork)
 	var snapshots []*Snapshot
 	var listings []string
 	var last *Snapshot
-	for i, script := range []string{usersWork, edits, "echo again >src/a; rm -r new; mkdir hollow", "echo last >src/a"} {
+	for i, script := range []string{"echo first >>src/a", edits, "echo again >src/a; rm -r new; mkdir hollow", "echo last >src/a"} {
 		// The third builds on one that was read back, as after a restart.
 		if i == 2 {
 			last = p.reopen(last)
