@@ -44,6 +44,9 @@ const (
 	Verdict Kind = "verdict"
 	// Checkpoint is the claims that stand for the evidence so far.
 	Checkpoint Kind = "checkpoint"
+	// Setting means that the Goal of Line is about to be set or, with no Line, that it will not be.
+	// The next GoalState record ends it.
+	Setting Kind = "setting"
 	// Shown holds Events that the user saw and no other record stands for, such as a command and its answer.
 	Shown Kind = "shown"
 	// Note is Text from a hook, which the model reads at the end of the last Result.
@@ -87,6 +90,7 @@ type Record struct {
 	Judgement *Judgement `json:"judgement,omitempty"`
 	Skill     *SkillFact `json:"skill,omitempty"`
 	Fold      *Fold      `json:"fold,omitempty"`
+	Line      *goal.Line `json:"line,omitempty"`
 	// Baseline comes with the GoalState record of a set or an edit, so that a Goal is never stored without it.
 	Baseline json.RawMessage `json:"baseline,omitempty"`
 	// Carded marks a GoalState record whose card the user was shown.

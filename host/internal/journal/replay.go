@@ -73,7 +73,7 @@ func (r *Record) parse(line []byte) error {
 	}
 	whole := false
 	switch r.Kind {
-	case User, Prompt, Reset, Shown, Note:
+	case User, Prompt, Reset, Shown, Setting, Note:
 		whole = true
 	case GoalState:
 		whole = r.Goal == nil && !r.Carded || r.Goal != nil && r.Goal.Valid()
