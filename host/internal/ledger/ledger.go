@@ -45,8 +45,9 @@ type View struct {
 	GoalInHistory bool
 	// LastInput is the newest input of the process that wrote the journal before this one.
 	LastInput event.InputID
-	// Usage and Turns count from when the ledger was opened.
+	// Usage, Cost and Turns count from when the ledger was opened.
 	Usage provider.Usage
+	Cost  goal.Cost
 	Turns int
 }
 
@@ -178,6 +179,7 @@ func (l *Ledger) Save(r *journal.Record, beganUnder string, shown func() event.E
 		v.Usage.Input += b.Input
 		v.Usage.Output += b.Output
 		v.Usage.Cached += b.Cached
+		v.Cost = v.Cost.Plus(b.Cost())
 		v.State, _, _ = goal.Step(v.State, b.Event(), now()) // A bill is never refused.
 	}
 	err := l.append(r)

@@ -17,7 +17,9 @@ import (
 	"github.com/qed/qed/host/internal/ledger"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/settings"
 )
 
 const longObjectiveChars = 1200
@@ -90,6 +92,9 @@ func replace(ctx context.Context, p job.Parts, line goal.Line) (*Change, error) 
 func Resume(p job.Parts, line goal.Line) (*Change, error) {
 	c, view := p.Config(), p.Ledger.View()
 	if err := c.NeedTrust(); err != nil {
+		return nil, err
+	}
+	if err := needPrices(c, view.State.Goal, line.Limits); err != nil {
 		return nil, err
 	}
 	change := Of(goal.Resume{Options: line.Limits, Settings: c.Limits(), Evidence: view.Evidence.Last()})

@@ -22,11 +22,16 @@ const maxShrinks = 5
 func (h *hearing) askVerifier(ctx context.Context) error {
 	c, index, v := h.Config(), h.Ledger.View().Evidence, h.verdict
 	current := func() settings.Model { return h.Config().Verifier() }
-	call := llm.Call{Model: c.Verifier(), Current: current, System: instructions, Silence: c.VerifierTimeout, Watcher: h.Watcher(true)}
+	call := llm.Call{Model: c.Verifier(), Current: current, System: instructions, Silence: c.VerifierTimeout, Whole: true, Watcher: h.Watcher(true)}
 	found := evidence.Findings{Checks: v.Checks, LastChange: h.seen.LastChange, Changes: func(size int) evidence.Changes { return h.changes(ctx, size) }}
 	found.Dir, found.Context = h.Dir.Path, func() []workspace.Document { return h.contextFiles(ctx) }
 	v.Verifier = call.Model.String()
 	size := evidence.RequestBytes(c.LLM.Room(call.Model))
+	// A request of this size would hold no evidence at all.
+	leastBytes := len(instructions) + len(h.Goal.Objective)
+	if size <= leastBytes {
+		return fmt.Errorf("the context window of %s, of %d tokens, has no room for evidence (see model.contextWindow)", call.Model, c.LLM.Window(call.Model))
+	}
 	for shrinks := 0; ; shrinks++ {
 		packet, err := index.Packet(h.Goal, found, size-len(instructions))
 		if err != nil {
@@ -39,10 +44,10 @@ func (h *hearing) askVerifier(ctx context.Context) error {
 		if errors.Is(err, llm.ErrSwapped) {
 			return h.askVerifier(ctx)
 		}
-		if !llm.Overflowed(err) || shrinks == maxShrinks {
+		size = min(size*3/4, evidence.RequestBytes(c.LLM.Room(call.Model)))
+		if !llm.Overflowed(err) || shrinks == maxShrinks || size <= leastBytes {
 			return fmt.Errorf("the verifier gave no verdict (%w)", err)
 		}
-		size = min(size*3/4, evidence.RequestBytes(c.LLM.Room(call.Model)))
 	}
 }
 

@@ -21,6 +21,8 @@ var table string
 type Facts struct {
 	// Window is the context window, and MaxOutput a limit on one answer that the model accepts. Both are in tokens.
 	Window, MaxOutput int
+	// TextOnly means that the model takes no images.
+	TextOnly bool
 	// Price is nil if the table has none.
 	Price *settings.Price
 }
@@ -74,7 +76,7 @@ func isSnapshot(name, of string) bool {
 func parse(values string) (facts Facts) {
 	var p settings.Price
 	// A row that ends early has no price.
-	if _, err := fmt.Sscan(values, &facts.Window, &facts.MaxOutput, &p.Input, &p.CachedInput, &p.CacheWrite, &p.Output); err == nil {
+	if _, err := fmt.Sscan(values, &facts.Window, &facts.MaxOutput, &facts.TextOnly, &p.Input, &p.CachedInput, &p.CacheWrite, &p.Output); err == nil {
 		facts.Price = &p
 	}
 	return facts

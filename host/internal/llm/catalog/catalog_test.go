@@ -17,6 +17,9 @@ func TestAModelIsFoundUnderItsOtherNames(t *testing.T) {
 			t.Errorf("%s at %s: got %+v, want %+v", c.name, c.host, got, want)
 		}
 	}
+	if Lookup("", "gpt-5").TextOnly || !Lookup("", "deepseek-v4-pro").TextOnly {
+		t.Error("the models that take images are not told from the others")
+	}
 	for _, unknown := range []string{"", "gpt", "gpt-5-mine", "qwen3:8b", "@api.openai.com"} {
 		if got := Lookup("api.openai.com", unknown); got != (Facts{}) {
 			t.Errorf("%q: got %+v", unknown, got)

@@ -15,6 +15,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -30,6 +31,7 @@ type model struct {
 	ID        string
 	Window    int     `json:"context_window"`
 	MaxOutput int     `json:"default_max_tokens"`
+	Images    bool    `json:"supports_attachments"`
 	Input     float64 `json:"cost_per_1m_in"`
 	Output    float64 `json:"cost_per_1m_out"`
 	CachedA   float64 `json:"cost_per_1m_in_cached"`
@@ -72,7 +74,7 @@ func generate(release string) (string, error) {
 	}
 	var table strings.Builder
 	fmt.Fprintf(&table, "# Generated from %s (MIT licence, copyright Charmbracelet, Inc). DO NOT EDIT.\n", release)
-	table.WriteString("# Under each host: model, context window, output limit; dollars for a million input, cached, cache-written and output tokens.\n")
+	table.WriteString("# Under each host: model, context window, output limit, text only (t or f); dollars for a million input, cached, cache-written and output tokens.\n")
 	for _, file := range files {
 		var s server
 		data, err := fs.ReadFile(source, file)
@@ -93,7 +95,7 @@ func rows(models []model) (rows []string) {
 		if m.Window <= 0 || strings.ContainsAny(m.ID, "@ \n") {
 			continue
 		}
-		row := fmt.Sprintf("%s %d %d", m.ID, m.Window, m.MaxOutput)
+		row := fmt.Sprintf("%s %d %d %.1s", m.ID, m.Window, m.MaxOutput, strconv.FormatBool(!m.Images))
 		// The source writes a price that it does not know as 0.
 		if m.Input > 0 && m.Output > 0 {
 			read, write := m.cachePrices()
