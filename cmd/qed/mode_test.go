@@ -58,14 +58,19 @@ func TestOnlyTheUsersOwnTurnMayAsk(t *testing.T) {
 		side say Seen.
 		worker say First.`)
 	m.converse([]string{"--trust", "-y"}, mock.Model, "hello", "First.", "/quit")
-	m.model.Script("worker complete done\nverifier accept 'proved beyond doubt'")
+	m.model.Script(`worker call ask_user_question '{"questions":[{"question":"Which?","options":[{"label":"This"}]}]}'
+		worker complete done
+		verifier accept 'proved beyond doubt'`)
 	m.model.Fresh()
 	m.converse([]string{"--trust", "-y"}, mock.Model, "/goal tidy up", "proved beyond doubt", "/quit")
 	var offered []bool
 	for _, r := range slices.Concat(m.model.Requests(mock.Worker), m.model.Requests(mock.Side)) {
 		offered = append(offered, slices.Contains(r.ToolNames(), "ask_user_question"))
 	}
-	if !slices.Equal(offered, []bool{true, true, false, false}) {
-		t.Errorf("offered to the user's turn twice, the automatic turn and the subagent: %v", offered)
+	if !slices.Equal(offered, []bool{true, true, true, true, false}) {
+		t.Errorf("offered to the user's turn twice, the automatic turn twice and the subagent: %v", offered)
+	}
+	if got := m.model.Requests(mock.Worker)[3].Added(); !strings.Contains(got, "nobody can be asked in this turn") {
+		t.Errorf("the automatic turn's question got %s", got)
 	}
 }

@@ -63,7 +63,7 @@ type work struct {
 
 func newThread(a *agent, o session.Options) (t *thread, err error) {
 	t = &thread{agent: a, pool: o.Pool, errands: make(chan func()), calls: map[callKey]sdk.ToolCallId{}}
-	o.Person = person.Abilities{CanPermit: true, CanApprove: true, Attended: func() bool { return !a.cannotAsk.Load() }}
+	o.Person = person.Abilities{CanPermit: true, CanApprove: !a.cannotAsk.Load(), Attended: func() bool { return !a.cannotAsk.Load() }}
 	if t.session, err = session.Open(o); err != nil {
 		return nil, err
 	}

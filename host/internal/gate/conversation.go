@@ -25,6 +25,7 @@ func (c Caller) Turn() *agent.Turn {
 	t := &agent.Turn{
 		LLM:              config.LLM,
 		Model:            func() settings.Model { return c.Job.Config().Worker },
+		Effort:           c.Job.Project.Effort,
 		System:           c.Job.Ledger.Mask(config.System + config.StartContext),
 		Tools:            c.Offers(),
 		Watcher:          c.Job.Watcher(c.By != ""),

@@ -16,17 +16,17 @@ import (
 //go:embed *.md
 var descriptions embed.FS
 
-// ForWorker returns the working model's tools in j. Those that come and go are last, so that the others stay a
-// prefix of every request.
+// ForWorker returns the working model's tools in j. They are the same in every turn of a session, since any change
+// would lose the prompt cache. Those that need a person refuse a call when nobody is there.
 func ForWorker(j *job.Job) []tool.Tool {
 	tools := append(subagentTools(j), agentTool(j), getGoalTool(j), updateGoalTool(j))
 	if skills := j.Config().SkillsOnOffer; skills != nil {
 		tools = append(tools, skillTool(j, skills))
 	}
-	if canAsk(j) {
+	if j.Person.CanAsk {
 		tools = append(tools, askTool(j))
 	}
-	if offersGoals(j) {
+	if j.Person.CanApprove && j.Config().ModelProposed {
 		tools = append(tools, proposeTool(j))
 	}
 	return tools

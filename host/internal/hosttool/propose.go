@@ -44,6 +44,8 @@ func mayPropose(j *job.Job) error {
 	switch g := j.Ledger.Goal(); {
 	case g != nil && g.Status == goal.Active:
 		return errors.New("a Goal is already active, and only the user can change it")
+	case !j.Attended():
+		return errors.New("nobody is here to approve a Goal; say in your answer what it should be")
 	case j.Config().Mode == permit.Plan:
 		return errors.New("a Goal cannot be proposed in plan mode")
 	}

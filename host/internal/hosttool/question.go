@@ -17,6 +17,11 @@ const (
 	maxOptions   = 9
 )
 
+var errNobodyToAsk = tool.Refusal{
+	ForModel:  "nobody can be asked in this turn. Decide for yourself and say what you assumed or, if a Goal cannot go on without the user, propose that it is blocked",
+	ForPerson: "Questions are not asked while the model works alone.",
+}
+
 func canAsk(j *job.Job) bool { return j.Person.CanAsk && j.Attended() }
 
 func checkQuestions(questions []event.Question) error {
@@ -55,6 +60,9 @@ func askTool(j *job.Job) tool.Tool {
 	}
 	t := define(j, "ask_user_question",
 		func(a args) (string, error) {
+			if !canAsk(j) {
+				return "", errNobodyToAsk
+			}
 			if err := checkQuestions(a.Questions); err != nil {
 				return "", err
 			}

@@ -36,6 +36,8 @@ type Project struct {
 
 	options Options
 	config  atomic.Pointer[Config]
+	// effort is nil until the user chooses one during the session, which then outranks the settings.
+	effort atomic.Pointer[string]
 	// updating lets one change of the config happen at a time. Readers never wait for it.
 	updating sync.Mutex
 	// raised holds the names of the unapproved servers that the user has heard of.
@@ -99,6 +101,17 @@ func (p *Project) SetModel(model settings.Model, save bool) error {
 		return nil
 	})
 }
+
+// Effort is how hard the working model should think. It is empty if that is left to the server.
+func (p *Project) Effort() string {
+	if chosen := p.effort.Load(); chosen != nil {
+		return *chosen
+	}
+	return p.Config().ReasoningEffort
+}
+
+// SetEffort changes the effort from the next step on.
+func (p *Project) SetEffort(effort string) { p.effort.Store(&effort) }
 
 // AlwaysAllow stores allow rules for the project.
 func (p *Project) AlwaysAllow(rules []string) error {

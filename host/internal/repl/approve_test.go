@@ -24,7 +24,7 @@ func TestNoProposalFromASubagentOrAnAutomaticTurn(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [{"calls": [{"name": "agent", "args": {"description": "help", "prompt": "help"}}]},
 		{`+proposal+`}, {`+unknown+`, "text": "No."}, {"text": "Over."},
-		{`+proposal+`}, {`+unknown+`, "calls": [{"name": "skill", "args": {"skill": "offer"}}]}, {"expect": "It was printed", `+finish+`}], `+accept)
+		{`+proposal+`}, {"expect": "a Goal is already active", "calls": [{"name": "skill", "args": {"skill": "offer"}}]}, {"expect": "It was printed", `+finish+`}], `+accept)
 	p.skill("offer", offer)
 	s := p.start("--yolo")
 	s.Type("hi\r")

@@ -117,6 +117,9 @@ func Admit(p job.Parts, line goal.Line, present *goal.Goal) error {
 	if err := c.NeedTrust(); err != nil {
 		return err
 	}
+	if err := needPrices(c, nil, line.Limits); err != nil {
+		return err
+	}
 	most := mostBytes(p)
 	if size := len(line.Objective) + len(strings.Join(line.Checks, "")); size >= most {
 		return refusal.New("the objective is %d bytes and must be under %d, a quarter of a request; put the detail in a file and name that", size, most)
@@ -150,6 +153,20 @@ func fitAttachment(p job.Parts, line goal.Line, present *goal.Goal) string {
 		p.Ledger.Notify(fmt.Sprintf("The piped text is %d bytes, and the Goal keeps %d of them, from its start and its end. To keep it all, save it to a file and name that.", len(line.Attachment), room))
 	}
 	return plain.Cut(line.Attachment, room)
+}
+
+// needPrices refuses a cost window unless the calls of every model that works on the Goal can be priced.
+// g is nil for a new Goal.
+func needPrices(c *project.Config, g *goal.Goal, options goal.Limits) error {
+	if !g.NeedsPrices(options) {
+		return nil
+	}
+	for _, model := range []settings.Model{c.Worker, c.Verifier(), c.Checkpointer()} {
+		if err := c.LLM.NeedPrice(model); err != nil {
+			return refusal.Of(err)
+		}
+	}
+	return nil
 }
 
 // addTerms tells a user who has just set or edited g what they have signed up for.

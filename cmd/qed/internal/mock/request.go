@@ -105,23 +105,12 @@ func (r *Request) answersEveryCall() error {
 	return nil
 }
 
-// steadyTools leaves out the last tools if they need a person, since automatic turns must not have those.
-func (r *Request) steadyTools() []Tool {
-	tools := r.Tools
-	for _, name := range []string{"propose_goal", "ask_user_question"} {
-		if last := len(tools) - 1; last >= 0 && tools[last].Function.Name == name {
-			tools = tools[:last]
-		}
-	}
-	return tools
-}
-
 // extend notes how much of r is old, which must be all of it.
 func (r *Request) extend(old *Request) error {
 	switch {
 	case old == nil:
 		return nil
-	case !reflect.DeepEqual(r.steadyTools(), old.steadyTools()):
+	case !reflect.DeepEqual(r.Tools, old.Tools):
 		return fmt.Errorf("the tools changed, from %s to %s", old.ToolNames(), r.ToolNames())
 	case len(r.Messages) < len(old.Messages):
 		return fmt.Errorf("it has %d messages, and the one before had %d", len(r.Messages), len(old.Messages))
