@@ -1,15 +1,12 @@
 package host
 
 import (
-	"context"
-	"errors"
 	"os"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/qed/qed/host/internal/acp"
-	"github.com/qed/qed/host/internal/headless"
 )
 
 func acpCommand() *cobra.Command {
@@ -24,10 +21,7 @@ this command and names each session's folder. The flags apply to every session.`
 			ctx, release := catchSignals(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 			defer release()
 			err := acp.Serve(ctx, acp.Options{In: os.Stdin, Out: os.Stdout, Log: os.Stderr, Version: version(), Wire: f.wire})
-			if sig, ok := errors.AsType[headless.Signal](context.Cause(ctx)); ok {
-				return exitCode(sig.ExitCode())
-			}
-			return err
+			return signalOr(ctx, err)
 		},
 	}
 	f.addForSettings(cmd)

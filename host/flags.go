@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/qed/qed/host/internal/background"
 	"github.com/qed/qed/host/internal/headless"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/refusal"
@@ -24,6 +25,7 @@ type flags struct {
 
 	prompt, format, wallTime string
 	resume, report           string
+	background, asBackground bool
 	latest                   bool
 }
 
@@ -49,6 +51,9 @@ func (f *flags) addForRun(cmd *cobra.Command) {
 	f.addForSettings(cmd)
 	set.BoolVarP(&f.latest, "continue", "c", false, "continue the latest session of this workspace")
 	set.StringVarP(&f.resume, "resume", "r", "", "continue the session with this `ID`")
+	set.BoolVar(&f.background, "bg", false, "run in the background, and print the session's id")
+	set.BoolVar(&f.asBackground, background.Flag, false, "")
+	set.Lookup(background.Flag).Hidden = true
 	set.StringVarP(&f.format, "output-format", "o", string(headless.Text), "headless: `FORMAT` is text, json or stream-json")
 	set.StringVar(&f.wallTime, "max-wall-time", "", "headless: stop and pause the Goal after this `TIME`, such as 45m")
 	set.StringVar(&f.report, "report", "", "headless: write the Goal's receipt to `FILE`, however the run ends")
@@ -70,6 +75,9 @@ func (f *flags) load(workspace string) (*settings.Settings, error) {
 	})
 	if err != nil {
 		return nil, refusal.Of(err)
+	}
+	if f.asBackground {
+		s.QuotaWait = background.QuotaWait
 	}
 	return s, nil
 }

@@ -1,8 +1,6 @@
 package host
 
 import (
-	"context"
-	"errors"
 	"os"
 	"syscall"
 
@@ -12,6 +10,7 @@ import (
 	"github.com/qed/qed/host/internal/command"
 	"github.com/qed/qed/host/internal/headless"
 	"github.com/qed/qed/host/internal/project"
+	"github.com/qed/qed/host/internal/remote"
 	"github.com/qed/qed/host/internal/repl"
 	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/plugins"
@@ -22,7 +21,7 @@ import (
 func run(cmd *cobra.Command, f *flags) error {
 	given := cmd.Flags().Changed
 	piped := !term.IsTerminal(int(os.Stdin.Fd()))
-	interactive := !piped && !given("prompt")
+	interactive := !piped && !given("prompt") && !f.background
 	h, err := f.headless()
 	switch {
 	case err != nil:
@@ -38,16 +37,22 @@ func run(cmd *cobra.Command, f *flags) error {
 			return err
 		}
 	}
+	if piped {
+		h.Stdin = os.Stdin
+	}
+	if f.background {
+		return startInBackground(cmd, f, h)
+	}
 	o, err := f.wire("")
 	if err != nil {
 		return err
 	}
 	defer o.Pool.Close()
-	if interactive {
-		return runREPL(o)
+	if f.asBackground {
+		return serveInBackground(o, f, h)
 	}
-	if piped {
-		h.Stdin = os.Stdin
+	if interactive {
+		return runREPL(o, f)
 	}
 	return runHeadless(o, h)
 }
@@ -65,7 +70,8 @@ func (f *flags) wire(workspace string) (session.Options, error) {
 	if s.Model != (settings.Model{}) && !command.ReadsOnly(f.prompt) {
 		pool.Warm(s.Model.Provider)
 	}
-	return session.Options{Options: project.Options{Settings: s, Reload: reload, Pool: pool}, Continue: f.latest, Resume: f.resume}, nil
+	listen := func(opened *session.Session) (session.Listener, error) { return remote.Listen(s.Home, opened) }
+	return session.Options{Listen: listen, Options: project.Options{Settings: s, Reload: reload, Pool: pool}, Continue: f.latest, Resume: f.resume}, nil
 }
 
 func runHeadless(o session.Options, h headless.Options) error {
@@ -77,12 +83,8 @@ func runHeadless(o session.Options, h headless.Options) error {
 	return nil
 }
 
-func runREPL(o session.Options) error {
+func runREPL(o session.Options, f *flags) error {
 	ctx, release := catchSignals(syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	err := repl.Run(ctx, o)
-	if sig := (headless.Signal(0)); errors.As(context.Cause(ctx), &sig) {
-		return exitCode(sig.ExitCode())
-	}
-	return err
+	return signalOr(ctx, repl.Run(ctx, o, f.trust))
 }

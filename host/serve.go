@@ -1,8 +1,6 @@
 package host
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -10,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qed/qed/host/internal/headless"
 	"github.com/qed/qed/host/internal/web"
 )
 
@@ -52,9 +49,5 @@ func serve(f *flags, port int) error {
 	defer o.Pool.Close()
 	ctx, release := catchSignals(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	err = web.Run(ctx, o, listener, os.Stdout, os.Stderr)
-	if sig, ok := errors.AsType[headless.Signal](context.Cause(ctx)); ok {
-		return exitCode(sig.ExitCode())
-	}
-	return err
+	return signalOr(ctx, web.Run(ctx, o, listener, os.Stdout, os.Stderr))
 }

@@ -109,6 +109,8 @@ func (s *Settings) merge() error {
 		// A model that is slow as the worker is as slow as the verifier.
 		s.VerifierTimeout = max(s.VerifierTimeout, s.Silence)
 	}
+	s.Notify = m.String("goals.notify")
+	s.NotifyTimeout = m.seconds("goals.notifyTimeoutSeconds")
 	s.CheckTimeout = m.seconds("goals.checkTimeoutSeconds")
 	s.ModelProposed = m.String("goals.modelProposed") != "disabled"
 	s.DisabledSkills = disabledSkills(s.layers)

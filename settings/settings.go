@@ -42,6 +42,13 @@ type Settings struct {
 	VerifierTimeout   time.Duration
 	CheckTimeout      time.Duration
 
+	// QuotaWait is how long, beyond MaxRetry, to wait for a quota whose reset the server states. No file sets it.
+	QuotaWait time.Duration
+
+	// Notify is the command that tells the user of a stop or a question, or empty.
+	Notify        string
+	NotifyTimeout time.Duration
+
 	// ModelProposed is false when goals.modelProposed is "disabled".
 	ModelProposed bool
 	// DisabledSkills maps each lower-cased name to the highest-ranking list that holds it, where

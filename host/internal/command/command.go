@@ -52,6 +52,7 @@ func builtIns() []builtIn {
 		{"skills", "", "List the skills, and where each came from", alone(skills)},
 		{"mcp", "[COMMAND NAME]", "List the MCP servers and their tools, or approve or restart one", alone(mcp)},
 		{"trust", "", "Trust this workspace from now on", alone(trust)},
+		{"detach", "", "Leave, and let the Goal go on in the background", alone(detach)},
 		{"help", "", "List the commands", alone(help)},
 		{"quit", "", "Leave; a running Goal is paused", quit},
 	}
@@ -131,3 +132,8 @@ func help(_ context.Context, r request) error {
 
 // quit is reached only from a front end that cannot be left.
 func quit(context.Context, request) (Result, error) { return Result{Quit: true}, nil }
+
+// detach is reached only from a front end other than the REPL, which carries it out itself.
+func detach(context.Context, request) error {
+	return refusal.New("/detach is for the REPL; `qed --bg` starts a session in the background")
+}

@@ -34,7 +34,7 @@ func ToolNames(p job.Parts) (names []string) {
 // Info describes the session as it is now.
 func Info(p job.Parts) event.Info {
 	c, view := p.Config(), p.Ledger.View()
-	info := event.Info{ID: p.Ledger.ID(), Workspace: p.Dir.Path, Mode: c.Mode, Trusted: c.Trusted, Usage: view.Usage, Turns: view.Turns}
+	info := event.Info{ID: p.Ledger.ID(), Workspace: p.Dir.Path, Mode: c.Mode, Effort: c.ReasoningEffort, Trusted: c.Trusted, Usage: view.Usage, Turns: view.Turns}
 	info.InModels = p.Project.Pool.Spent()
 	if c.Worker.Name != "" {
 		info.Model = c.Worker.String()

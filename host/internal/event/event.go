@@ -32,12 +32,18 @@ type Said struct {
 }
 
 // Taken means that the session has decided about an input: it has been carried out, refused, started or queued.
-type Taken struct{ Input InputID }
+type Taken struct {
+	Input InputID
+	// Task means that it has been started or queued, so that more will come of it.
+	Task bool
+}
 
 // Returned hands back an input that will not run, so that the user need not type it again.
 type Returned struct {
 	Input InputID
 	Text  string
+	// PassedOn means that it goes to the process that takes the session over, rather than to the user.
+	PassedOn bool `json:",omitempty"`
 }
 
 // Text is the next piece of the working model's answer, or of its reasoning.

@@ -3,6 +3,8 @@
 package event
 
 import (
+	"context"
+
 	"time"
 
 	"github.com/qed/qed/host/internal/goal"
@@ -18,6 +20,8 @@ type Session interface {
 	Answer(Answer) error
 	// Interrupt cancels whatever runs, pauses a running Goal and hands back what was queued. An Idle follows.
 	Interrupt(kind goal.PauseKind, reason string)
+	// Wake shows the Goal and, if it was active when the last process ended, lets it go on. An Idle follows.
+	Wake()
 	// Events must be received from until Close closes it.
 	Events() <-chan Event
 	Info() Info
@@ -25,6 +29,9 @@ type Session interface {
 	Goal() *goal.Goal
 	// Commands lists the slash commands, the skills last.
 	Commands() []Command
+	// Report returns the Goal's receipt as Markdown, and Diff a patch from its snapshot. These two take time.
+	Report(context.Context) (string, error)
+	Diff(context.Context) (string, error)
 	Close()
 }
 
@@ -45,7 +52,9 @@ type InputID int
 type Info struct {
 	ID, Workspace string
 	// Model is empty if none is set.
-	Model   string
+	Model string
+	// Effort is empty if none is set.
+	Effort  string
 	Mode    permit.Mode
 	Trusted bool
 	// Usage and Turns count from when the session was opened.

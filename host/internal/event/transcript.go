@@ -52,7 +52,9 @@ func (t *Transcript) Apply(event Event) (entries []Event) {
 		return append(entries, e)
 	case Returned:
 		t.dequeue(e.Input)
-		return []Event{e}
+		if !e.PassedOn {
+			return []Event{e}
+		}
 	case Text:
 		t.write(e)
 	case Waiting, Step:

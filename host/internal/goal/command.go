@@ -118,6 +118,12 @@ func (Wake) apply(s *State) error {
 	return nil
 }
 
+func (Hold) apply(s *State) error {
+	s.Held = s.Goal != nil && s.Goal.Status == Active
+	s.Job = Job{}
+	return nil
+}
+
 func (e Input) apply(s *State) error {
 	s.Queued++
 	s.Held = s.Held && !e.Wake

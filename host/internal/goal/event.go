@@ -45,6 +45,9 @@ type Clear struct{}
 // Wake lets a Held Goal go on as it was.
 type Wake struct{}
 
+// Hold lets go of an Active Goal without stopping it, so that another process can go on with it.
+type Hold struct{}
+
 // Input queues something that the user typed.
 type Input struct {
 	// Wake lets a Held Goal go on with this input as its next turn.

@@ -50,6 +50,7 @@ type result interface{ endsJob() }
 func (TurnEnded) endsJob()    {}
 func (Judged) endsJob()       {}
 func (Checkpointed) endsJob() {}
+func (Hold) endsJob()         {}
 
 // schedule picks the next job if none is running, and reports whether it did.
 func (s *State) schedule() bool {

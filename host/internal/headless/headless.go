@@ -124,7 +124,7 @@ func Run(ctx context.Context, with session.Options, o Options) int {
 }
 
 func (o Options) converse(ctx context.Context, with session.Options, p printer, out *outcome) error {
-	input, err := o.input(ctx)
+	input, err := o.Input(ctx)
 	if err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func (o Options) converse(ctx context.Context, with session.Options, p printer, 
 		s.AwaitServers(ctx) // The first line names the tools.
 	}
 	p.begin(s)
-	s.Submit(input)
+	submitted := s.Submit(input)
 
 	// The Goal is paused from a goroutine of its own, because this one may be stuck writing to a full pipe.
 	idle := make(chan struct{})
@@ -162,7 +162,9 @@ func (o Options) converse(ctx context.Context, with session.Options, p printer, 
 	for e := range s.Events() {
 		switch e := e.(type) {
 		case event.Idle:
-			becameIdle()
+			if e.Through >= submitted {
+				becameIdle()
+			}
 		case event.Notice:
 			o.remark(e.Text)
 		case event.Waiting:

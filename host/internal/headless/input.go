@@ -22,7 +22,8 @@ import (
 // patience is how long a pipe may stay silent. Many callers leave one open that they never write to.
 const patience = 3 * time.Second
 
-func (o Options) input(ctx context.Context) (event.Input, error) {
+// Input reads the prompt, and what is piped in.
+func (o Options) Input(ctx context.Context) (event.Input, error) {
 	in := event.Input{Text: strings.TrimSpace(o.Prompt)}
 	if o.Stdin != nil && !command.ReadsOnly(in.Text) {
 		piped, err := o.piped(ctx, patience)

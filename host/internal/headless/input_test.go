@@ -50,7 +50,7 @@ func TestPipedInputReadsTheSameHoweverItWasSaved(t *testing.T) {
 			"":            {Text: "/goal é\nb"},
 			"/goal do it": {Text: "/goal do it", Attachment: "/goal é\nb"},
 		} {
-			got, err := Options{Prompt: prompt, Stdin: fileOf(t, content)}.input(t.Context())
+			got, err := Options{Prompt: prompt, Stdin: fileOf(t, content)}.Input(t.Context())
 			if err != nil || got != want {
 				t.Errorf("%s with the prompt %q: got %q, %v", name, prompt, got, err)
 			}
@@ -65,7 +65,7 @@ func TestPipedInputIsRefused(t *testing.T) {
 		"not UTF-8": "/goal --check 'test ! -f caf\xe9' remove it",
 		"8 MiB":     strings.Repeat("x", event.MaxPrompt+1),
 	} {
-		_, err := Options{Stdin: fileOf(t, content)}.input(t.Context())
+		_, err := Options{Stdin: fileOf(t, content)}.Input(t.Context())
 		if !refusal.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a usage error with %q", err, want)
 		}
@@ -74,14 +74,14 @@ func TestPipedInputIsRefused(t *testing.T) {
 
 func TestAttachedInputThatIsNotUTF8DrawsANotice(t *testing.T) {
 	var stderr strings.Builder
-	in, err := Options{Prompt: "explain", Stdin: fileOf(t, "caf\xe9"), Stderr: &stderr}.input(t.Context())
+	in, err := Options{Prompt: "explain", Stdin: fileOf(t, "caf\xe9"), Stderr: &stderr}.Input(t.Context())
 	if err != nil || in.Attachment != "caf\uFFFD" || !strings.Contains(stderr.String(), "not UTF-8") {
 		t.Errorf("got %q, %v and the notice %q", in, err, &stderr)
 	}
 }
 
 func TestPipedInputMayFillTheLimit(t *testing.T) {
-	in, err := Options{Stdin: fileOf(t, strings.Repeat("x", event.MaxPrompt))}.input(t.Context())
+	in, err := Options{Stdin: fileOf(t, strings.Repeat("x", event.MaxPrompt))}.Input(t.Context())
 	if err != nil || len(in.Text) != event.MaxPrompt {
 		t.Errorf("got %d bytes, %v", len(in.Text), err)
 	}
@@ -119,7 +119,7 @@ func TestSignalEndsTheWaitForInput(t *testing.T) {
 
 func TestStatusLeavesStdinAlone(t *testing.T) {
 	stdin := fileOf(t, "the caller's next line")
-	_, err := Options{Prompt: "/goal status", Stdin: stdin}.input(t.Context())
+	_, err := Options{Prompt: "/goal status", Stdin: stdin}.Input(t.Context())
 	must(t, err)
 	if rest, _ := io.ReadAll(stdin); string(rest) != "the caller's next line" {
 		t.Errorf("stdin has %q left", rest)

@@ -18,6 +18,9 @@ const (
 
 var goalExits = map[goal.Status]int{goal.Complete: 0, goal.Blocked: 3, goal.UsageLimited: 4, goal.Paused: 5}
 
+// ExitCodeOf is the exit code of a run whose Goal has stopped in the given status.
+func ExitCodeOf(status goal.Status) int { return goalExits[status] }
+
 // An outcome is what a run came to.
 type outcome struct {
 	info event.Info

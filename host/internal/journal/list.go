@@ -34,6 +34,8 @@ type Listing struct {
 	Messages int
 	// typed is the latest input. It is the title if the work that it began, such as a skill's, has no other.
 	typed string
+	// Unreadable means that the session cannot be read, and Title says why.
+	Unreadable bool
 	// damaged means that the header was written in full and cannot be read.
 	damaged bool
 }

@@ -37,7 +37,7 @@ func (l *Listing) fill(home string) {
 	}
 	if err != nil {
 		// Nobody can say that it holds no Goal, and an older one must not be taken for the latest.
-		l.Title, l.HadGoal = err.Error(), true
+		l.Title, l.HadGoal, l.Unreadable = err.Error(), true, true
 	} else if l.Goal != nil {
 		l.Title = l.Goal.Objective
 	}

@@ -45,10 +45,20 @@ func (l *Ledger) Show(e event.Event) {
 	defer l.mu.Unlock()
 	if kept := toKeep(e); kept != nil && !l.readOnly && !l.closed {
 		l.unstored = append(l.unstored, kept)
+		if said, ok := e.(event.Said); ok && said.Queued {
+			l.storing = true
+		}
 		if l.storing {
 			_ = l.storeUnstored() // The user is shown it all the same, and the next record meets the same fault.
 		}
 	}
+	l.tell(e)
+}
+
+// ShowNow tells the readers of e, which describes the present and so has no place in the transcript.
+func (l *Ledger) ShowNow(e event.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.tell(e)
 }
 
@@ -130,12 +140,16 @@ func (l *Ledger) restoreInputs(r *journal.Record) {
 	}
 }
 
+// UnderWay returns what is going on.
+func (l *Ledger) UnderWay() event.Transcript {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.underWay
+}
+
 // ReturnQueued hands back the inputs that were waiting when the last process died.
 func (l *Ledger) ReturnQueued() {
-	l.mu.Lock()
-	queued := l.underWay.Queued
-	l.mu.Unlock()
-	for _, said := range queued {
+	for _, said := range l.UnderWay().Queued {
 		l.Show(event.Returned{Input: said.Input, Text: said.Text})
 	}
 }
@@ -196,8 +210,9 @@ func (l *Ledger) readEntries(places []journal.Place) (events event.List) {
 // withoutQueued leaves out the queueing of inputs. One that still waits is under way, and any other has a later entry.
 func withoutQueued(events event.List) event.List {
 	return slices.DeleteFunc(events, func(e event.Event) bool {
-		said, ok := e.(event.Said)
-		return ok && said.Queued
+		said, _ := e.(event.Said)
+		returned, _ := e.(event.Returned)
+		return said.Queued || returned.PassedOn
 	})
 }
 

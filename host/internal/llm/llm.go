@@ -105,6 +105,7 @@ func (call Call) Now() Call {
 // Complete makes the call. It returns ctx's error if that is done first.
 func (c *Client) Complete(ctx context.Context, call Call) (Reply, error) {
 	var troubleBegan time.Time
+	quotaWaitLeft := c.settings.QuotaWait
 	for failures, empties := 0, 0; ; failures++ {
 		reply, err := c.attempt(ctx, call)
 		if err == nil {
@@ -126,6 +127,11 @@ func (c *Client) Complete(ctx context.Context, call Call) (Reply, error) {
 				return Reply{}, fmt.Errorf("%w %d times", err, empties)
 			}
 			delay = firstDelay / 5
+		} else if reset := quotaReset(err); reset > 0 && reset <= quotaWaitLeft {
+			// This wait has an allowance of its own, and leaves that for other trouble as it was.
+			delay = reset
+			quotaWaitLeft -= reset
+			troubleBegan = troubleBegan.Add(reset)
 		} else if delay, err = c.backOff(err, failures, time.Since(troubleBegan)); delay == 0 {
 			return Reply{}, err
 		}
@@ -159,6 +165,14 @@ func (call Call) wait(ctx context.Context, reason string, delay time.Duration) e
 			return ctx.Err()
 		}
 	}
+}
+
+// quotaReset is the time until a rate limit lifts, if the server says so and it is too long for ordinary backing off.
+func quotaReset(err error) time.Duration {
+	if failure, ok := errors.AsType[*provider.Error](err); ok && failure.Kind == provider.RateLimit && failure.RetryAfter > maxDelay {
+		return failure.RetryAfter
+	}
+	return 0
 }
 
 // backOff returns how long to wait after err, or zero and the error to give up with.

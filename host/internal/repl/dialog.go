@@ -230,7 +230,7 @@ func (r *repl) types(key tty.Key) bool {
 		r.reply("")
 	case tty.Enter:
 		switch text := strings.TrimSpace(r.folds.Unfold(d.typed.String())); {
-		case isCommand(text, "/goal", "/quit", "/exit"):
+		case isCommand(text, "/goal", "/detach", "/quit", "/exit"):
 			d.typed = editor.Draft{}
 			r.submit(text)
 		case text != "":

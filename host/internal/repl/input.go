@@ -126,6 +126,8 @@ func (r *repl) submit(text string) {
 		r.end(io.EOF)
 	case r.session == nil:
 		r.early = append(r.early, text)
+	case strings.EqualFold(text, "/detach"):
+		r.askToDetach()
 	default:
 		r.choosing = r.atRest() && isCommand(text, "/model")
 		r.expectWork()

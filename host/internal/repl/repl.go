@@ -40,6 +40,9 @@ type repl struct {
 	session event.Session
 	events  <-chan event.Event
 	signals chan os.Signal
+	// home and trustGiven are for /detach, and detaching means that the user has left by it.
+	home                  string
+	trustGiven, detaching bool
 
 	// prompt is nil unless liner has the draft.
 	prompt        *editor.Prompt
@@ -78,13 +81,21 @@ type repl struct {
 }
 
 // Run opens a session and talks to the user until they leave or ctx is done. A running Goal is paused first.
-func Run(ctx context.Context, o session.Options) error {
+// trustGiven says whether the user gave --trust, which a detached session must be given too.
+func Run(ctx context.Context, o session.Options, trustGiven bool) error {
+	return converse(ctx, func(r *repl) error {
+		r.trustGiven = trustGiven
+		return r.open(ctx, o)
+	})
+}
+
+func converse(ctx context.Context, begin func(*repl) error) error {
 	r, err := start()
 	if err != nil {
 		return err
 	}
 	defer r.stop()
-	r.end(r.open(ctx, o))
+	r.end(begin(r))
 	for r.ended == nil {
 		r.step(ctx)
 	}
@@ -121,47 +132,81 @@ func (r *repl) open(ctx context.Context, o session.Options) (err error) {
 	if err != nil {
 		return err
 	}
-	r.session, r.events = s, s.Events()
-	info := r.session.Info()
-	r.view.Greet(info)
+	r.home = o.Settings.Home
 	r.loadHistory(o.Settings)
+	r.use(s)
+	return nil
+}
+
+// use makes s the session that the user talks to.
+func (r *repl) use(s event.Session) {
+	r.session, r.events = s, s.Events()
+	r.lastInput, r.unechoed = 0, -1
+	info := s.Info()
+	r.view.Greet(info)
 	r.expectWork()
-	if r.choosing = info.Model == ""; r.choosing {
+	r.choosing = info.Model == ""
+	if r.choosing {
 		r.unechoed = s.Submit(event.Input{Text: "/model"})
 	}
 	s.Wake()
 	for _, text := range r.early {
 		r.submit(text)
 	}
-	return nil
+	r.early = nil
 }
 
 // close shows the session's last events, so that the transcript ends with how things were left.
 func (r *repl) close(ctx context.Context) {
 	r.leavePrompt()
 	r.dismiss()
-	if r.session != nil {
-		if ctx.Err() != nil {
-			r.session.Interrupt(goal.Interrupted, "qed was stopped by a signal.")
-		} else {
-			r.session.Interrupt(goal.Interrupted, "You left qed.")
-		}
-		var closing sync.WaitGroup
-		closing.Go(r.session.Close)
-		for e := range r.events {
-			r.show(e)
-		}
-		closing.Wait()
-		r.view.Show(event.Idle{}, time.Now())
-		if unsent := r.folds.Unfold(r.draft.String()); unsent != "" {
-			r.view.Note("Not sent: " + unsent)
-		}
-		if g := r.session.Goal(); g != nil && g.Status != goal.Complete {
-			r.view.Note("To come back to this Goal: qed --resume " + r.session.Info().ID)
-		}
+	if r.detaching {
+		r.detach(ctx)
+	}
+	reason := "You left qed."
+	if ctx.Err() != nil {
+		reason = "qed was stopped by a signal."
+	}
+	r.leave(reason)
+	if unsent := r.folds.Unfold(r.draft.String()); unsent != "" {
+		r.view.Note("Not sent: " + unsent)
 	}
 	finished, _ := r.view.Take()
 	r.term.Paint(finished, render.Live{})
+}
+
+// leave lets go of the session. One in this process is closed, and its Goal paused. One in another runs on.
+func (r *repl) leave(reason string) {
+	s := r.session
+	if s == nil {
+		return
+	}
+	if r.own() != nil {
+		s.Interrupt(goal.Interrupted, reason)
+	}
+	lost := r.events == nil
+	r.drain(s.Close, r.show)
+	switch g := s.Goal(); {
+	case g == nil || g.Status == goal.Complete || lost:
+	case r.own() != nil:
+		r.view.Note("To come back to this Goal: qed --resume " + s.Info().ID)
+	case g.Status == goal.Active:
+		r.view.Note(runsOn(s.Info().ID))
+	default:
+		r.view.Note("To come back to this Goal: qed attach " + s.Info().ID)
+	}
+	r.session, r.events = nil, nil
+}
+
+// drain passes the session's last events to show, while closeSession runs.
+func (r *repl) drain(closeSession func(), show func(event.Event)) {
+	var closing sync.WaitGroup
+	closing.Go(closeSession)
+	for e := range r.session.Events() {
+		show(e)
+	}
+	closing.Wait()
+	r.view.Show(event.Idle{}, time.Now())
 }
 
 // step waits for one thing to happen, and deals with it.
@@ -196,9 +241,13 @@ func (r *repl) step(ctx context.Context) {
 		} else {
 			r.end(io.EOF)
 		}
-	case e := <-r.events:
+	case e, open := <-r.events:
 		r.leavePrompt()
-		r.show(e)
+		if open {
+			r.show(e)
+		} else {
+			r.lose()
+		}
 	case sig := <-r.signals:
 		r.signalled(sig)
 	case <-promptDone:
@@ -304,7 +353,7 @@ func (r *repl) paint() {
 	finished, bell := r.view.Take()
 	r.term.Paint(finished, r.view.Live(state))
 	if bell {
-		r.term.Bell()
+		r.term.Alert(r.view.Alert())
 	}
 	if !r.since.IsZero() {
 		r.spin = time.After(render.Spin)

@@ -3,11 +3,14 @@
 package roster
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/remote"
 	"github.com/qed/qed/host/internal/worktree"
 	"github.com/qed/qed/settings"
 )
@@ -17,9 +20,11 @@ type State string
 
 // The states.
 const (
-	// Running means that a process is working on the Goal.
+	// Running means that a process is at work in the session.
 	Running State = "running"
-	// Open means that a process has the session, and no Goal is at work.
+	// Waiting means that the work is held up by a question to the user.
+	Waiting State = "waiting"
+	// Open means that a process has the session, and has nothing to do.
 	Open State = "open"
 	// Stopped means that no process has it.
 	Stopped State = "stopped"
@@ -71,7 +76,7 @@ func List(home string, scope journal.Scope) (entries []Entry, others int, err er
 			locations[l.Workspace] = at
 		}
 		e := Entry{
-			ID: l.ID, Updated: l.Updated, State: stateOf(l), Title: plain.Line(plain.Head(l.Title, 8*titleChars), titleChars),
+			ID: l.ID, Updated: l.Updated, State: stateOf(home, l), Title: plain.Line(plain.Head(l.Title, 8*titleChars), titleChars),
 			Workspace: l.Workspace, Branch: at.Branch, Goal: l.Goal.Summary(), Stored: l.Goal,
 		}
 		if at.Worktree != nil {
@@ -82,12 +87,35 @@ func List(home string, scope journal.Scope) (entries []Entry, others int, err er
 	return entries, others, err
 }
 
-func stateOf(l journal.Listing) State {
-	switch {
-	case l.Running():
-		return Running
-	case l.Held:
-		return Open
+func stateOf(home string, l journal.Listing) State {
+	if !l.Held {
+		return Stopped
 	}
-	return Stopped
+	switch state := remote.Peek(home, l.ID); {
+	case state == remote.Waiting:
+		return Waiting
+	case state == remote.Working, state == "" && l.Running():
+		return Running
+	}
+	return Open
+}
+
+// ToAttach returns the id of the project's session that most wants the user: the newest that waits for them,
+// else that runs, else that a crash cut short, else the newest of all.
+func ToAttach(s *settings.Settings) (string, error) {
+	entries, _, err := List(s.Home, OfProject(s))
+	if err != nil {
+		return "", err
+	}
+	for _, wanted := range []func(Entry) bool{
+		func(e Entry) bool { return e.State == Waiting },
+		func(e Entry) bool { return e.State == Running },
+		func(e Entry) bool { return e.Goal != nil && e.Goal.Status == goal.Active },
+		func(Entry) bool { return true },
+	} {
+		if i := slices.IndexFunc(entries, wanted); i >= 0 {
+			return entries[i].ID, nil
+		}
+	}
+	return "", fmt.Errorf("%w to attach to in this project; `qed sessions --all` lists those of others", journal.ErrNotFound)
 }

@@ -55,11 +55,11 @@ func (s *Session) readInbox() {
 		s.inbox = s.inbox[1:]
 		switch {
 		case len(in.Text)+len(in.Attachment) > event.MaxPrompt:
-			s.taken(in, refusal.New("the message is over the limit of 8 MiB; put it in a file and name that instead"))
+			s.taken(in, false, refusal.New("the message is over the limit of 8 MiB; put it in a file and name that instead"))
 		case command.Is(in.Text):
 			s.startCommand(in)
 		default:
-			s.taken(in, s.takeMessage(in))
+			s.taken(in, true, s.takeMessage(in))
 		}
 	}
 	// With no job there is nothing to be urgent about, and the next command may need the answer to this one.
@@ -70,9 +70,9 @@ func (s *Session) readInbox() {
 	s.announceIdle()
 }
 
-func (s *Session) taken(in input, err error) {
+func (s *Session) taken(in input, isTask bool, err error) {
 	s.parts.Ledger.Fail(in.id, err)
-	s.parts.Ledger.Show(event.Taken{Input: in.id})
+	s.parts.Ledger.Show(event.Taken{Input: in.id, Task: isTask && err == nil})
 }
 
 func (s *Session) takeMessage(in input) error {
@@ -99,7 +99,7 @@ func (s *Session) startCommand(in input) {
 			if err == nil {
 				err = s.carryOut(ctx, task{input: in, run: result.Task, said: isSlash}, result)
 			}
-			s.taken(in, err)
+			s.taken(in, result.Task != nil, err)
 			s.reading = nil
 			s.readInbox()
 		})
@@ -143,7 +143,7 @@ func (s *Session) Wake() {
 	s.do(func() {
 		state := s.parts.Ledger.State()
 		if state.Goal != nil {
-			s.parts.Ledger.Show(event.CardOutput(state.Goal.Card()))
+			s.parts.Ledger.ShowNow(event.CardOutput(state.Goal.Card()))
 		}
 		if state.Held && !s.closing && s.mayWake() {
 			s.parts.Ledger.Fail(0, s.step(goal.Wake{}))
@@ -199,7 +199,7 @@ func (s *Session) withdrawQueue() {
 }
 
 func (s *Session) giveBack(in input) {
-	s.parts.Ledger.Show(event.Returned{Input: in.id, Text: in.Text})
+	s.parts.Ledger.Show(event.Returned{Input: in.id, Text: in.Text, PassedOn: s.suspended})
 }
 
 // announceIdle tells the front ends if nothing is left to do.

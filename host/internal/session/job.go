@@ -30,12 +30,21 @@ func (s *Session) step(e goal.Event) error { return s.apply(ledger.Change{Event:
 
 // apply has the ledger decide and store a change of the Goal, and carries out its effects.
 func (s *Session) apply(change ledger.Change) error {
+	wasRunning := s.parts.Ledger.State().Running()
+	defer s.noteStop(wasRunning)
 	effects, err := s.parts.Ledger.Step(change)
 	if err != nil && !refusal.Is(err) {
 		s.stopUnsaved(change.Event, err)
 	}
 	s.enact(effects)
 	return err
+}
+
+// noteStop has the user told if the Goal has just stopped.
+func (s *Session) noteStop(wasRunning bool) {
+	if g := s.parts.Ledger.Goal(); wasRunning && g != nil && g.Status != goal.Active {
+		s.notifier.Stopped(g)
+	}
 }
 
 // change applies what the user has asked for, if that is anything, unless ctx says that they have thought better of it.

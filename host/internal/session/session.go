@@ -12,8 +12,10 @@ import (
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/job"
 	"github.com/qed/qed/host/internal/ledger"
+	"github.com/qed/qed/host/internal/notify"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/person"
+	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/workdir"
 )
@@ -31,6 +33,16 @@ type Options struct {
 	Person person.Abilities
 	// Secret, like the providers' keys, is kept out of the journal and of what commands print.
 	Secret string
+	// Listen, if not nil, lets front ends in other processes reach the session. Its failure is only a notice,
+	// unless MustListen is set.
+	Listen     func(*Session) (Listener, error)
+	MustListen bool
+}
+
+// A Listener lets other front ends in. It stops admitting while the session is still held, and is closed after it.
+type Listener interface {
+	StopAdmitting()
+	Close()
 }
 
 // A Session is an [event.Session] in this process.
@@ -40,7 +52,9 @@ type Session struct {
 	// requests are run by the session's goroutine, which closes ended when it has run the last one.
 	requests chan func()
 	ended    chan struct{}
-	release  func()
+	notifier *notify.Notifier
+	listener Listener
+	released sync.Once
 
 	// The rest belongs to that goroutine.
 	lastInput event.InputID
@@ -55,8 +69,8 @@ type Session struct {
 	// attachment is piped input for the next automatic turn.
 	attachment string
 	// jobsMentioned is how many background commands the user was last told of.
-	jobsMentioned int
-	closing       bool
+	jobsMentioned      int
+	closing, suspended bool
 }
 
 // Open starts a session or restores one. Nothing runs until Submit or Wake.
@@ -83,24 +97,48 @@ func Open(o Options) (*Session, error) {
 		l.ReturnQueued()
 	}
 
+	notifier := &notify.Notifier{Project: p, SessionID: l.ID(), Workspace: dir.Path, Warn: l.Notify}
+	show := func(e event.Event) {
+		l.Show(e)
+		// A dialog that no job waits for answers a command, whose user is still there.
+		if _, asking := e.(event.Dialog); asking && l.State().Job.Kind != "" {
+			notifier.Waiting(l.Goal())
+		}
+	}
 	s := &Session{
-		parts:     job.Parts{Project: p, Dir: dir, Ledger: l, Person: person.New(o.Person, l.Show)},
+		notifier:  notifier,
+		parts:     job.Parts{Project: p, Dir: dir, Ledger: l, Person: person.New(o.Person, show)},
 		events:    l.Follow(context.Background(), ledger.Last(o.Replay)),
 		requests:  make(chan func()),
 		ended:     make(chan struct{}),
 		lastInput: l.View().LastInput,
 	}
-	s.release = sync.OnceFunc(func() {
-		p.Servers.Close()
-		dir.Close()
-		l.Close()
-	})
 	l.Notify(notices...)
 	if !o.ReadOnly {
 		p.StartServers(func(text string) { l.Notify(l.Mask(text)) })
 	}
 	go s.loop()
+	if err := s.listen(o); err != nil {
+		return nil, err
+	}
 	return s, nil
+}
+
+func (s *Session) listen(o Options) error {
+	if o.Listen == nil || o.ReadOnly {
+		return nil
+	}
+	listener, err := o.Listen(s)
+	switch {
+	case err == nil:
+		s.listener = listener
+	case o.MustListen:
+		s.Close()
+		return err
+	default:
+		s.parts.Ledger.Notify(plain.Sentence(err))
+	}
+	return nil
 }
 
 // loop is the session's goroutine. It outlasts every job and command, since each reports its end to it.
@@ -131,7 +169,37 @@ func (s *Session) Close() {
 		s.interrupt(goal.Pause{Kind: goal.Interrupted, Reason: "qed was closed."})
 	})
 	<-s.ended
-	s.release()
+	s.released.Do(s.release)
+}
+
+// Suspend is Close for a Goal that another process will go on with, and which therefore stays active.
+func (s *Session) Suspend() {
+	s.do(func() {
+		s.closing, s.suspended = true, true
+		s.withdrawQueue()
+		s.parts.Ledger.Fail(0, s.step(goal.Hold{}))
+	})
+	s.Close()
+}
+
+func (s *Session) release() {
+	if s.listener != nil {
+		s.listener.StopAdmitting()
+		defer s.listener.Close()
+	}
+	s.parts.Project.Servers.Close()
+	s.parts.Dir.Close()
+	s.notifier.Wait()
+	s.parts.Ledger.Close()
+}
+
+// Now returns what is under way.
+func (s *Session) Now() (now event.Transcript) {
+	s.do(func() {
+		now = s.parts.Ledger.UnderWay()
+		now.Busy = s.busy()
+	})
+	return now
 }
 
 // Events are those of the front end that opened the session.

@@ -43,7 +43,7 @@ type Workdir struct {
 func Open(p *project.Project, path string, state func() goal.State, mask tool.Mask) *Workdir {
 	w := &Workdir{Path: path, project: p, goal: state, mask: mask}
 	w.box = sync.OnceValues(w.newBox)
-	w.Shell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput, Timeout: w.checkTimeout, Sandbox: w.confine, ExtraEnv: w.extraEnv}
+	w.Shell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput, Timeout: w.checkTimeout, Sandbox: w.confine, ExtraEnv: w.commandEnv}
 	w.Shell.Mask = mask
 	w.userShell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput}
 	files := tool.Files(tool.FileOptions{Workspace: path, MaxOutput: p.MaxOutput, Hidden: w.hidden, Mask: mask})
@@ -114,6 +114,11 @@ func (w *Workdir) checkTimeout(command string) time.Duration {
 func (w *Workdir) hidden(toolName, path string) bool {
 	return w.project.Config().Policy(w.Path).Hides(toolName, path)
 }
+
+// CommandMark is a variable that is set for every command but the user's own.
+const CommandMark = "QED_COMMAND"
+
+func (w *Workdir) commandEnv() []string { return append(w.extraEnv(), CommandMark+"=1") }
 
 // extraEnv keeps Python from writing bytecode, which would count as a change to a protected folder,
 // unless the user has said what to do with it.

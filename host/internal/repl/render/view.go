@@ -7,6 +7,7 @@ import (
 
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/plain"
 )
 
 // margin is the number of columns that text from elsewhere never reaches.
@@ -48,6 +49,14 @@ func (v *View) Take() (lines []Line, bell bool) {
 	lines, bell = v.finished, v.bell
 	v.finished, v.bell = nil, false
 	return lines, bell
+}
+
+// Alert says in a few words why the bell rings.
+func (v *View) Alert() string {
+	if status := v.transcript.Status; v.transcript.Dialog == nil && status != "" && status != goal.Active {
+		return "the Goal is " + strings.ReplaceAll(plain.Line(string(status), 20), "_", " ")
+	}
+	return "your answer is needed"
 }
 
 func (v *View) begin(kind block) {

@@ -2,6 +2,7 @@ package tty
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/qed/qed/host/internal/repl/render"
@@ -101,5 +102,15 @@ func (t *Terminal) Clear() {
 	t.control("\x1b[H\x1b[2J")
 }
 
-// Bell rings it.
-func (t *Terminal) Bell() { write("\a") }
+// Alert rings the bell, and asks the terminal for a desktop notification. One that has no such thing ignores it.
+// The text must be qed's own, since it is not made safe.
+func (t *Terminal) Alert(text string) {
+	write("\a")
+	switch name := os.Getenv("TERM"); {
+	case name == "" || name == "dumb" || name == "linux":
+	case strings.HasPrefix(name, "foot") || strings.HasPrefix(name, "rxvt") || os.Getenv("VTE_VERSION") != "":
+		write("\x1b]777;notify;qed;" + text + "\x1b\\")
+	default:
+		write("\x1b]9;qed: " + text + "\x1b\\")
+	}
+}
