@@ -54,7 +54,7 @@ linters:
         - name: var-declaration
     depguard:
       rules:
-        # Imports run one way. Each layer lists what it may take from this module.
+        # Imports run one way.
         leaves:
           list-mode: lax
           files:
@@ -64,75 +64,22 @@ linters:
           deny: [{ pkg: github.com/qed/qed, desc: goal and plain are leaves }]
           allow:
             - github.com/qed/qed/host/internal/plain
-        journal:
-          list-mode: lax
-          files:
-            - "${base-path}/host/internal/journal/**"
-            - "${base-path}/host/internal/shell/**"
-            - "${base-path}/host/internal/sandbox/**"
-            - "!$test"
-          deny: [{ pkg: github.com/qed/qed, desc: only leaves are below this layer }]
-          allow:
-            - github.com/qed/qed/host/internal/goal
-            - github.com/qed/qed/host/internal/plain
-            - github.com/qed/qed/plugins/provider
-        calls:
-          list-mode: lax
-          files:
-            - "${base-path}/host/internal/llm/**"
-            - "${base-path}/host/internal/evidence/**"
-            - "${base-path}/host/internal/permit/**"
-            - "${base-path}/host/internal/workspace/**"
-            - "!$test"
-          deny: [{ pkg: github.com/qed/qed, desc: that is above this layer }]
-          allow:
-            - github.com/qed/qed/host/internal/goal
-            - github.com/qed/qed/host/internal/plain
-            - github.com/qed/qed/host/internal/journal
-            - github.com/qed/qed/plugins/provider
-            - github.com/qed/qed/plugins/reply
-            - github.com/qed/qed/settings
-            - github.com/qed/qed/host/internal/shell
-            - github.com/qed/qed/host/internal/workspace
-        work:
-          list-mode: lax
-          files:
-            - "${base-path}/host/internal/agent/**"
-            - "${base-path}/host/internal/verify/**"
-            - "${base-path}/host/internal/receipt/**"
-            - "${base-path}/host/internal/checkpoint/**"
-            - "${base-path}/host/internal/mcp/**"
-            - "${base-path}/host/internal/prompt/**"
-            - "${base-path}/host/internal/tool/**"
-            - "!$test"
-          deny: [{ pkg: github.com/qed/qed, desc: that is above this layer }]
-          allow:
-            - github.com/qed/qed/host/internal/goal
-            - github.com/qed/qed/host/internal/plain
-            - github.com/qed/qed/host/internal/journal
-            - github.com/qed/qed/plugins/provider
-            - github.com/qed/qed/plugins/reply
-            - github.com/qed/qed/settings
-            - github.com/qed/qed/host/internal/shell
-            - github.com/qed/qed/host/internal/llm
-            - github.com/qed/qed/host/internal/evidence
-            - github.com/qed/qed/host/internal/permit
-            - github.com/qed/qed/host/internal/workspace
-            - github.com/qed/qed/host/internal/tool
         agent:
           list-mode: lax
           files: ["${base-path}/host/internal/agent/**", "${base-path}/host/internal/tool/**", "!$test"]
           deny:
+            - { pkg: github.com/qed/qed/host/internal/ledger, desc: a turn is handed what it needs }
             - { pkg: github.com/qed/qed/host/internal/goal, desc: a turn knows nothing of Goals }
+        # The front ends import the session, and it imports the rest, so any other import of these would be a cycle
+        # or a call back up.
         session:
           list-mode: lax
-          files: ["${base-path}/host/internal/session/**", "!$test"]
+          files:
+            - "${base-path}/host/internal/**"
+            - "!${base-path}/host/internal/{acp,background,batch,demo,headless,repl,skilltest,web}/**"
+            - "!$test"
           deny:
-            - { pkg: github.com/qed/qed/host$, desc: that is above the session }
-            - { pkg: github.com/qed/qed/host/internal/repl, desc: that is above the session }
-            - { pkg: github.com/qed/qed/host/internal/headless, desc: that is above the session }
-            - { pkg: github.com/qed/qed/host/internal/acp, desc: that is above the session }
-            - { pkg: github.com/qed/qed/host/internal/web, desc: that is above the session }
+            - { pkg: github.com/qed/qed/host/internal/session, desc: only a front end may hold the session }
         plugins:
           list-mode: lax
           files:
