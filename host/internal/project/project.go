@@ -11,6 +11,7 @@ import (
 	"github.com/qed/qed/host/internal/mcp"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/host/internal/worktree"
 	"github.com/qed/qed/lua"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
@@ -31,6 +32,8 @@ type Project struct {
 	Pool *plugins.Pool
 	// Servers are the MCP servers. None runs until StartServers.
 	Servers *mcp.Servers
+	// Worktree is nil unless the workspace is in one of qed's, and has been leased.
+	Worktree *worktree.Lease
 	// Hooks calls the hooks of the pinned skills. It starts no process until one is called.
 	Hooks *lua.Runner
 
