@@ -30,6 +30,8 @@ type Listing struct {
 	Goal  *goal.Goal
 	// HadGoal means that a Goal was set, even if it has been cleared since.
 	HadGoal bool
+	// Setting is the objective of a Goal that is being set, or was when its process died.
+	Setting string
 	// Messages counts the user's. It is known only if there is no Goal.
 	Messages int
 	// typed is the latest input. It is the title if the work that it began, such as a skill's, has no other.
@@ -125,6 +127,12 @@ func Running(home string, scope Scope) (running []Listing) {
 		}
 	}
 	return running
+}
+
+// WorkspaceOf returns the folder that a session works in, or "" if that cannot be read.
+func WorkspaceOf(home, id string) string {
+	workspace, _ := workspaceOf(home, id)
+	return workspace
 }
 
 // workspaceOf returns "" for a file whose header cannot be read. It is damaged if it had been written in full.

@@ -24,6 +24,8 @@ func TestSkimmingFindsWhatAFullReadingDoes(t *testing.T) {
 			r := rapid.SampledFrom([]Record{
 				{Kind: User, Text: text.Draw(t, "text")},
 				{Kind: GoalState},
+				{Kind: Setting},
+				{Kind: Setting, Line: &goal.Line{Objective: "next"}},
 				{Kind: GoalState, Goal: &goal.Goal{ID: id.Draw(t, "goal"), Status: goal.Active, Objective: text.Draw(t, "objective")}},
 				{Kind: Assistant, Answer: &Answer{}, Text: text.Draw(t, "answer"), Bill: &Bill{Input: 7, Goal: id.Draw(t, "payer")}},
 				{Kind: Result, Outcome: &Outcome{Command: "ls"}},

@@ -46,8 +46,14 @@ func (l *Listing) fill(home string) {
 func (l *Listing) note(r *Record) {
 	l.Goal = r.After(l.Goal)
 	switch r.Kind {
+	case Setting:
+		l.HadGoal, l.Setting = true, ""
+		if r.Line != nil {
+			l.Setting = r.Line.Objective
+			l.Title = cmp.Or(l.Title, l.Setting)
+		}
 	case GoalState:
-		l.HadGoal = true
+		l.HadGoal, l.Setting = true, ""
 		if r.Goal != nil {
 			l.Title = cmp.Or(l.Title, r.Goal.Objective)
 		}
@@ -123,10 +129,9 @@ func (l *Listing) noteLine(line []byte) error {
 	return err
 }
 
-// skimGoal reads the last Goal in records, and the bills that follow it.
+// skimGoal reads the last Goal in records, and what follows it that bears on a Goal.
 func (l *Listing) skimGoal(records []byte) error {
-	var fromGoal []byte
-	rest := records
+	fromGoal, rest := records, records
 	for line := range bytes.Lines(records) {
 		switch kind := kindOf(line); {
 		case kind == "":
@@ -137,7 +142,7 @@ func (l *Listing) skimGoal(records []byte) error {
 		rest = rest[len(line):]
 	}
 	for line := range bytes.Lines(fromGoal) {
-		if kindOf(line) == GoalState || l.Goal != nil && bytes.Contains(line, []byte(l.Goal.ID)) {
+		if kind := kindOf(line); kind == GoalState || kind == Setting || l.Goal != nil && bytes.Contains(line, []byte(l.Goal.ID)) {
 			if err := l.noteLine(line); err != nil {
 				return err
 			}
@@ -151,18 +156,17 @@ func (l *Listing) skimGoal(records []byte) error {
 
 // skimConversation reads the title of a session that has no Goal.
 func (l *Listing) skimConversation(records []byte) error {
-	l.Title = ""
+	var start Listing
 	for line := range bytes.Lines(records) {
 		switch {
-		case l.Title == "":
-			if err := l.noteLine(line); err != nil {
+		case start.Title == "":
+			if err := start.noteLine(line); err != nil {
 				return err
 			}
 		case kindOf(line) == User:
-			l.Messages++
+			start.Messages++
 		}
 	}
-	// The Goal that was passed on the way has been cleared since.
-	l.Goal = nil
+	l.Title, l.Messages = start.Title, start.Messages
 	return nil
 }
