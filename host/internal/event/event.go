@@ -71,13 +71,14 @@ type ToolStarted struct {
 	Title string
 	Args  json.RawMessage
 	Kind  permit.Kind
-	// By is empty for a call of the working model, and otherwise ByCheck, ByUser, BySubagent or BySkill.
+	// By is empty for a call of the working model, and otherwise ByCheck, BySetup, ByUser, BySubagent or BySkill.
 	By string
 }
 
 // Who, other than the working model, makes calls.
 const (
 	ByCheck    = "check"
+	BySetup    = "setup"
 	ByUser     = "user"
 	BySubagent = "subagent"
 	BySkill    = "skill"

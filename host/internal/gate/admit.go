@@ -21,7 +21,9 @@ func deny(why string, advice ...string) error {
 }
 
 // usersOwn reports whether the user wrote the calls, who then need not be asked about them.
-func (c Caller) usersOwn() bool { return c.By == event.ByUser || c.By == event.ByCheck }
+func (c Caller) usersOwn() bool {
+	return c.By == event.ByUser || c.By == event.ByCheck || c.By == event.BySetup
+}
 
 // admit returns nil if the call may run, asking the user if need be.
 func (c Caller) admit(ctx context.Context, started event.ToolStarted, call tool.Call) error {
