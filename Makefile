@@ -16,7 +16,7 @@ commit := $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev
 build  := $(GO) build -ldflags "-s -w -X github.com/qed/qed/host.commit=$(commit)"
 sha256 := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
-.PHONY: build demo run test race fuzz crash install dist distcheck lint bench clean
+.PHONY: build demo run test race fuzz crash proposals install dist distcheck lint bench clean
 
 build:
 	$(build) -o bin/ ./cmd/qed
@@ -82,6 +82,10 @@ dist:
 
 distcheck:
 	$(GO) test ./cmd/qed -count 1 -timeout 30m -run TestRelease -release
+
+# Records anew the requests that `qed verifier test` sends. It needs npm and python3.
+proposals:
+	QED_RECORD=1 $(GO) test -count 1 ./cmd/qed -run TestEachRecordedProposal
 
 lint:
 	@for tool in golangci-lint luacheck; do \

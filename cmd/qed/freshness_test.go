@@ -106,29 +106,38 @@ func TestTheGuardsHoldWhenTheSnapshotIsLost(t *testing.T) {
 }
 
 // logged sets a Goal with all of qed's output going to a file in the workspace.
-func (p project) logged(code int, options string) {
+func (p project) logged(code int, redirection, options string) {
 	p.t.Helper()
-	cmd := exec.CommandContext(p.t.Context(), "sh", "-c", `qed --trust -y -o stream-json -p "$0" > qed.log 2>&1`, "/goal "+options+greetingGoal)
+	cmd := exec.CommandContext(p.t.Context(), "sh", "-c", `qed --trust -y -o stream-json -p "$0" `+redirection, "/goal "+options+greetingGoal)
 	cmd.Dir, cmd.Env = p.workspace, p.env
 	p.finish(code, cmd)
 }
 
 func TestQedsOwnLogIsNoChange(t *testing.T) {
-	p := newProject(t)
-	p.sh("echo build/ > .gitignore; git commit -qam logs")
-	p.plays(runs(fixGreeting), runs("make test"), claimsDone)
-	p.logged(0, pinnedProof)
-	p.verifierSaw(freshPass, "!^changes: .*qed.log")
-	p.wasAsked(mock.Verifier, 1)
-	patch, _ := p.goal(0, "diff")
-	p.shows(patch, "greet.sh", "!qed.log")
+	t.Parallel()
+	redirections := []string{"> qed.log 2>&1"}
+	if _, err := os.Stat(fmt.Sprintf("/proc/self/task/%d/children", os.Getpid())); err == nil {
+		redirections = append(redirections, "2>&1 | tee qed.log", "| cat > qed.log")
+	}
+	for i, redirection := range redirections {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			p := newProject(t)
+			p.sh("echo build/ > .gitignore; git commit -qam logs")
+			p.plays(runs(fixGreeting), runs("make test"), claimsDone)
+			p.logged(0, redirection, pinnedProof)
+			p.verifierSaw(freshPass, "!^changes: .*qed.log")
+			p.wasAsked(mock.Verifier, 1)
+			patch, _ := p.goal(0, "diff")
+			p.shows(patch, "greet.sh", "!qed.log")
+		})
+	}
 }
 
 func TestWhatACheckRewritesAtEveryRunIsNoProgress(t *testing.T) {
 	p := newProject(t)
 	p.sh("echo build/ > .gitignore; echo 'echo $$ > report; false' > check.sh; " + commitAll)
 	p.model.Script("worker run 'sh check.sh' complete 'It is done.' always")
-	p.logged(5, "--check 'sh check.sh' --max-turns 20 ")
+	p.logged(5, "> qed.log 2>&1", "--check 'sh check.sh' --max-turns 20 ")
 	card, _ := p.goal(0, "status")
 	p.shows(card, `^Goal paused \(looping\) · 5/20 turns`)
 }

@@ -15,14 +15,10 @@ import (
 // maxContextBytes is as much of one context file as the verifier can be shown.
 const maxContextBytes = 8000
 
-func denies(policy permit.Policy, path string) bool {
-	return policy.Decide(permit.Action{Tool: "read_file", Kind: permit.Read, Path: path, Named: path}).Verdict == permit.Deny
-}
-
 // ReadContext records the context files of a trusted workspace in a Baseline that has just been taken.
 // The working model can edit them, so the verifier must not read them later.
 func (b *Baseline) ReadContext(dir string, policy permit.Policy) {
-	sources := prompt.Sources{Workspace: dir, Trusted: true, Denied: func(path string) bool { return denies(policy, path) }}
+	sources := prompt.Sources{Workspace: dir, Trusted: true, Denied: func(path string) bool { return policy.Hides("read_file", path) }}
 	for _, f := range sources.Project() {
 		b.Context = append(b.Context, workspace.Document{Path: f.Path, Text: plain.Cut(f.Text, maxContextBytes)})
 	}
@@ -40,7 +36,7 @@ func (b *Baseline) ContextFiles(ctx context.Context, dir string, policy permit.P
 	}
 	nested, _ := b.snapshot.Guides(ctx, prompt.ContextFileNames()...) // The changes say so if the snapshot is lost.
 	for _, f := range nested {
-		if !denies(policy, filepath.Join(dir, f.Path)) {
+		if !policy.Hides("read_file", filepath.Join(dir, f.Path)) {
 			files = append(files, workspace.Document{Path: f.Path, Text: string(textfile.Decode([]byte(f.Text)))})
 		}
 	}

@@ -135,7 +135,10 @@ func decode(data []byte) ([]string, error) {
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(textfile.Decode(data)))
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	for i, line := range lines {
-		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+		if strings.Contains(line, "\x00") {
+			return nil, mistakeAt(i+1, "there is a NUL byte here; remove it, or save the file as UTF-8 text")
+		}
+		if !utf8.ValidString(line) {
 			return nil, mistakeAt(i+1, "this is not UTF-8 text; save the file as UTF-8")
 		}
 	}

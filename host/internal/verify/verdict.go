@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -15,6 +16,13 @@ import (
 )
 
 const maxReasonBytes = 4000
+
+// Ask puts one request to the verifier. Of the judgement it fills in only what the reply says.
+func Ask(ctx context.Context, client *llm.Client, call llm.Call, request any) (v journal.Judgement, err error) {
+	call.System, call.Whole = instructions, true
+	err = client.Ask(ctx, call, request, func(text string) error { return readVerdict(text, &v) })
+	return v, err
+}
 
 // readVerdict fills v from the verifier's reply.
 func readVerdict(text string, v *journal.Judgement) error {

@@ -7,15 +7,19 @@ import (
 	"sync"
 )
 
-// outputFiles are the files that this process's stdout and stderr are redirected to.
+// outputFiles are the files that this process's stdout and stderr end up in.
 // They are looked up once, so that renaming one later cannot hide another path.
 var outputFiles = sync.OnceValue(func() (paths []string) {
 	for _, f := range []*os.File{os.Stdout, os.Stderr} {
-		if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		if path, err := pathOf(f); err == nil {
-			paths = append(paths, path)
+		info, err := f.Stat()
+		switch {
+		case err != nil:
+		case info.Mode()&os.ModeNamedPipe != 0:
+			paths = append(paths, filesBehind(info)...)
+		case info.Mode().IsRegular():
+			if path, err := pathOf(f); err == nil {
+				paths = append(paths, path)
+			}
 		}
 	}
 	return slices.Compact(paths)

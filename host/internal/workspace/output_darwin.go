@@ -17,3 +17,6 @@ func pathOf(f *os.File) (string, error) {
 	}
 	return unix.ByteSliceToString(path[:]), nil
 }
+
+// filesBehind finds none, because macOS does not show another process's files without cgo.
+func filesBehind(os.FileInfo) []string { return nil }
