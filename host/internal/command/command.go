@@ -44,8 +44,9 @@ func builtIns() []builtIn {
 	return []builtIn{
 		{"goal", "[options] TEXT", "Work until an objective is verified; see /goal help", goalCommand},
 		{"model", "[PROVIDER:]NAME", "Choose or swap the model; --save keeps it", alone(modelCommand)},
+		{"effort", "[LEVEL]", "Show or set how hard the model thinks", alone(effort)},
 		{"approval-mode", "[MODE]", "Show or set what runs without asking", alone(approvalMode)},
-		{"stats", "", "Show the model, and turns and tokens since qed started", alone(stats)},
+		{"stats", "", "Show the model, and turns, tokens and cost since qed started", alone(stats)},
 		{"jobs", "[stop]", "List the commands that run in the background, or stop them", alone(jobs)},
 		{"compact", "", "Replace the conversation with a summary", compact},
 		{"clear", "", "Forget the conversation; pauses the Goal", clearConversation},

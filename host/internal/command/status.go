@@ -34,7 +34,8 @@ func ToolNames(p job.Parts) (names []string) {
 // Info describes the session as it is now.
 func Info(p job.Parts) event.Info {
 	c, view := p.Config(), p.Ledger.View()
-	info := event.Info{ID: p.Ledger.ID(), Workspace: p.Dir.Path, Mode: c.Mode, Effort: c.ReasoningEffort, Trusted: c.Trusted, Usage: view.Usage, Turns: view.Turns}
+	info := event.Info{ID: p.Ledger.ID(), Workspace: p.Dir.Path, Mode: c.Mode, Effort: p.Project.Effort(), Trusted: c.Trusted, Usage: view.Usage, Turns: view.Turns}
+	info.Cost = view.Cost
 	info.InModels = p.Project.Pool.Spent()
 	if c.Worker.Name != "" {
 		info.Model = c.Worker.String()
@@ -46,12 +47,14 @@ func stats(_ context.Context, r request) error {
 	info, c := Info(r.Parts), r.Config()
 	card := goal.Card{Heading: "Session " + info.ID}
 	card.Add("Model", info.Model)
+	card.Add("Effort", info.Effort)
 	if c.Verifier() != c.Worker {
 		card.Add("Verifier", c.Verifier().String())
 	}
 	card.Add("Approval", string(info.Mode))
 	card.Add("Turns", strconv.Itoa(info.Turns)+" in this run")
 	card.Add("Tokens", fmt.Sprintf("%s in (%s cached), %s out in this run", plain.Count(info.Usage.Input), plain.Count(info.Usage.Cached), plain.Count(info.Usage.Output)))
+	card.Add("Cost", info.Cost.Explained())
 	size := llm.Size(llm.Call{System: c.System, Tools: offers(r.Parts), Messages: r.Ledger.Messages(c.Worker.Provider)})
 	card.Add("Context", fmt.Sprintf("about %s of %s tokens", plain.Count(int64(c.LLM.Tokens(c.Worker, size))), plain.Count(int64(c.LLM.Window(c.Worker)))))
 	if g := r.Ledger.Goal(); g != nil {

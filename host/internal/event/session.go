@@ -57,8 +57,9 @@ type Info struct {
 	Effort  string
 	Mode    permit.Mode
 	Trusted bool
-	// Usage and Turns count from when the session was opened.
+	// Usage, Cost and Turns count from when the session was opened.
 	Usage provider.Usage
+	Cost  goal.Cost
 	Turns int
 	// InModels is the time spent in calls of models, added up.
 	InModels time.Duration

@@ -130,18 +130,23 @@ func (p *jsonPrinter) end(o *outcome) {
 	} else if problem != nil {
 		result = problem.Error()
 	}
-	u := o.info.Usage
+	u, cost := o.info.Usage, o.info.Cost
 	used := usage{u.Input, u.Output, u.Cached, u.Input + u.Output}
 	p.emit(struct {
 		header
-		IsError  bool          `json:"is_error"`
-		Result   string        `json:"result"`
-		Turns    int           `json:"num_turns"`
-		Duration int64         `json:"duration_ms"`
-		InModels int64         `json:"duration_api_ms"`
-		Usage    usage         `json:"usage"`
-		Goal     *goal.Summary `json:"goal"`
-	}{p.header("result", subtype), code != 0, result, o.info.Turns, o.took.Milliseconds(), o.info.InModels.Milliseconds(), used, o.goal.Summary()})
+		IsError   bool          `json:"is_error"`
+		Result    string        `json:"result"`
+		Turns     int           `json:"num_turns"`
+		Duration  int64         `json:"duration_ms"`
+		InModels  int64         `json:"duration_api_ms"`
+		Usage     usage         `json:"usage"`
+		Cost      *float64      `json:"total_cost_usd,omitempty"`
+		Estimated bool          `json:"cost_estimated,omitempty"`
+		Goal      *goal.Summary `json:"goal"`
+	}{
+		p.header("result", subtype), code != 0, result, o.info.Turns, o.took.Milliseconds(), o.info.InModels.Milliseconds(),
+		used, cost.USD(), cost.Estimated && !cost.Incomplete, o.goal.Summary(),
+	})
 	if p.array {
 		fmt.Fprintln(p.out, "\n]")
 	}

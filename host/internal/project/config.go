@@ -54,7 +54,7 @@ func newConfig(s *settings.Settings, pool *plugins.Pool) (c *Config, notices []s
 }
 
 // Reserved are the names of the built-in commands, which no skill may take.
-var Reserved = strings.Fields("goal model approval-mode stats jobs compact clear skills mcp trust detach help quit exit")
+var Reserved = strings.Fields("goal model effort approval-mode stats jobs compact clear skills mcp trust detach help quit exit")
 
 // Policy applies the project's mode and rules to work in dir.
 func (c *Config) Policy(dir string) permit.Policy {

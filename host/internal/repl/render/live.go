@@ -120,7 +120,7 @@ const Spin = 100 * time.Millisecond
 
 func (v *View) footer(s State) []Line {
 	if s.Since.IsZero() {
-		return flow(v.width, Line{oneLine(Dim, cmp.Or(s.Info.Model, "no model"))}, Line{Dim.Of(string(s.Info.Mode) + " mode")}, pill(s.Goal))
+		return flow(v.width, Line{oneLine(Dim, cmp.Or(s.Info.Model, "no model"))}, Line{Dim.Of(string(s.Info.Mode) + " mode")}, spent(s), pill(s.Goal))
 	}
 	doing := "Working"
 	switch {
@@ -138,6 +138,14 @@ func (v *View) footer(s State) []Line {
 		return flow(v.width, status, Line{Dim.Of("Esc pauses")}, pill(s.Goal))
 	}
 	return flow(v.width, status, Line{Dim.Of(elapsed.Truncate(time.Second).String())}, Line{Dim.Of("Esc stops")}, pill(s.Goal))
+}
+
+// spent is the cost of this run, unless that is nothing or the Goal's pill says the same.
+func spent(s State) Line {
+	if cost := s.Info.Cost; cost.Nanos > 0 && (s.Goal == nil || s.Goal.Cost() != cost) {
+		return Line{Dim.Of(cost.String())}
+	}
+	return nil
 }
 
 func pill(g *goal.Goal) Line {
