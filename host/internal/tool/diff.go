@@ -7,7 +7,7 @@ import (
 )
 
 // mostCompared bounds each side of a comparison, which takes many times its size in memory.
-const mostCompared = 512 << 10
+const mostCompared = 256 << 10
 
 // diff shows a change to a person. Of a very large one it shows the start, and says so.
 func diff(p place, before, after string) string {
