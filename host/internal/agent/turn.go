@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/qed/qed/host/internal/evidence"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/plugins/provider"
@@ -153,9 +154,16 @@ func (t *Turn) saveAnswer(model settings.Model, reply llm.Reply) error {
 	return t.Save(r)
 }
 
-// Object returns arguments if they are a JSON object, and otherwise an empty one: servers refuse to replay anything else.
+// longestKept is the most bytes of a call's arguments that are kept whole. More would fill a context window.
+const longestKept = 2 << 20
+
+// Object returns a call's arguments as they are stored and shown. Servers refuse to replay anything but a JSON
+// object, so anything else becomes an empty one. In arguments too long to send again, the long values are cut.
 func Object(arguments string) string {
-	if strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments)) {
+	switch {
+	case len(arguments) > longestKept:
+		return string(evidence.Args(arguments, ""))
+	case strings.HasPrefix(strings.TrimSpace(arguments), "{") && json.Valid([]byte(arguments)):
 		return arguments
 	}
 	return "{}"
