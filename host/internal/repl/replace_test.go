@@ -7,7 +7,7 @@ import (
 
 func TestASlipDoesNotReplaceTheGoal(t *testing.T) {
 	t.Parallel()
-	const question = `(?s)Replace it with "%s".*` + armed
+	const question = `(?s)unfinished Goal “paint it” with “%s.*^┃ >$`
 	p := scripted(t, `"worker": [{"calls": [{"name": "update_goal", "args": {"status": "blocked", "reason": "no paint"}}]}, {`+finish+`}],
 		"verifier": [{"json": {"decision": "accept", "reason": "none"}}, {"json": {"decision": "accept", "reason": "fine"}}]`)
 	s := p.start("--yolo")
@@ -15,12 +15,12 @@ func TestASlipDoesNotReplaceTheGoal(t *testing.T) {
 	s.Wait(`(?s)Goal blocked.*` + atPrompt)
 
 	s.Type("/goal what is the status?\r")
-	s.Wait(fmt.Sprintf(question, `what is the status\?`))
+	s.Wait(fmt.Sprintf(question, "what"))
 	s.Type("1\r")
 	s.Wait(`(?s)The Goal is kept.*` + atPrompt)
 
 	s.Type("/goal wash it\r")
-	s.Wait(fmt.Sprintf(question, "wash it"))
+	s.Wait(fmt.Sprintf(question, "wash"))
 	s.Type("2\r")
 	s.Wait(`(?s)Goal complete.*` + atPrompt)
 

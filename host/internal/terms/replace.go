@@ -72,7 +72,7 @@ func askToReplace(ctx context.Context, p job.Parts, line goal.Line, present *goa
 	}
 	answers, err := p.Person.Ask(ctx, event.Question{
 		Header:   "Goal",
-		Question: fmt.Sprintf("The Goal %q is not finished (%s). Replace it with %q?", old, present.Status, next),
+		Question: fmt.Sprintf("Replace the unfinished Goal “%s” with “%s”?", old, next),
 		Options:  []event.Option{{Label: "Keep it"}, {Label: agree}},
 	})
 	return err == nil && answers[0] == agree, err
