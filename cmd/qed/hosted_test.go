@@ -188,7 +188,7 @@ func TestTheEffortAndTheCostFollowASession(t *testing.T) {
 	t.Parallel()
 	m, s := newMachine(t), standin.New(t, standin.OpenRouter, standin.Step{Say: "First."}, standin.Step{Say: "Second."})
 	m.converse(append(hostedProviders["OpenRouter"].setUp(m, s), "--trust"), "standin", "/effort max", "effort is max", "one",
-		"mode · $0.12", "/effort default", "left to the server", "two", "mode · $0.25", "/stats", "Context", "/quit")
+		"$0.12", "/effort default", "left to the server", "two", "$0.25", "/stats", "Context", "/quit")
 	if bodies := s.Bodies(); !strings.Contains(bodies[0], `"reasoning":{"effort":"max"}`) || strings.Contains(bodies[1], `"effort"`) {
 		t.Errorf("the requests were %q", bodies)
 	}

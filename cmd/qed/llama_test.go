@@ -88,6 +88,10 @@ func llamaSteps(t *testing.T, m *machine) (steps []llamaStep) {
 func TestLlamaServer(t *testing.T) {
 	t.Parallel()
 	l := startLlama(t)
+	t.Run("the window is found", func(t *testing.T) {
+		// The window is asked for during the first answer, which need not wait for it, so the test takes three steps.
+		l.machine(t, "chat", "required").converse([]string{"--trust", "--approval-mode", "plan"}, "tiny", "hello", "3 tool calls", "/stats", "of 16.4k tokens", "/quit")
+	})
 	for _, api := range []string{"chat", "responses"} {
 		t.Run(api+"/tools and the cache", func(t *testing.T) { l.testTools(t, api) })
 		t.Run(api+"/overflow", func(t *testing.T) { l.testOverflow(t, api) })
