@@ -133,8 +133,9 @@ func (j *Job) Attended() bool { return j.Ticket.Kind == goal.UserTurn && j.Perso
 
 // MustYield reports whether a conversation that has taken the given steps must end before another.
 // A verdict is never cut short: it comes before a spent window or a waiting message.
+// Neither is work that has no ticket, such as a hook after the Goal has stopped.
 func (j *Job) MustYield(steps int) bool {
-	return j.Ticket.Kind != goal.Verify && j.Ledger.State().Yields(j.Ticket, steps)
+	return j.Ticket.Kind != goal.Verify && j.Ticket.Kind != "" && j.Ledger.State().Yields(j.Ticket, steps)
 }
 
 // Watcher follows the job's model calls without showing their text. Side calls are all but the working model's.

@@ -37,6 +37,7 @@ type View struct {
 	Evidence evidence.Index
 	// Baseline is the latest Goal's, or nil.
 	Baseline *baseline.Baseline
+	Skills   Skills
 	// earlier are the Goals that have been replaced or cleared, the oldest first.
 	earlier []Entry
 	// GoalChanges counts the stored changes of the Goal.
@@ -63,6 +64,8 @@ type Ledger struct {
 	transcript
 	// unsettled is the end of the last command, until files are sure to be stamped later than that.
 	unsettled time.Time
+	// unstoredPins wait for the first record, since a glance must leave no session behind.
+	unstoredPins []byte
 }
 
 // Open begins a journal, or replays a stored one.
@@ -194,6 +197,9 @@ func (l *Ledger) append(r *journal.Record) error {
 	if err := l.storeUnstored(); err != nil {
 		return err
 	}
+	if err := l.storePins(); err != nil {
+		return err
+	}
 	if r.At.IsZero() {
 		r.At = now().UTC()
 	}
@@ -209,6 +215,7 @@ func (l *Ledger) append(r *journal.Record) error {
 // apply keeps the views up to date.
 func (l *Ledger) apply(r *journal.Record) {
 	l.view.keepEarlier(r)
+	l.view.Skills.apply(r)
 	l.history.Apply(r)
 	l.view.Evidence.Apply(r)
 	l.index(r)

@@ -66,6 +66,7 @@ func Compact(ctx context.Context, j *job.Job) error {
 func run(ctx context.Context, j *job.Job, opening *journal.Record, task func() string) error {
 	j.Turned = true
 	hosttool.ReadyServers(ctx, j)
+	hosttool.Start(ctx, j)
 	if err := j.AnswerLeftovers(); err != nil {
 		return err
 	}
@@ -77,10 +78,10 @@ func run(ctx context.Context, j *job.Job, opening *journal.Record, task func() s
 }
 
 func newTurn(j *job.Job, task func() string) *agent.Turn {
-	t := gate.Caller{Job: j, Tools: hosttool.ForWorker(j), Files: j.Ledger.Files()}.Turn()
+	t := gate.Caller{Job: j, Tools: hosttool.ForWorker(j), Files: j.Ledger.Files(), Hooks: hosttool.ToolHooks(j)}.Turn()
 	t.MaxCalls = j.Config().MaxToolCallsPerTurn
 	t.History = j.Ledger.History()
-	t.Task = task
+	t.Task = func() string { return paragraphs(task(), hosttool.FollowedSkills(j)) }
 	t.Watcher.Text = func(text string, reasoning bool) { j.Ledger.Show(event.Text{Text: text, Reasoning: reasoning}) }
 	t.Save = func(r *journal.Record) error { return save(j, r) }
 	// After an approval the model has one step to acknowledge it, since the work belongs to the Goal.
