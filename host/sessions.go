@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/roster"
@@ -57,7 +56,7 @@ func listSessions(all bool, format listFormat) error {
 	rows := [][]string{{"ID", "UPDATED", "STATE", "GOAL", "SPEND", "BRANCH", "WORKSPACE", "TITLE"}}
 	for _, e := range entries {
 		updated := e.Updated.Format("2006-01-02 15:04")
-		rows = append(rows, []string{e.ID, updated, string(e.State), e.GoalStatus(), spend(e.Stored), orDash(e.Branch), e.Workspace, plain.Line(e.Title, 100)})
+		rows = append(rows, []string{e.ID, updated, string(e.State), e.GoalStatus(), orDash(e.Spend()), orDash(e.Branch), e.Workspace, plain.Line(e.Title, 100)})
 	}
 	if !all {
 		column := slices.Index(rows[0], "WORKSPACE")
@@ -66,18 +65,6 @@ func listSessions(all bool, format listFormat) error {
 		}
 	}
 	return printTable(rows)
-}
-
-// spend is all that a Goal has used, its verifier's and subagents' tokens included.
-func spend(g *goal.Goal) string {
-	if g == nil {
-		return "-"
-	}
-	tokens := plain.Count(g.Tokens.Used + g.Side.Used)
-	if cost := g.Cost(); cost.Nanos > 0 {
-		return tokens + " · " + cost.String()
-	}
-	return tokens
 }
 
 func orDash(text string) string { return cmp.Or(text, "-") }

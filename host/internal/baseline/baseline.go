@@ -96,7 +96,7 @@ func (b *Baseline) Protecting(ctx context.Context, home, dir string, globs []str
 		return next, nil
 	}
 	next.Protected, err = workspace.Protect(ctx, home, dir, globs, next.Protected)
-	return next, refusal.Of(err)
+	return next, refusal.About("--protect", err)
 }
 
 // CompareProtected finds the protected files that differ, or that were touched since the comparison last.

@@ -5,16 +5,21 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/job"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/terms"
+	"github.com/qed/qed/lua"
 )
 
 // A Result is what a command wants of the session, which does it in this order. Most want nothing.
@@ -79,8 +84,23 @@ func IsSlash(text string) bool {
 	return isSlash
 }
 
-// Is reports whether text is for Run, rather than a message.
+// Is reports whether text has the form of a command, rather than of a message.
 func Is(text string) bool { return IsSlash(text) || strings.HasPrefix(text, "!") }
+
+// StartsWithFolder finds a message that looks like a command, such as "/tmp is full": its first word is a path,
+// and names no command.
+func StartsWithFolder(parts job.Parts, text string) bool {
+	name, _, isSlash := split(text)
+	if !isSlash || name == "" || slices.Contains(project.Reserved, name) {
+		return false
+	}
+	path := strings.TrimRight(strings.Fields(text)[0], ".,:;?!")
+	if _, err := os.Lstat(path); err != nil {
+		return false
+	}
+	_, err := parts.Config().Skills().Find(name)
+	return errors.Is(err, lua.ErrUnknown)
+}
 
 // GivesWay reports whether text is a command that may wait long for the user. Another command cancels it,
 // since that may be /goal pause and must not be held up.
@@ -95,6 +115,9 @@ func Run(ctx context.Context, parts job.Parts, in event.Input) (Result, error) {
 	if !isSlash {
 		return shellCommand(strings.TrimSpace(strings.TrimPrefix(in.Text, "!")))
 	}
+	if in.Expects != nil && *in.Expects != versionOf(parts.Ledger.Goal()) {
+		return Result{}, refusal.About(refusal.Stale, errors.New("the Goal has changed in the meantime, so this was not applied"))
+	}
 	r := request{Parts: parts, input: in, args: args}
 	for _, c := range builtIns() {
 		if c.name != name {
@@ -106,6 +129,13 @@ func Run(ctx context.Context, parts job.Parts, in event.Input) (Result, error) {
 		return c.run(ctx, r)
 	}
 	return skillCommand(r, name)
+}
+
+func versionOf(g *goal.Goal) event.GoalVersion {
+	if g == nil {
+		return event.GoalVersion{}
+	}
+	return event.GoalVersion{ID: g.ID, Revision: g.Revision}
 }
 
 // List describes the slash commands, the skills last.

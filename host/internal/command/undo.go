@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/job"
 	"github.com/qed/qed/host/internal/refusal"
@@ -71,13 +70,8 @@ func confirmUndo(ctx context.Context, j *job.Job) (bool, error) {
 	if !j.Person.CanAsk {
 		return false, refusal.New("nothing has been changed; to go ahead, run /goal undo --yes")
 	}
-	const agree = "Undo"
-	answers, err := j.Person.Ask(ctx, event.Question{
-		Header:   "Undo",
-		Question: "Put these files back? Their present state is saved first.",
-		Options:  []event.Option{{Label: "Keep the changes"}, {Label: agree}},
-	})
-	if err == nil && answers[0] == agree {
+	const question = "Put these files back? Their present state is saved first."
+	if agreed, _ := j.Person.Confirm(ctx, "Undo", question, "Keep the changes", "Undo"); agreed {
 		return true, nil
 	}
 	j.Ledger.Print("Nothing has been changed.")

@@ -163,6 +163,7 @@ type Failed struct {
 	Text  string
 	// Refused means that the user must put something right, rather than that something broke.
 	Refused bool
+	About   refusal.Topic `json:",omitempty"`
 }
 
 // Err is the failure as an error again.

@@ -43,6 +43,14 @@ type Input struct {
 	Text string
 	// Attachment goes to the model with the text, and is never read as a command.
 	Attachment string
+	// Expects, if not nil, is the Goal that a command was written for. The command is refused if that has changed.
+	Expects *GoalVersion `json:",omitempty"`
+}
+
+// A GoalVersion names one wording of one Goal. The zero value stands for no Goal.
+type GoalVersion struct {
+	ID       string
+	Revision int
 }
 
 // An InputID numbers a session's inputs from 1, across restarts.

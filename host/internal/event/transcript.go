@@ -41,7 +41,7 @@ func (t *Transcript) Apply(event Event) (entries []Event) {
 	case Said:
 		t.Busy = true
 		if e.Queued {
-			t.Queued = append(slices.Clip(t.Queued), e)
+			t.enqueue(e)
 			return nil
 		}
 		t.dequeue(e.Input)
@@ -87,6 +87,13 @@ func (t *Transcript) Apply(event Event) (entries []Event) {
 		*t = Transcript{Activity: Resting, Status: t.Status}
 	}
 	return entries
+}
+
+// enqueue lists an input once, though it may wait for a command and then again for a turn.
+func (t *Transcript) enqueue(e Said) {
+	if !slices.ContainsFunc(t.Queued, func(s Said) bool { return s.Input == e.Input }) {
+		t.Queued = append(slices.Clip(t.Queued), e)
+	}
 }
 
 func (t *Transcript) dequeue(id InputID) {

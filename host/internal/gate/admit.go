@@ -57,7 +57,14 @@ func (c Caller) admit(ctx context.Context, started event.ToolStarted, call tool.
 			return hopeless
 		}
 	}
-	return c.ask(ctx, permission)
+	if err := c.ask(ctx, permission); err != nil {
+		return err
+	}
+	// The user may have changed the mode, or set a Goal, while the question waited.
+	if now := c.Job.Dir.Policy().Decide(call.Action); now.Verdict == permit.Deny {
+		return deny("Denied: " + now.Reason + ".")
+	}
+	return c.guardProtected(call.Action)
 }
 
 func (c Caller) ask(ctx context.Context, permission event.Permission) error {

@@ -41,7 +41,7 @@ func (o Options) Deliver(s event.Session, in event.Input, finish bool) (Delivery
 				failure = e.Err()
 			}
 		case event.Returned:
-			if e.Input == id {
+			if e.Input == id && failure == nil {
 				return Done, errors.New("the session was interrupted before it had read that; send it again")
 			}
 		case event.Dialog:

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"strings"
 	"sync"
 
 	"github.com/qed/qed/host/internal/event"
@@ -74,6 +75,16 @@ func (p *Person) Ask(ctx context.Context, questions ...event.Question) ([]string
 		err = ErrUnanswered
 	}
 	return answer.Answers, err
+}
+
+// Confirm asks a question that has two answers, and reports whether the user gave the second or typed a yes.
+func (p *Person) Confirm(ctx context.Context, header, question, no, yes string) (bool, error) {
+	answers, err := p.Ask(ctx, event.Question{Header: header, Question: question, Options: []event.Option{{Label: no}, {Label: yes}}})
+	if err != nil {
+		return false, err
+	}
+	answer := strings.ToLower(strings.Trim(answers[0], " .!"))
+	return answer == strings.ToLower(yes) || answer == "yes" || answer == "y", nil
 }
 
 func (p *Person) pose(ctx context.Context, d event.Dialog) (event.Answer, error) {

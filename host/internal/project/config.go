@@ -94,14 +94,15 @@ func (c *Config) NeedModel() error {
 	if c.Worker.Name != "" {
 		return nil
 	}
-	return refusal.New("no model is set. Name one with --model, or for any OpenAI-compatible server:\n" +
-		"  export OPENAI_API_KEY=your-key OPENAI_MODEL=gpt-5 OPENAI_BASE_URL=https://api.openai.com/v1")
+	return refusal.About(refusal.Model, refusal.New("no model is set. Name one with --model, or for any OpenAI-compatible server:\n" +
+		"  export OPENAI_API_KEY=your-key OPENAI_MODEL=gpt-5 OPENAI_BASE_URL=https://api.openai.com/v1"))
 }
 
 // NeedTrust guards what sets a Goal to work.
 func (c *Config) NeedTrust() error {
 	if !c.Trusted {
-		return refusal.New("a Goal needs a trusted workspace, and %s is not. Trust it with /trust, or pass --trust for one run", c.Workspace)
+		err := refusal.New("a Goal needs a trusted workspace, and %s is not. Trust it with /trust, or pass --trust for one run", c.Workspace)
+		return refusal.About(refusal.Trust, err)
 	}
 	return c.NeedModel()
 }

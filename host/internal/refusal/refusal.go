@@ -24,3 +24,37 @@ func Of(err error) error {
 
 // Is reports whether err is a refusal, or wraps one.
 func Is(err error) bool { return errors.As(err, new(refusal)) }
+
+// A Topic is what the user must put right, for a front end that has a field or a button for it.
+// Besides the constants, it may be the name of an option of /goal, such as "--protect".
+type Topic string
+
+// The topics that are no option.
+const (
+	Model     Topic = "model"
+	Trust     Topic = "trust"
+	Objective Topic = "objective"
+	// Stale means that the Goal is no longer the one that the user saw.
+	Stale Topic = "stale"
+)
+
+type topical struct {
+	error
+	topic Topic
+}
+
+func (t topical) Unwrap() error { return t.error }
+
+// About marks err as a refusal with a topic. It returns nil for nil.
+func About(topic Topic, err error) error {
+	if err == nil {
+		return nil
+	}
+	return topical{Of(err), topic}
+}
+
+// TopicOf is empty if err has no topic.
+func TopicOf(err error) Topic {
+	t, _ := errors.AsType[topical](err)
+	return t.topic
+}

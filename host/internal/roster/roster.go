@@ -56,6 +56,19 @@ func (e Entry) GoalStatus() string {
 	return string(e.Goal.Status)
 }
 
+// Spend is all that the Goal has used, its verifier's and subagents' tokens included. It is empty with no Goal.
+func (e Entry) Spend() string {
+	g := e.Stored
+	if g == nil {
+		return ""
+	}
+	tokens := plain.Count(g.Tokens.Used + g.Side.Used)
+	if cost := g.Cost(); cost.Nanos > 0 {
+		return tokens + " · " + cost.String()
+	}
+	return tokens
+}
+
 // OfProject is the scope of the sessions that ran in the project's folder, in the main checkout or in any worktree.
 func OfProject(s *settings.Settings) journal.Scope {
 	return func(workspace string) bool {

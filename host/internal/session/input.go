@@ -17,6 +17,8 @@ import (
 type input struct {
 	id event.InputID
 	event.Input
+	// queued means that it has been shown as waiting behind a command, and has no place in the transcript yet.
+	queued bool
 }
 
 // A reading is a command that is being carried out, on a goroutine of its own and beside the job.
@@ -42,10 +44,19 @@ func (s *Session) Submit(in event.Input) (id event.InputID) {
 		}
 		s.lastInput++
 		id = s.lastInput
-		s.inbox = append(s.inbox, input{id, in})
+		queued := s.commandAsks() && len(in.Text) <= event.MaxPrompt
+		if queued {
+			s.parts.Ledger.Show(event.Said{Input: id, Text: in.Text, Queued: true})
+		}
+		s.inbox = append(s.inbox, input{id: id, Input: in, queued: queued})
 		s.readInbox()
 	})
 	return id
+}
+
+// commandAsks reports whether the command that holds up the inbox may be waiting for the user. Others end by themselves.
+func (s *Session) commandAsks() bool {
+	return s.reading != nil && (s.reading.givesWay || s.newest == nil && s.parts.Ledger.UnderWay().Dialog != nil)
 }
 
 // readInbox goes through the inputs until one is a command, and is called again when that has ended.
@@ -56,7 +67,7 @@ func (s *Session) readInbox() {
 		switch {
 		case len(in.Text)+len(in.Attachment) > event.MaxPrompt:
 			s.taken(in, false, refusal.New("the message is over the limit of 8 MiB; put it in a file and name that instead"))
-		case command.Is(in.Text):
+		case command.Is(in.Text) && !command.StartsWithFolder(s.parts, in.Text):
 			s.startCommand(in)
 		default:
 			s.taken(in, true, s.takeMessage(in))
@@ -72,6 +83,9 @@ func (s *Session) readInbox() {
 
 func (s *Session) taken(in input, isTask bool, err error) {
 	s.parts.Ledger.Fail(in.id, err)
+	if err != nil && in.queued {
+		s.giveBack(in)
+	}
 	s.parts.Ledger.Show(event.Taken{Input: in.id, Task: isTask && err == nil})
 }
 
@@ -89,6 +103,7 @@ func (s *Session) startCommand(in input) {
 	isSlash := command.IsSlash(in.Text)
 	if isSlash {
 		s.parts.Ledger.Show(event.Said{Input: in.id, Text: in.Text, Command: true})
+		in.queued = false
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	s.reading = &reading{cancel: cancel, givesWay: command.GivesWay(in.Text)}

@@ -219,6 +219,9 @@ func (s *Session) Goal() *goal.Goal { return s.parts.Ledger.Goal() }
 // Info describes the session as it is now.
 func (s *Session) Info() event.Info { return command.Info(s.parts) }
 
+// Mask hides the keys and the secret in a text that is to be stored.
+func (s *Session) Mask(text string) string { return s.parts.Ledger.Mask(text) }
+
 // ToolNames names the tools that the user's next turn would have.
 func (s *Session) ToolNames() []string { return command.ToolNames(s.parts) }
 

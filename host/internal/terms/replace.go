@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/job"
 	"github.com/qed/qed/host/internal/person"
@@ -62,7 +61,7 @@ func ConfirmReplacing(ctx context.Context, p job.Parts, line goal.Line) (bool, e
 }
 
 func askToReplace(ctx context.Context, p job.Parts, line goal.Line, present *goal.Goal) (bool, error) {
-	const shown, agree = 200, "Replace it"
+	const shown = 200
 	old, next := plain.Line(present.Objective, shown), plain.Line(line.Objective, shown)
 	if !p.Person.CanAsk {
 		card := goal.Card{Heading: "Replace the unfinished Goal?"}
@@ -70,10 +69,5 @@ func askToReplace(ctx context.Context, p job.Parts, line goal.Line, present *goa
 		card.Add("Replaces", fmt.Sprintf("%s (%s)", old, present.Status))
 		return p.Person.Approve(ctx, card)
 	}
-	answers, err := p.Person.Ask(ctx, event.Question{
-		Header:   "Goal",
-		Question: fmt.Sprintf("Replace the unfinished Goal “%s” with “%s”?", old, next),
-		Options:  []event.Option{{Label: "Keep it"}, {Label: agree}},
-	})
-	return err == nil && answers[0] == agree, err
+	return p.Person.Confirm(ctx, "Goal", fmt.Sprintf("Replace the unfinished Goal “%s” with “%s”?", old, next), "Keep it", "Replace it")
 }
