@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -37,6 +38,10 @@ type writeArgs struct {
 }
 
 func (o FileOptions) writeFile(a writeArgs) (Call, error) {
+	// A large content has left several copies behind on its way here. Their memory can serve the write.
+	if len(*a.Content) > largestEdit/4 {
+		runtime.GC()
+	}
 	return o.change(a.Path, func(p place) (change, error) {
 		c := change{after: *a.Content, content: *a.Content, whole: true, summary: fmt.Sprintf("Wrote %d bytes to %s.", len(*a.Content), p.shown)}
 		var err error

@@ -141,6 +141,7 @@ type arguments struct {
 }
 
 func (a *arguments) write(piece string) {
+	a.Grow(len(piece)) // This doubles the room. Appending adds a quarter, and leaves five times a large file as garbage.
 	a.WriteString(piece)
 	for _, r := range piece {
 		switch {
