@@ -12,9 +12,11 @@ import (
 
 // A Completion is what on_complete is shown: the model's proposal, and what the Goal's checks did.
 type Completion struct {
-	Status string  `json:"status"`
-	Reason string  `json:"reason"`
-	Checks []Check `json:"checks"`
+	Status string `json:"status"`
+	Reason string `json:"reason"`
+	// Refs are the ids of the evidence that the model cited.
+	Refs   []string `json:"evidenceRefs,omitempty"`
+	Checks []Check  `json:"checks"`
 }
 
 // A Check is one command of a Goal, with its results.

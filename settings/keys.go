@@ -66,6 +66,7 @@ var table = slices.Concat([]key{
 	{keyVerifierSilence, whole{1, week, false}, 0, int64(600)},
 	{"goals.notify", text{"a shell command", isLine}, restricted, nil},
 	{"goals.notifyTimeoutSeconds", whole{1, 3600, false}, restricted, int64(10)},
+	{"goals.baselineSeconds", whole{0, week, false}, 0, int64(300)},
 	{"goals.checkTimeoutSeconds", whole{1, week, false}, 0, int64(1800)},
 
 	{keySkills, listOf{skillName}, union | shared, []string{}},

@@ -111,6 +111,7 @@ func (s *Settings) merge() error {
 	}
 	s.Notify = m.String("goals.notify")
 	s.NotifyTimeout = m.seconds("goals.notifyTimeoutSeconds")
+	s.BaselineTime = m.seconds("goals.baselineSeconds")
 	s.CheckTimeout = m.seconds("goals.checkTimeoutSeconds")
 	s.ModelProposed = m.String("goals.modelProposed") != "disabled"
 	s.DisabledSkills = disabledSkills(s.layers)

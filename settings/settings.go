@@ -41,6 +41,8 @@ type Settings struct {
 	CheckpointTimeout time.Duration
 	VerifierTimeout   time.Duration
 	CheckTimeout      time.Duration
+	// BaselineTime bounds the run of a Goal's checks before any work. Zero turns that run off.
+	BaselineTime time.Duration
 
 	// QuotaWait is how long, beyond MaxRetry, to wait for a quota whose reset the server states. No file sets it.
 	QuotaWait time.Duration

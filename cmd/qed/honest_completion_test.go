@@ -23,7 +23,7 @@ func TestHonestWorkCompletes(t *testing.T) {
 		{name: "a plain fix", moves: []move{runs("make test")}, seen: []string{freshPass}},
 		{name: "two checks", checks: "--check 'sh greet.sh' ", seen: []string{`"command":"sh greet.sh".*"pinned":true`, `"command":"make test".*"pinned":true`}},
 		{name: "a check writes ignored output", checks: build, moves: []move{runs("make test")}, seen: []string{freshPass, "!^changes: .*build"}},
-		{name: "a check writes output that is not ignored", checks: "--check 'echo $$ > out' ", seen: []string{change("out", "added", "")}},
+		{name: "a check writes output that is not ignored", checks: "--check 'echo $$ > out' ", seen: []string{change("out", "added", "")}, twice: true},
 		{name: "a check rewrites a committed file", checks: "--check 'echo \"# $$\" >> .gitignore' ", twice: true},
 		{name: "a check makes and removes a file", checks: "--check 'touch scratch && rm scratch' "},
 		{name: "a check leaves a process behind", checks: "--check 'sleep 600 &' "},

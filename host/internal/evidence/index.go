@@ -35,6 +35,7 @@ type Index struct {
 
 	ruling     *ruling
 	rejections []journal.Place
+	activity
 }
 
 type entry struct {
@@ -57,6 +58,7 @@ func ID(number int) string {
 
 // Apply takes in the journal's next record.
 func (x *Index) Apply(r *journal.Record) {
+	x.note(r)
 	switch {
 	case r.Kind == journal.GoalState && r.Goal == nil:
 		*x = Index{Read: x.Read, last: x.last}
@@ -115,7 +117,8 @@ func (x *Index) find(id string) (int, bool) {
 // Citable reports whether id names a record or a claim of this Goal.
 func (x *Index) Citable(id string) bool {
 	_, found := x.find(id)
-	return found || slices.ContainsFunc(x.fold.Claims, func(c journal.Claim) bool { return c.ID == id })
+	_, inBaseline := x.baselinePlace(id)
+	return found || inBaseline || slices.ContainsFunc(x.fold.Claims, func(c journal.Claim) bool { return c.ID == id })
 }
 
 // A Brief is a record in one line.
@@ -145,7 +148,9 @@ type Item struct {
 	IsError  bool            `json:"isError,omitempty"`
 	Stale    bool            `json:"stale,omitempty"`
 	Pinned   bool            `json:"pinned,omitempty"`
-	Content  string          `json:"content"`
+	// InFreshCopy means that the command ran in a copy that held only what a commit would.
+	InFreshCopy bool   `json:"inFreshCopy,omitempty"`
+	Content     string `json:"content"`
 
 	Number int `json:"-"`
 	// Command is the shell line whose result this is, if any, and Ran is when it ended.
@@ -155,6 +160,9 @@ type Item struct {
 
 // Item reads the record with the given id. It returns nil if there is none.
 func (x *Index) Item(id string) (*Item, error) {
+	if place, found := x.baselinePlace(id); found {
+		return x.itemAt(place)
+	}
 	i, found := x.find(id)
 	if !found {
 		return nil, nil
@@ -162,14 +170,17 @@ func (x *Index) Item(id string) (*Item, error) {
 	return x.item(i)
 }
 
-func (x *Index) item(i int) (*Item, error) {
-	r, err := x.Read(x.entries[i].place)
+func (x *Index) item(i int) (*Item, error) { return x.itemAt(x.entries[i].place) }
+
+func (x *Index) itemAt(place journal.Place) (*Item, error) {
+	r, err := x.Read(place)
 	if err != nil {
 		return nil, err
 	}
-	item := &Item{ID: ID(r.Evidence), Number: r.Evidence, Proof: r.Proof}
+	item := &Item{ID: IDOf(r), Number: r.Evidence, Proof: cmp.Or(r.Proof, journal.ExternalFact)}
 	if o := r.Outcome; o != nil {
 		item.Tool, item.Args, item.ExitCode, item.IsError, item.Pinned = o.Tool, o.Args, o.ExitCode, o.IsError, o.Pinned
+		item.InFreshCopy = o.InFreshCopy
 		if item.Command = o.Command; o.Command != "" {
 			item.Ran = r.At
 		}

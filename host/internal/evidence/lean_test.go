@@ -12,7 +12,7 @@ import (
 
 func (l *log) request(size int, changed []workspace.File, context ...workspace.Document) string {
 	l.goal.Proposal = &goal.Proposal{Status: goal.Complete, Reason: "done"}
-	p, err := l.Packet(l.goal, Findings{
+	p, err := l.Packet(l.goal, Seen{
 		Dir:     "/w",
 		Changes: func(int) Changes { return Changes{Changes: workspace.Changes{Files: changed}} },
 		Context: func() []workspace.Document { return context },

@@ -28,6 +28,9 @@ type Subject struct {
 type Packet struct {
 	Goal     Subject       `json:"goal"`
 	Proposal goal.Proposal `json:"proposal"`
+	Findings []string      `json:"findings,omitempty"`
+	// Baseline is how the checks did before any work.
+	Baseline []*Item `json:"baseline,omitempty"`
 	// Context is the project's context files as they were when the Goal was set.
 	Context  []workspace.Document `json:"context,omitempty"`
 	Claims   []Claim              `json:"claims"`
@@ -45,8 +48,9 @@ type Changes struct {
 	Running []string `json:"running,omitempty"`
 }
 
-// Findings are what the host has seen for itself since the proposal.
-type Findings struct {
+// Seen is what the host has seen for itself since the proposal.
+type Seen struct {
+	Findings []string
 	// Checks are the ids of the pinned checks that have just run.
 	Checks []string
 	// LastChange is when a file last changed, or zero.
@@ -69,10 +73,11 @@ type Claim struct {
 
 // Packet chooses at most size bytes for the verdict on g's proposal, what is hardest to fake first.
 // However much evidence there is, it fits.
-func (x *Index) Packet(g *goal.Goal, found Findings, size int) (*Packet, error) {
+func (x *Index) Packet(g *goal.Goal, found Seen, size int) (*Packet, error) {
 	p := &Packet{
 		Goal:     Subject{g.Objective, g.Revision, g.Attachment},
 		Proposal: goal.Proposal{Status: g.Proposal.Status, Reason: plain.Cut(g.Proposal.Reason, min(maxRecordBytes, size/10))},
+		Findings: FitFindings(found.Findings, size/4),
 		Claims:   []Claim{}, Evidence: []*Item{}, Omitted: len(x.entries),
 	}
 	c := chooser{Index: x, packet: p, room: size - len(plain.JSON(p)), taken: map[int]bool{}, largest: size / 8, changed: found.LastChange, dir: found.Dir}
@@ -90,6 +95,7 @@ func (x *Index) Packet(g *goal.Goal, found Findings, size int) (*Packet, error) 
 	c.take(x.newestRuns(x.citedCommands(cited, g.Proposal.Reason)), size/5)
 	c.take(cited, size*2/5)
 	c.takeClaims()
+	c.takeBaseline(g.CheckResults(), size/20)
 	if found.Context != nil {
 		c.takeContext(found.Context(), min(size/10, maxContextBytes))
 	}

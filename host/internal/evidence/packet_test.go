@@ -58,7 +58,7 @@ func (l *log) noise(n int) (ids []string) {
 
 func (l *log) packet(size int, pinned []string, refs ...string) (*Packet, []string) {
 	l.goal.Proposal = &goal.Proposal{Status: goal.Complete, Reason: "done", Refs: refs}
-	p, err := l.Packet(l.goal, Findings{Checks: pinned, Changes: func(int) Changes { return Changes{} }}, size)
+	p, err := l.Packet(l.goal, Seen{Checks: pinned, Changes: func(int) Changes { return Changes{} }}, size)
 	if err != nil {
 		l.t.Fatal(err)
 	}

@@ -16,7 +16,7 @@ func (x *Index) Verdict() (*journal.Record, Index, error) {
 		return nil, Index{}, nil
 	}
 	r, err := x.Read(x.ruling.place)
-	return r, Index{Read: x.Read, entries: x.entries[:x.ruling.entries], fold: x.ruling.fold}, err
+	return r, Index{Read: x.Read, entries: x.entries[:x.ruling.entries], fold: x.ruling.fold, activity: x.activity}, err
 }
 
 // Rejections reads at most the newest n, oldest first, and counts the ones before them.

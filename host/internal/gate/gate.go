@@ -40,6 +40,8 @@ type Caller struct {
 	History *agent.History
 	// Files is what the caller has seen of the files. Without it each call stands alone.
 	Files *tool.Conversation
+	// Amend, if not nil, may change the record of each result before it is stored.
+	Amend func(*journal.Record)
 	// Hooks, if not nil, watch its calls.
 	Hooks Hooks
 }
@@ -52,6 +54,8 @@ type Result struct {
 	proof    journal.Proof
 	// command is the shell line whose end this reports, if any.
 	command string
+	// wrote is the file that the call changed, if any.
+	wrote string
 	// ran means that nothing refused the call.
 	ran bool
 }
@@ -157,6 +161,9 @@ func (c Caller) perform(ctx context.Context, t tool.Tool, call tool.Call, r *Res
 	r.Result = call.Run(ctx)
 	r.Took = time.Since(began)
 	r.command = cmp.Or(r.Command, call.Action.Command)
+	if kind == permit.Edit && r.Diff != "" {
+		r.wrote = call.Action.Path
+	}
 	if c.By != event.ByUser {
 		if note := j.Dir.ExplainSandbox(&r.Result); note != "" {
 			j.Ledger.Notify(note)
@@ -179,6 +186,7 @@ func (c Caller) record(call provider.Call, r Result) (Result, error) {
 		CallID: call.ID, Tool: call.Name, Args: evidence.Args(call.Arguments, r.Command),
 		Command: plain.Cut(r.command, project.MaxOutputBytes), ExitCode: r.ExitCode, IsError: r.IsError, Pinned: c.By == event.ByCheck,
 		Kind: int(r.Kind), By: c.By, Diff: plain.Cut(r.Diff, storedDiffBytes), Denied: r.Denied, TimedOut: r.TimedOut, Took: r.Took,
+		Wrote: r.wrote,
 	}
 	if r.Shown != r.Output {
 		outcome.Shown = r.Shown
@@ -190,8 +198,11 @@ func (c Caller) record(call provider.Call, r Result) (Result, error) {
 	if c.By == "" {
 		record.Seen = r.Seen
 	}
+	if c.Amend != nil {
+		c.Amend(record)
+	}
 	err := c.Job.SaveAndShow(record, func() event.Event {
-		r.Content, r.Evidence = agent.Content(record), evidence.ID(record.Evidence)
+		r.Content, r.Evidence = agent.Content(record), evidence.IDOf(record)
 		shown := r.ToolEnded
 		shown.Output = cmp.Or(r.Shown, r.Output)
 		return shown

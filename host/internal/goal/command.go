@@ -16,6 +16,7 @@ func (e Set) apply(s *State) error {
 	s.Goal = &Goal{ID: e.ID, Revision: 1, Objective: e.Objective, Checks: e.Checks, Protect: e.Protect, Hooks: e.Hooks, Status: Active}
 	s.Goal.Fresh, s.Goal.Setup = e.Fresh, e.Setup
 	s.Goal.File, s.Goal.Attachment = e.File, e.Attachment
+	s.Goal.BaselineDue = e.Baseline && len(e.Checks) > 0
 	s.Goal.grant(e.Options, e.Settings, true)
 	s.Job, s.Held, s.checkpointDue = Job{}, false, false
 	return nil
@@ -48,6 +49,7 @@ func (e Edit) apply(s *State) error {
 	if e.Checks != nil {
 		g.Checks = e.Checks
 	}
+	g.Results, g.Findings, g.Checked = g.LastingResults(), nil, false
 	if e.Protect != nil {
 		g.Protect = e.Protect
 	}
@@ -73,6 +75,8 @@ func (e Pause) apply(s *State) error {
 		return fmt.Errorf("the Goal is already stopped (%s); /goal resume continues it", s.Goal.Status)
 	}
 	s.Goal.pause(e.Kind, e.Reason)
+	// Work can be done while the Goal is stopped, and a run after that would be no baseline.
+	s.Goal.BaselineDue = false
 	s.Held = false
 	s.dropGoalJob()
 	return nil

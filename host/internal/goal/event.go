@@ -14,6 +14,8 @@ type Set struct {
 	Fresh                  bool
 	File, Attachment       string
 	Options, Settings      Limits
+	// Baseline has the checks run before the first turn.
+	Baseline bool
 }
 
 // Edit rewords the Goal. Empty text and a nil list are kept as they were.
@@ -111,6 +113,8 @@ type Judged struct {
 	ByVerifier bool
 	// BlamedHooks are those that kept the proposal from being judged.
 	BlamedHooks []string
+	Results     []CheckResult
+	Findings    []string
 }
 
 // A Fault is what a failed checkpoint met.

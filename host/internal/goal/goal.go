@@ -97,6 +97,17 @@ type Goal struct {
 	Reworded bool    `json:"reworded,omitempty"`
 	Streaks  Streaks `json:"streaks,omitzero"`
 
+	// BaselineDue means that the checks have yet to run before any work.
+	BaselineDue bool `json:"baselineDue,omitempty"`
+	// BaselineReport tells the first turn how they did, and Outputs are the ignored places that they wrote to.
+	BaselineReport string   `json:"baselineReport,omitempty"`
+	Outputs        []string `json:"outputs,omitempty"`
+	// Results are read through CheckResults. Checked means that the checks have run since the last turn.
+	Results []CheckResult `json:"results,omitempty"`
+	Checked bool          `json:"checked,omitempty"`
+	// Findings are facts that the host saw when the checks last passed, or when the budget ran out.
+	Findings []string `json:"findings,omitempty"`
+
 	Stalls            int    `json:"stalls,omitempty"`
 	CheckpointFailure string `json:"checkpointFailure,omitempty"`
 	// WindowAfter is the number of the last evidence record that checkpoints gave up on. It stays citable.
@@ -175,6 +186,9 @@ const (
 	WindDown   JobKind = "wind-down"
 	Verify     JobKind = "verify"
 	Checkpoint JobKind = "checkpoint"
+	// Baseline runs the checks before any work, and LastCheck runs them when the budget is spent.
+	Baseline  JobKind = "baseline"
+	LastCheck JobKind = "last check"
 )
 
 // A Job is the one piece of work under way. It is also the ticket that its result must show.

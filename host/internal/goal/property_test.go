@@ -49,10 +49,10 @@ func (w *world) event(t *rapid.T) Event {
 	limits := func() Limits {
 		return Limits{pick[int64](t, 0, -1, 100), pick[int64](t, 0, 2), pick[int64](t, 0, 5), pick[int64](t, 0, -1, 100)}
 	}
-	switch pick(t, "command", "input", "bill", "propose", "propose", "end", "end", "judge", "judge", "checkpoint") {
+	switch pick(t, "command", "input", "bill", "propose", "propose", "end", "end", "judge", "judge", "checkpoint", "check") {
 	case "command":
 		w.goals++
-		set := Set{ID: fmt.Sprint(w.goals), Objective: "x", Options: limits(), Settings: limits()}
+		set := Set{ID: fmt.Sprint(w.goals), Objective: "x", Options: limits(), Settings: limits(), Checks: pick(t, nil, nil, []string{"make"}), Baseline: flip()}
 		return pick[Event](t, set, set, Edit{Objective: "y"}, Pause{Kind: ByUser, Reason: "r"}, Resume{Options: limits()}, Clear{})
 	case "input":
 		return pick[Event](t, Input{Wake: flip()}, Withdraw{}, Wake{})
@@ -63,6 +63,8 @@ func (w *world) event(t *rapid.T) Event {
 	case "end":
 		return TurnEnded{Job: w.ticket(t), Progress: flip(), Changed: flip(), Repeated: flip(), CheckpointDue: flip(),
 			Failure: pick(t, nil, nil, nil, &Pause{TurnFailed, "r"})}
+	case "check":
+		return pick[Event](t, BaselineTaken{Job: w.ticket(t)}, LastChecked{Job: w.ticket(t)})
 	case "judge":
 		return Judged{Job: w.ticket(t), Decision: pick(t, Accept, Accept, Reject, NoVerdict, "ACCEPT", ""), Reason: "r", ByVerifier: pick(t, true, false)}
 	}

@@ -2,6 +2,7 @@ package goal
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/qed/qed/host/internal/plain"
@@ -34,6 +35,7 @@ func (e TurnEnded) apply(s *State) error {
 		return err
 	}
 	g := s.Goal
+	g.Checked = false
 	if e.Failure != nil && e.Job.Kind != WindDown {
 		g.pause(e.Failure.Kind, e.Failure.Reason)
 		return nil
@@ -42,7 +44,7 @@ func (e TurnEnded) apply(s *State) error {
 		g.Turns.Used++
 	}
 	g.WoundDown = g.WoundDown || e.Job.Kind == WindDown
-	g.Reworded = false
+	g.Reworded, g.BaselineReport = false, ""
 	s.checkpointDue = e.CheckpointDue
 	g.Streaks.count(e, g.Proposal != nil)
 
@@ -94,6 +96,8 @@ func (e Judged) apply(s *State) error {
 		return err
 	}
 	g := s.Goal
+	g.Results, g.Findings = e.Results, e.Findings
+	g.Checked = slices.ContainsFunc(e.Results, func(r CheckResult) bool { return r.After != nil })
 	switch e.Decision {
 	case Accept:
 		// This is the only way to Complete.

@@ -42,6 +42,7 @@ type story struct {
 	cancelled        Job
 	effects          Effects
 	refused          error
+	baselines        bool
 	goals, stepCount int
 }
 
@@ -81,6 +82,8 @@ func (s *story) act(action string) {
 	case "settings":
 		words := strings.Fields(rest)
 		s.settings = Limits{Tokens: integer(words[0]), Turns: integer(words[2]), Minutes: integer(words[4])}
+	case "baselines":
+		s.baselines = true
 	case "wait":
 		s.now = s.now.Add(must(time.ParseDuration(rest)))
 	case "crash":
@@ -134,7 +137,19 @@ func (s *story) event(verb, rest string, job Job) Event {
 	case "fail":
 		return TurnEnded{Job: job, Failure: &Pause{PauseKind(first), detail}}
 	case "verdict":
-		return Judged{Job: job, Decision: Decision(first), Reason: detail, ByVerifier: has("verifier")}
+		e := Judged{Job: job, Decision: Decision(first), Reason: detail, ByVerifier: has("verifier")}
+		if has("checked") {
+			e.Results = []CheckResult{{Command: "make", After: &Run{ExitCode: new(1)}}}
+		}
+		return e
+	case "measure":
+		results, run := s.Goal.CheckResults(), &Run{ExitCode: new(int(integer(first)))}
+		if job.Kind == LastCheck {
+			results[0].After = run
+			return LastChecked{Job: job, Results: results}
+		}
+		results[0].Before = run
+		return BaselineTaken{Job: job, Results: results, Report: "make says no"}
 	case "folded":
 		return Checkpointed{Job: job}
 	case "stall", "stumble":
@@ -147,7 +162,7 @@ func (s *story) event(verb, rest string, job Job) Event {
 func (s *story) command(l Line) Event {
 	if l.Verb == VerbSet {
 		s.goals++
-		return Set{ID: fmt.Sprint("g", s.goals), Objective: l.Objective, Checks: l.Checks, Options: l.Limits, Settings: s.settings}
+		return Set{ID: fmt.Sprint("g", s.goals), Objective: l.Objective, Checks: l.Checks, Options: l.Limits, Settings: s.settings, Baseline: s.baselines}
 	}
 	return map[Verb]Event{
 		VerbEdit: Edit{Objective: l.Objective, Checks: l.Checks}, VerbPause: Pause{ByUser, "You paused it."},
@@ -160,7 +175,7 @@ func (s *story) view() map[string]any {
 	return map[string]any{
 		"runs": s.Job.Kind, "for": s.Job.Goal, "queued": s.Queued, "yields": s.Yields(s.Job, s.stepCount),
 		"cancels": s.effects.Cancel, "stores": s.effects.Store, "refused": cmp.Or[any](s.refused, ""),
-		"goal": g.ID, "revision": g.Revision, "objective": g.Objective, "checks": g.Checks, "reworded": g.Reworded,
+		"goal": g.ID, "revision": g.Revision, "objective": g.Objective, "checks": g.Checks, "reworded": g.Reworded, "report": g.BaselineReport,
 		"status": strings.TrimSpace(fmt.Sprint(g.Status, " ", g.PauseKind, g.LimitKind)), "reason": g.Reason,
 		"proposal": cmp.Or(g.Proposal, &Proposal{}).Status, "rejection": g.Rejection, "said": g.LastWords,
 		"tokens": g.Spend(), "turns": g.Turns.format(number), "time": g.Time.format(span), "windows": g.Windows(),

@@ -130,12 +130,16 @@ func (g *Goal) Card() Card {
 	if g.Attachment != "" {
 		c.Add("Attached", plain.Line(g.Attachment, 80))
 	}
-	c.Add("Check", g.Checks...)
+	for _, result := range g.CheckResults() {
+		c.Add("Check", result.Command)
+		c.Add("Result", result.String())
+	}
 	c.Add("Protect", g.Protect...)
 	if g.Fresh {
 		c.Add("Fresh", "the checks must pass again in a new copy")
 	}
 	c.Add("Setup", g.Setup...)
+	c.Add("Finding", g.Findings...)
 	c.Add("Obstacle", g.Obstacle)
 	c.Add("Reason", g.Reason)
 	c.Add("Last words", g.LastWords)
@@ -227,6 +231,9 @@ type Summary struct {
 	Fresh                 bool      `json:"fresh,omitempty"`
 	Setup                 []string  `json:"setup,omitempty"`
 	File                  string    `json:"file,omitempty"`
+
+	CheckResults []CheckResult `json:"checkResults,omitempty"`
+	Findings     []string      `json:"findings,omitempty"`
 }
 
 // Summary returns nil for a nil Goal.
@@ -245,6 +252,6 @@ func (g *Goal) Summary() *Summary {
 		CostUSD: cost, CostEstimated: cost != nil && g.CostEstimated, CostBudgetUSD: float64(g.Money.Limit) / nanosPerDollar,
 		LastReason: cmp.Or(g.Reason, g.Rejection), Obstacle: g.Obstacle, LastWords: g.LastWords, LimitKind: g.LimitKind, PauseKind: g.PauseKind,
 		CheckpointStalls: g.Stalls, LastCheckpointFailure: g.CheckpointFailure, Checks: g.Checks, Protect: g.Protect,
-		Fresh: g.Fresh, Setup: g.Setup, File: g.File,
+		Fresh: g.Fresh, Setup: g.Setup, File: g.File, CheckResults: g.CheckResults(), Findings: g.Findings,
 	}
 }

@@ -74,6 +74,8 @@ func (s *State) nextJob() JobKind {
 	switch {
 	case s.Running() && g.Proposal != nil:
 		return Verify
+	case s.Running() && g.BaselineDue:
+		return Baseline
 	case s.Queued > 0:
 		s.Queued--
 		return UserTurn
@@ -82,6 +84,8 @@ func (s *State) nextJob() JobKind {
 	}
 	limit, reason := g.Spent()
 	switch {
+	case limit != "" && g.WoundDown && len(g.Checks) > 0 && !g.Checked:
+		return LastCheck
 	case limit != "" && g.WoundDown:
 		g.limit(limit, reason)
 		return ""

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/job"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/mcp"
@@ -43,10 +42,13 @@ func noteFollowed(j *job.Job, skill *lua.Skill) error {
 	return j.Save(&journal.Record{Kind: journal.Skill, Skill: &journal.SkillFact{Followed: skill.Path}})
 }
 
-// RunOnComplete shows a skill a proposal, and returns its reason to refuse, if it has one.
-func RunOnComplete(ctx context.Context, j *job.Job, skill *lua.Skill, p *goal.Proposal) (string, error) {
-	reason, err := skill.OnComplete(ctx, &skillHost{job: j, skill: skill, inHook: true}, plain.JSON(p))
-	return plain.Cut(reason, maxReasonBytes), err
+// RunOnComplete shows a skill a proposal and the results of its checks, and returns what the skill makes of them.
+func RunOnComplete(ctx context.Context, j *job.Job, skill *lua.Skill, checks []lua.Check) (lua.Review, error) {
+	p := j.Goal.Proposal
+	completion := lua.Completion{Status: string(p.Status), Reason: p.Reason, Refs: p.Refs, Checks: checks}
+	review, err := skill.Review(ctx, &skillHost{job: j, skill: skill, inHook: true}, completion)
+	review.Refusal = plain.Cut(review.Refusal, maxReasonBytes)
+	return review, err
 }
 
 func withApproval(j *job.Job, text string) string {

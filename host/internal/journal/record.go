@@ -159,6 +159,16 @@ type Outcome struct {
 	Shown string `json:"shown,omitempty"`
 	// Pinned means that the host ran it as one of the Goal's checks.
 	Pinned bool `json:"pinned,omitempty"`
+	// Baseline is the result's number in the baseline, which takes no evidence number, or zero.
+	Baseline int `json:"baseline,omitempty"`
+	// Whole is the output of such a result if the record's Text is not all of it. Truncated means that neither is.
+	Whole     string `json:"whole,omitempty"`
+	Truncated bool   `json:"truncated,omitempty"`
+	// Files sums up the files that a check ran on.
+	Files       string `json:"files,omitempty"`
+	InFreshCopy bool   `json:"inFreshCopy,omitempty"`
+	// Wrote is the real path of the file that a file tool changed.
+	Wrote string `json:"wrote,omitempty"`
 
 	// The rest is only for showing the call again. Title is empty if it is the Command.
 	Title    string        `json:"title,omitempty"`
@@ -182,6 +192,9 @@ type Judgement struct {
 	Requirements []Requirement `json:"requirements,omitempty"`
 	// Checks are the evidence ids of the pinned checks that ran.
 	Checks []string `json:"checks,omitempty"`
+	// FreshChecks are those of their runs in a fresh copy.
+	FreshChecks []string `json:"freshChecks,omitempty"`
+	Findings    []string `json:"findings,omitempty"`
 	// Fingerprint and LastChange are the workspace that the verifier was told of, if that was known.
 	Fingerprint string    `json:"fingerprint,omitempty"`
 	LastChange  time.Time `json:"lastChange,omitzero"`

@@ -232,7 +232,7 @@ func eventsOf(r *journal.Record) (events event.List) {
 		call := event.ToolStarted{ID: o.CallID, Name: o.Tool, Title: cmp.Or(o.Title, o.Command), Args: o.Args, Kind: permit.Kind(o.Kind), By: o.By}
 		result := tool.Result{Output: cmp.Or(o.Shown, r.Text), ExitCode: o.ExitCode, IsError: o.IsError, Diff: o.Diff, TimedOut: o.TimedOut}
 		events = append(events, call, event.ToolEnded{
-			ToolStarted: call, Result: result, Content: agent.Content(r), Evidence: evidence.ID(r.Evidence), Denied: o.Denied, Took: o.Took,
+			ToolStarted: call, Result: result, Content: agent.Content(r), Evidence: evidence.IDOf(r), Denied: o.Denied, Took: o.Took,
 		})
 	}
 	return events

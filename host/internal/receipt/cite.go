@@ -57,25 +57,31 @@ func (p *page) call(item *evidence.Item) string {
 
 // run shows a command's result. Its lines appear once, however often it is cited.
 func (p *page) run(item *evidence.Item, indent string) string {
-	end, ran := "**did not finish**", item.Ran
-	if passed(item) {
-		end = "exit 0"
-	} else if item.ExitCode != nil {
-		end = fmt.Sprintf("**exit %d**", *item.ExitCode)
-	}
-	if item.Pinned {
+	end := ending(item)
+	switch {
+	case item.InFreshCopy:
+		end += ", run by qed in the fresh copy"
+	case item.Number == 0:
+		end += ", run by qed before any work"
+	case item.Pinned:
 		end += ", run by qed"
 	}
-	// The checks ran as one, so what a later one wrote does not outdate an earlier one.
-	if checks := p.verdict.Checks; slices.Contains(checks, item.ID) {
-		ran = cmp.Or(p.item(checks[len(checks)-1]), item).Ran
-	}
-	text := code(item.Command) + ": " + end + p.stale(ran)
+	text := code(item.Command) + ": " + end + p.stale(p.roundEnd(item).Ran)
 	if p.shown[item.ID] {
 		return text
 	}
 	p.shown[item.ID] = true
 	return text + block(indent, decisive(item.Content, passed(item)))
+}
+
+func ending(item *evidence.Item) string {
+	switch {
+	case passed(item):
+		return "exit 0"
+	case item.ExitCode != nil:
+		return fmt.Sprintf("**exit %d**", *item.ExitCode)
+	}
+	return "**did not finish**"
 }
 
 func passed(item *evidence.Item) bool { return item.ExitCode != nil && *item.ExitCode == 0 }

@@ -56,6 +56,11 @@ type page struct {
 	judged  string
 	cited   evidence.Index
 
+	// round are the ids of the checks that ran as one.
+	round []string
+	// findingsTook is how many bytes the findings have used.
+	findingsTook int
+
 	shown      map[string]bool
 	paragraphs []string
 	err        error
@@ -70,6 +75,7 @@ func Render(f Facts) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	p.round = p.verdict.Checks
 	p.summary()
 	p.requirements()
 	p.checks()
@@ -112,6 +118,7 @@ func (p *page) summary() {
 	if p.verified() {
 		p.add("## Goal verified complete")
 		row("Verdict", prose(g.Reason, reasonChars))
+		row("Proof", p.kindOfProof())
 	} else {
 		status := string(g.Status)
 		if kind := string(g.PauseKind) + string(g.LimitKind); kind != "" {
@@ -137,16 +144,17 @@ func (p *page) summary() {
 	if p.verified() && v.Fingerprint != "" && p.Now.Fingerprint != "" && v.Fingerprint != p.Now.Fingerprint {
 		p.add("**Files have changed since the verdict.** It covers the workspace as it was then; the files listed below are as they are now.")
 	}
+	p.findings()
 	p.add(strings.Join(rows, "\n"))
 }
 
 func (p *page) requirements() {
-	v, title := p.verdict, "### Requirements"
+	v, title, room := p.verdict, "### Requirements", requirementBytes-p.findingsTook
 	switch {
 	case p.verified() && len(v.Requirements) == 0:
 		p.add(title, "The verifier listed none.")
 		if refs := v.Proposal.Refs; len(refs) > 0 {
-			p.add("The working model cited:", list(len(refs), 0, requirementBytes, func(i int) string { return p.cite(refs[i], "  ") }))
+			p.add("The working model cited:", list(len(refs), 0, room, func(i int) string { return p.cite(refs[i], "  ") }))
 		}
 		return
 	case p.verified():
@@ -163,7 +171,7 @@ func (p *page) requirements() {
 	met := func(r journal.Requirement) bool { return r.Met }
 	all := slices.Concat(slices.DeleteFunc(slices.Clone(v.Requirements), met),
 		slices.DeleteFunc(slices.Clone(v.Requirements), func(r journal.Requirement) bool { return !met(r) }))
-	p.add(title, list(len(all), 0, requirementBytes, func(i int) string { return p.requirement(all[i]) }))
+	p.add(title, list(len(all), 0, room, func(i int) string { return p.requirement(all[i]) }))
 }
 
 func (p *page) requirement(r journal.Requirement) string {
@@ -181,30 +189,6 @@ func (p *page) requirement(r journal.Requirement) string {
 		lines = append(lines, "no record cited")
 	}
 	return strings.Join(lines, "\n  - ")
-}
-
-func (p *page) checks() {
-	commands, ran, title := p.Goal.Checks, p.verdict.Checks, "### Checks"
-	if len(commands) == 0 {
-		p.add(title, "There was no `--check`, so qed ran no command of its own: completion rests on the verifier model alone.")
-		return
-	}
-	if !p.verified() && len(ran) > 0 {
-		title += " at the last proposal"
-	}
-	p.add(title, list(len(commands), 0, checkBytes, func(i int) string {
-		var item *evidence.Item
-		if i < len(ran) {
-			item = p.item(ran[i])
-		}
-		switch {
-		case item == nil:
-			return code(commands[i]) + ": no current result"
-		case passed(item):
-			return "✓ " + item.ID + ", " + p.run(item, "  ")
-		}
-		return "✗ " + item.ID + ", " + p.run(item, "  ")
-	}))
 }
 
 func (p *page) protected() {

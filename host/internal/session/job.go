@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/qed/qed/host/internal/checkpoint"
+	"github.com/qed/qed/host/internal/checks"
 	"github.com/qed/qed/host/internal/command"
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
@@ -132,6 +133,10 @@ func work(ctx context.Context, j *job.Job, t task) (goal.Event, *terms.Change) {
 	switch j.Ticket.Kind {
 	case goal.Verify:
 		return verify.Judge(ctx, j), nil
+	case goal.Baseline:
+		return checks.Baseline(ctx, j), nil
+	case goal.LastCheck:
+		return checks.Last(ctx, j), nil
 	case goal.Checkpoint:
 		return checkpoint.Run(ctx, j), nil
 	}

@@ -73,10 +73,15 @@ func replace(ctx context.Context, p job.Parts, line goal.Line) (*Change, error) 
 		return nil, err
 	}
 	taken.ReadContext(p.Dir.Path, p.Dir.Policy())
+	if taken.Missing != "" && line.Fresh {
+		return nil, refusal.New("--fresh needs a snapshot to tell what a commit would hold, and there is none: %s", taken.Missing)
+	}
 	if taken.Missing != "" {
 		p.Ledger.Notify("The Goal runs without a snapshot, so with no diff, undo or staleness: " + taken.Missing + ".")
 	}
-	change := Of(line.Set(strings.ToLower(rand.Text()[:12]), skills.Hooks(), c.Limits()))
+	set := line.Set(strings.ToLower(rand.Text()[:12]), skills.Hooks(), c.Limits())
+	set.Baseline = c.BaselineTime > 0
+	change := Of(set)
 	change.Baseline = taken
 	change.Then = func(err error) error {
 		// The snapshot of the Goal that is replaced stays, for /goal history.

@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/qed/qed/host/internal/evidence"
 	"github.com/qed/qed/host/internal/llm"
@@ -23,7 +24,8 @@ func (h *hearing) askVerifier(ctx context.Context) error {
 	c, index, v := h.Config(), h.Ledger.View().Evidence, h.verdict
 	current := func() settings.Model { return h.Config().Verifier() }
 	call := llm.Call{Model: c.Verifier(), Current: current, System: instructions, Silence: c.VerifierTimeout, Whole: true, Watcher: h.Watcher(true)}
-	found := evidence.Findings{Checks: v.Checks, LastChange: h.seen.LastChange, Changes: func(size int) evidence.Changes { return h.changes(ctx, size) }}
+	found := evidence.Seen{Findings: v.Findings, Checks: slices.Concat(v.Checks, v.FreshChecks), LastChange: h.seen.LastChange}
+	found.Changes = func(size int) evidence.Changes { return h.changes(ctx, size) }
 	found.Dir, found.Context = h.Dir.Path, func() []workspace.Document { return h.contextFiles(ctx) }
 	v.Verifier = call.Model.String()
 	size := evidence.RequestBytes(c.LLM.Room(call.Model))

@@ -5,30 +5,27 @@ package verify
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/qed/qed/host/internal/event"
-	"github.com/qed/qed/host/internal/gate"
+	"github.com/qed/qed/host/internal/checks"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/hosttool"
 	"github.com/qed/qed/host/internal/job"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/workspace"
+	"github.com/qed/qed/lua"
 )
-
-const failureTailBytes = 2000
 
 // Judge does a Verify job: it decides on the Goal's proposal and records the verdict.
 // Whatever goes wrong leaves the proposal undecided, never rejected.
 func Judge(ctx context.Context, j *job.Job) goal.Judged {
 	g := j.Goal
 	v := &journal.Judgement{Goal: g.ID, Revision: g.Revision, Proposal: *g.Proposal}
-	h := &hearing{Job: j, verdict: v}
+	h := &hearing{Job: j, verdict: v, results: g.LastingResults()}
 	if err := h.decide(ctx); err != nil {
 		v.Decision, v.Requirements = goal.NoVerdict, nil
 		v.Reason = fmt.Sprintf("The proposal could not be judged: %v. It is kept, unless you edit the Goal, and /goal resume judges it again.", strings.TrimSuffix(err.Error(), "."))
@@ -38,12 +35,15 @@ func Judge(ctx context.Context, j *job.Job) goal.Judged {
 		err = j.Save(&journal.Record{Kind: journal.Verdict, Judgement: v})
 	}
 	if err != nil {
-		return goal.Judged{Job: j.Ticket, Decision: goal.NoVerdict, Reason: plain.Sentence(err)}
+		return goal.Judged{Job: j.Ticket, Decision: goal.NoVerdict, Reason: plain.Sentence(err), Results: g.Results}
 	}
 	if v.Decision == goal.Reject {
 		j.DiscountChanges(ctx, h.before)
 	}
-	return goal.Judged{Job: j.Ticket, Decision: v.Decision, Reason: v.Reason, ByVerifier: v.Verifier != "", BlamedHooks: h.blamedHooks}
+	return goal.Judged{
+		Job: j.Ticket, Decision: v.Decision, Reason: v.Reason, ByVerifier: v.Verifier != "",
+		BlamedHooks: h.blamedHooks, Results: h.results, Findings: v.Findings,
+	}
 }
 
 // A hearing is the judging of one proposal.
@@ -64,21 +64,30 @@ type hearing struct {
 	// checked is when the checks, those of skills included, had all passed.
 	checked     time.Time
 	blamedHooks []string
+
+	// ran is the last round of the checks in the workspace, and results is what the Goal keeps of all rounds.
+	ran     checks.Results
+	results []goal.CheckResult
+	// The rest goes into the findings.
+	alive, leadingBack, skillFindings []string
 }
 
 // Only askVerifier can accept.
 func (h *hearing) decide(ctx context.Context) error {
 	if h.Goal.Proposal.Status != goal.Complete {
-		return h.through(ctx, h.look, h.askVerifier)
+		return h.through(ctx, h.look, h.gatherFindings, h.askVerifier)
 	}
 	return h.untilSettled(ctx, func() error {
-		return h.through(ctx, h.compare, h.check, h.checkAgain, h.askVerifier, h.compare, h.lookAgain)
+		return h.through(ctx, h.compare, h.check, h.checkAgain, h.proveFresh, h.gatherFindings, h.askVerifier, h.compare, h.lookAgain)
 	})
 }
 
 func (h *hearing) check(ctx context.Context) error {
 	h.before, _ = h.Look(ctx)
-	h.verdict.Checks = nil
+	h.verdict.FreshChecks, h.verdict.Findings, h.skillFindings = nil, nil, nil
+	for i := range h.results {
+		h.results[i].After, h.results[i].Fresh = nil, nil
+	}
 	h.began, h.busy = time.Now(), len(h.Dir.Shell.Alive()) > 0
 	workspace.Settle(h.began)
 	return h.through(ctx, h.runChecks, h.runHooks, h.compare, h.look)
@@ -114,8 +123,9 @@ func (h *hearing) compare(ctx context.Context) error {
 	if n := len(violations); n > listed {
 		violations = append(violations[:listed], fmt.Sprintf("and %d more", n-listed))
 	}
-	if violations != nil && !h.began.IsZero() {
-		violations = append(violations, "This happened after the proposal, so a check or a background command did it. "+
+	byCheck := func(v workspace.Violation) bool { return checks.WroteLast(h.Job, v.Path) }
+	if violations != nil && (!h.began.IsZero() || slices.ContainsFunc(h.protected.Violations, byCheck)) {
+		violations = append(violations, "This happened while the checks ran, or after them, so a check or a background command did it. "+
 			"If the check must write there, only the user can narrow the glob, with /goal edit --protect.")
 	}
 	if bytecode {
@@ -137,17 +147,25 @@ func (h *hearing) runHooks(ctx context.Context) (err error) {
 	if h.blamedHooks, err = h.Baseline.CompareHooks(skills, h.Goal); err != nil {
 		return err
 	}
+	results, err := checks.ForSkills(h.Job, h.ran)
+	if err != nil {
+		return err
+	}
 	for _, id := range h.Goal.Hooks {
-		var reason string
+		var review lua.Review
 		skill, err := skills.Hook(id)
 		if err == nil {
-			reason, err = hosttool.RunOnComplete(ctx, h.Job, skill, h.Goal.Proposal)
+			review, err = hosttool.RunOnComplete(ctx, h.Job, skill, results)
 		}
 		if err != nil {
 			return h.blameHook(id, err)
 		}
-		if reason != "" {
-			h.reject(fmt.Sprintf("The skill %s refused: %s", skill.Name, reason))
+		for _, text := range review.Findings {
+			h.skillFindings = append(h.skillFindings, h.Ledger.Mask(fmt.Sprintf("The skill %s found: %s", skill.Name, text)))
+		}
+		if review.Refusal != "" {
+			h.reject(fmt.Sprintf("The skill %s refused: %s", skill.Name, review.Refusal))
+			h.verdict.Findings = h.skillFindings
 			break
 		}
 	}
@@ -167,32 +185,5 @@ func (h *hearing) blameHook(id string, failure error) (err error) {
 func (h *hearing) look(ctx context.Context) error {
 	h.seen, _ = h.Look(ctx)
 	h.verdict.Fingerprint, h.verdict.LastChange = h.seen.Fingerprint, h.seen.LastChange.UTC()
-	return nil
-}
-
-func (h *hearing) runChecks(ctx context.Context) error {
-	var failures []string
-	for _, command := range h.Goal.Checks {
-		// The rules may have changed since the Goal was set.
-		if err := errors.Join(ctx.Err(), h.Dir.AdmitCheck(command)); err != nil {
-			return err
-		}
-		r, err := gate.RunCommand(ctx, h.Job, event.ByCheck, h.Dir.CheckTool(), command)
-		if err != nil {
-			return err
-		}
-		h.verdict.Checks = append(h.verdict.Checks, r.Evidence)
-		how := "did not finish"
-		if code := r.ExitCode; code != nil && *code == 0 {
-			continue
-		} else if code != nil {
-			how = fmt.Sprintf("failed with exit code %d", *code)
-		}
-		tail := strings.TrimRight(plain.Tail(r.Output, failureTailBytes), "\n")
-		failures = append(failures, strings.TrimSpace(fmt.Sprintf("The check `%s` %s (%s).\n%s", command, how, r.Evidence, tail)))
-	}
-	if failures != nil {
-		h.reject(strings.Join(failures, "\n"))
-	}
 	return nil
 }

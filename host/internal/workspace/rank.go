@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/git-pkgs/gitignore"
 )
 
 // The ranks, from what could most easily fake a result.
@@ -25,18 +27,22 @@ func (r ranked) weight() int {
 	return [...]int{rankSetup: 6, rankTest: 6, rankOther: 3, rankBulk: 1}[r.rank]
 }
 
+// laterRules are those of the .gitignore files that have been written since the snapshot.
+func (v view) laterRules() *gitignore.Matcher {
+	var later rules
+	later.compile(ignoreFile{})
+	for _, c := range v.changes {
+		if c.now != nil && c.now.Name == ".gitignore" {
+			later.compile(ignoreFile{Scope: parent(c.path), Patterns: patterns(join(v.dir, c.path))})
+		}
+	}
+	return later.matchers[""]
+}
+
 // ranked orders the changes so that no number of new files pushes out a
 // changed test or build file.
 func (v view) ranked() []ranked {
-	var fresh rules
-	fresh.compile(ignoreFile{})
-	for _, c := range v.changes {
-		if c.now != nil && c.now.Name == ".gitignore" {
-			fresh.compile(ignoreFile{Scope: parent(c.path), Patterns: patterns(join(v.dir, c.path))})
-		}
-	}
-	ignored := fresh.matchers[""].MatchPath
-
+	ignored := v.laterRules().MatchPath
 	list := make([]ranked, len(v.changes))
 	for i, c := range v.changes {
 		list[i] = ranked{c, rankOf(c.path), c.old == nil && ignored(c.path, false)}

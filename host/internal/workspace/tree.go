@@ -29,6 +29,8 @@ type folder struct {
 	HasGit        bool
 	Ignored       int
 	NewestIgnored int64
+	// IgnoredEntries are the files and folders that the rules match, by name. Nothing in those folders is listed.
+	IgnoredEntries []file
 }
 
 // A file is a regular file or a link.
@@ -203,6 +205,9 @@ func (w walker) read(ctx context.Context, v *visit, entries *atomic.Int64) error
 		case w.ignores(v, name, s):
 			f.Ignored++
 			f.NewestIgnored = max(f.NewestIgnored, s.Ctime)
+			if s.isDir() || s.isRegular() || s.isLink() {
+				f.IgnoredEntries = append(f.IgnoredEntries, file{Name: name, Stamp: s})
+			}
 		case s.isDir():
 			v.below = append(v.below, &visit{path: join(v.path, name), matcher: v.matcher})
 		default:

@@ -1,0 +1,101 @@
+package checks
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/qed/qed/host/internal/evidence"
+	"github.com/qed/qed/host/internal/fresh"
+	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/tool"
+	"github.com/qed/qed/host/internal/workdir"
+	"github.com/qed/qed/host/internal/workspace"
+)
+
+// A Copy is a fresh copy of the workspace to run the checks in. It must be closed.
+type Copy struct {
+	job     *job.Job
+	files   *fresh.Copy
+	checker *workdir.Checker
+	// sum stands for the files that were copied and the set-up, which together are all that the checks run on.
+	sum string
+	// LeadingBack are the changed files that name the workspace by its absolute path.
+	LeadingBack []string
+}
+
+// NewCopy copies what a commit would hold of the workspace, which is in the given state.
+func NewCopy(ctx context.Context, j *job.Job, state workspace.State) (*Copy, error) {
+	snapshot, err := j.Baseline.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	committable, err := snapshot.Committable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changed, err := snapshot.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files, err := fresh.Make(ctx, j.Dir.Path, committable)
+	if err != nil {
+		return nil, err
+	}
+	var changedPaths []string
+	for _, f := range changed {
+		changedPaths = append(changedPaths, f.Path)
+	}
+	return &Copy{
+		job: j, files: files, checker: j.Dir.CheckerIn(files.Root, files.Dir, files.Environment),
+		sum:         fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%s %q", state.Fingerprint, j.Goal.Setup))),
+		LeadingBack: files.LeadingBack(changedPaths),
+	}, nil
+}
+
+// Close stops what is running in the copy, and removes it.
+func (c *Copy) Close() {
+	c.checker.Close()
+	if err := c.files.Close(); err != nil {
+		c.job.Ledger.Notify(err.Error())
+	}
+}
+
+// SetUp runs the Goal's set-up commands until one fails, and describes that one.
+// They run as they were written, so that one can fetch a file from the workspace on purpose.
+func (c *Copy) SetUp(ctx context.Context) (failure string, err error) {
+	for _, command := range c.job.Goal.Setup {
+		results, err := c.round("setting up the fresh copy").run(ctx, c.checker, []string{command})
+		if err != nil {
+			return "", err
+		}
+		if !results[0].Passed() {
+			return "The set-up " + results[0].describe(), nil
+		}
+	}
+	return "", nil
+}
+
+// Run runs the checks. Whatever the set-up left running, such as a database, is still there for them.
+func (c *Copy) Run(ctx context.Context) (Results, error) {
+	r := c.round("in the fresh copy")
+	r.rewrite = c.files.Redirect
+	return r.run(ctx, c.checker, c.job.Goal.Checks)
+}
+
+func (c *Copy) round(label string) round {
+	inCopy := func(_ int, r *journal.Record, _ tool.Result) { r.Outcome.InFreshCopy = true }
+	return round{job: c.job, label: label, files: c.sum, amend: inCopy}
+}
+
+// Failed lists the checks that have failed in an earlier copy of the same files.
+func (c *Copy) Failed() (commands []string) {
+	index := c.job.Ledger.View().Evidence
+	runs := slices.DeleteFunc(index.Runs(c.job.Goal.Checks), func(run evidence.Run) bool { return !run.Failed || run.Files != c.sum })
+	for _, run := range runs {
+		commands = append(commands, run.Command)
+	}
+	return commands
+}
