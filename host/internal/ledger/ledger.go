@@ -18,6 +18,7 @@ import (
 	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/tool"
 	"github.com/qed/qed/host/internal/workspace"
+	"github.com/qed/qed/host/internal/worktree"
 	"github.com/qed/qed/plugins/provider"
 )
 
@@ -40,6 +41,8 @@ type View struct {
 	Skills   Skills
 	// earlier are the Goals that have been replaced or cleared, the oldest first.
 	earlier []Entry
+	// Setting is the line of a Goal that is being set, or was when the last process ended.
+	Setting *goal.Line
 	// GoalChanges counts the stored changes of the Goal.
 	GoalChanges int
 	// GoalInHistory means that the model may think a Goal unfinished, having heard nothing of its end.
@@ -111,6 +114,10 @@ func (l *Ledger) replay(o Options) (err error) {
 		return err
 	}
 	l.view.State = goal.Restored(l.view.State.Goal)
+	if was := l.journal.Workspace; !o.ReadOnly && was != o.Workspace && worktree.IsRemoved(o.Home, was) {
+		name := worktree.Locate(o.Home, was).Worktree.Name
+		return errors.Join(refusal.New("the worktree of session %s has been removed; --worktree %s makes it again", id, name), l.journal.Close())
+	}
 	// A session follows its project if that has moved, but its checks must never run in another one.
 	if _, gone := os.Stat(l.journal.Workspace); l.journal.Workspace != o.Workspace && gone == nil {
 		return errors.Join(refusal.New("session %s belongs to %s; resume it from there", id, l.journal.Workspace), l.journal.Close())
@@ -222,7 +229,10 @@ func (l *Ledger) apply(r *journal.Record) {
 	switch {
 	case r.Kind == journal.Reset && r.Text == "":
 		l.files = &tool.Conversation{}
+	case r.Kind == journal.Setting:
+		l.view.Setting = r.Line
 	case r.Kind == journal.GoalState:
+		l.view.Setting = nil
 		l.view.GoalInHistory = true
 		l.view.GoalChanges++
 	case r.Kind == journal.User && r.Evidence == 0:
