@@ -64,7 +64,15 @@ func Set(ctx context.Context, p job.Parts, line goal.Line) (change *Change, err 
 	return change, nil
 }
 
-func replace(ctx context.Context, p job.Parts, line goal.Line) (*Change, error) {
+func replace(ctx context.Context, p job.Parts, line goal.Line) (_ *Change, err error) {
+	defer func() {
+		if err != nil {
+			withdraw(p)
+		}
+	}()
+	if err := begin(ctx, p, line); err != nil {
+		return nil, err
+	}
 	c := p.Config()
 	skills := c.Skills()
 	ledger.ReclaimSnapshots(c.Home)
@@ -87,6 +95,7 @@ func replace(ctx context.Context, p job.Parts, line goal.Line) (*Change, error) 
 		// The snapshot of the Goal that is replaced stays, for /goal history.
 		if err != nil {
 			taken.Discard()
+			withdraw(p)
 		}
 		return err
 	}
@@ -102,6 +111,7 @@ func Resume(p job.Parts, line goal.Line) (*Change, error) {
 	if err := needPrices(c, view.State.Goal, line.Limits); err != nil {
 		return nil, err
 	}
+	warnOfOthers(p)
 	change := Of(goal.Resume{Options: line.Limits, Settings: c.Limits(), Evidence: view.Evidence.Last()})
 	if g := view.State.Goal; g != nil && g.BlamedHooks != nil {
 		var accepted []string
