@@ -40,7 +40,9 @@ func goalCommand(ctx context.Context, r request) (result Result, err error) {
 	case goal.VerbClear:
 		return Result{Change: clearGoal(r)}, nil
 	case goal.VerbResume:
-		result.Change, err = terms.Resume(r.Parts, line)
+		result, err = resumeGoal(ctx, r, line)
+	case goal.VerbCommit:
+		result.Task, err = commitTask(r)
 	case goal.VerbHistory:
 		showHistory(r)
 	case goal.VerbSet, goal.VerbEdit:
@@ -72,7 +74,22 @@ func setGoal(ctx context.Context, r request, line goal.Line) (*terms.Change, err
 	return terms.Set(ctx, r.Parts, line)
 }
 
+// resumeGoal carries on from wherever the last process stopped, which may be before the Goal was set or after it was verified.
+func resumeGoal(ctx context.Context, r request, line goal.Line) (result Result, err error) {
+	switch setting := r.Ledger.View().Setting; {
+	case setting != nil:
+		r.Ledger.Notify("The last Goal was never set, so it is set now.")
+		result.Change, err = terms.Set(ctx, r.Parts, *setting)
+	case AwaitsCommit(ctx, r.Parts):
+		result.Task, err = commitTask(r)
+	default:
+		result.Change, err = terms.Resume(r.Parts, line)
+	}
+	return result, err
+}
+
 func showStatus(r request) {
+	r.Ledger.NotifyOfSetting()
 	if g := r.Ledger.Goal(); g != nil {
 		r.Ledger.Show(event.CardOutput(g.Card()))
 	} else {
@@ -91,8 +108,8 @@ func clearGoal(r request) *terms.Change {
 	return change
 }
 
-// verbOf returns the verb of a well-formed /goal line, and otherwise nothing.
-func verbOf(text string) goal.Verb {
+// VerbOf returns the verb of a well-formed /goal line, and otherwise nothing.
+func VerbOf(text string) goal.Verb {
 	name, args, isSlash := split(text)
 	if !isSlash || name != "goal" {
 		return ""
@@ -108,13 +125,13 @@ func verbOf(text string) goal.Verb {
 func ReadsOnly(text string) bool {
 	name, _, isSlash := split(text)
 	readers := []goal.Verb{goal.VerbStatus, goal.VerbReport, goal.VerbDiff, goal.VerbHistory, goal.VerbHelp}
-	return isSlash && name == "help" || slices.Contains(readers, verbOf(text))
+	return isSlash && name == "help" || slices.Contains(readers, VerbOf(text))
 }
 
 // TakesWords is false where one more word would change what text does, as it makes an objective of `/goal status`.
 func TakesWords(text string) bool {
 	takers := []goal.Verb{"", goal.VerbSet, goal.VerbEdit}
-	return slices.Contains(takers, verbOf(text)) && !strings.HasPrefix(strings.TrimSpace(text), "!")
+	return slices.Contains(takers, VerbOf(text)) && !strings.HasPrefix(strings.TrimSpace(text), "!")
 }
 
 // Compose returns the text that the user would type for line, or why it would not be read as meant.

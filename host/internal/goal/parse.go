@@ -24,6 +24,7 @@ const (
 	VerbReport  Verb = "report"
 	VerbDiff    Verb = "diff"
 	VerbUndo    Verb = "undo"
+	VerbCommit  Verb = "commit"
 	VerbHistory Verb = "history"
 	VerbHelp    Verb = "help"
 	// VerbStop is any word that could mean either pause or clear.
@@ -32,7 +33,7 @@ const (
 
 var verbs = map[string]Verb{
 	"status": VerbStatus, "set": VerbSet, "edit": VerbEdit, "pause": VerbPause, "resume": VerbResume, "clear": VerbClear,
-	"report": VerbReport, "diff": VerbDiff, "undo": VerbUndo, "history": VerbHistory,
+	"report": VerbReport, "diff": VerbDiff, "undo": VerbUndo, "history": VerbHistory, "commit": VerbCommit,
 	"help": VerbHelp, "--help": VerbHelp, "-h": VerbHelp,
 	"stop": VerbStop, "cancel": VerbStop, "off": VerbStop, "reset": VerbStop, "none": VerbStop,
 }
