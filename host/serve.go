@@ -49,5 +49,5 @@ func serve(f *flags, port int) error {
 	defer o.Pool.Close()
 	ctx, release := catchSignals(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	return signalOr(ctx, web.Run(ctx, o, listener, os.Stdout, os.Stderr))
+	return signalOr(ctx, web.Run(ctx, web.Options{Session: o, Trust: f.trust}, listener, os.Stdout, os.Stderr))
 }

@@ -71,6 +71,11 @@ func toKeep(shown event.Event) event.Event {
 		}
 		return e
 	case event.Output:
+		if e.Format == event.Patch && len(e.Text) > storedTextBytes {
+			// With its middle left out, a patch would show one file's lines under another's name.
+			const note = "\n[The rest of the patch is not stored.]\n"
+			e.Text = plain.Head(e.Text, storedTextBytes-len(note)) + note
+		}
 		e.Text = plain.Cut(e.Text, storedTextBytes)
 		return e
 	case event.Returned, event.Notice, event.Failed:
@@ -107,7 +112,7 @@ func (l *Ledger) Notify(texts ...string) {
 // Fail shows err, unless it is nil or only says that the work was cancelled. The input may be zero.
 func (l *Ledger) Fail(input event.InputID, err error) {
 	if err != nil && !errors.Is(err, context.Canceled) {
-		l.Show(event.Failed{Input: input, Text: err.Error(), Refused: refusal.Is(err)})
+		l.Show(event.Failed{Input: input, Text: err.Error(), Refused: refusal.Is(err), About: refusal.TopicOf(err)})
 	}
 }
 

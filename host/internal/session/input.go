@@ -56,7 +56,7 @@ func (s *Session) Submit(in event.Input) (id event.InputID) {
 
 // commandAsks reports whether the command that holds up the inbox may be waiting for the user. Others end by themselves.
 func (s *Session) commandAsks() bool {
-	return s.reading != nil && (s.reading.givesWay || s.newest == nil && s.parts.Ledger.UnderWay().Dialog != nil)
+	return s.reading != nil && (s.reading.givesWay || s.parts.Ledger.UnderWay().Dialog != nil)
 }
 
 // readInbox goes through the inputs until one is a command, and is called again when that has ended.

@@ -143,7 +143,8 @@ func work(ctx context.Context, j *job.Job, t task) (goal.Event, *terms.Change) {
 	err := ctx.Err()
 	if err == nil {
 		if !t.said {
-			j.Ledger.Show(event.Said{Input: t.id, Text: t.Text, Command: command.IsSlash(t.Text)})
+			isCommand := command.IsSlash(t.Text) && !command.StartsWithFolder(j.Parts, t.Text)
+			j.Ledger.Show(event.Said{Input: t.id, Text: t.Text, Command: isCommand})
 		}
 		err = t.run(ctx, j)
 	} else if t.id != 0 {

@@ -3,9 +3,11 @@ package web
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
 )
 
@@ -28,22 +30,37 @@ type board struct {
 	info        event.Info
 	// dialog is the transcript's, as the page shows it.
 	dialog *dialog
-	closed bool
+	// answer is what the model is writing. Unlike the transcript's it keeps its start, so the text stays in its place.
+	answer strings.Builder
+	// terms are those of the Goal, as the transcript last showed them in full.
+	terms   terms
+	outputs []checkOutput
+	// fates are those of the latest inputs, and command is the latest command.
+	fates   map[event.InputID]fate
+	command event.InputID
+	closed  bool
 }
 
 // present is what is under way.
 type present struct {
+	Session string `json:"session"`
+	// Attached means that another process has the session.
+	Attached  bool           `json:"attached"`
 	Workspace string         `json:"workspace"`
 	Model     string         `json:"model"`
 	Mode      string         `json:"mode"`
 	Trusted   bool           `json:"trusted"`
 	Goal      *goalView      `json:"goal"`
 	Activity  event.Activity `json:"activity"`
-	Busy      bool           `json:"busy"`
-	Answer    string         `json:"answer"`
-	Thought   string         `json:"thought"`
-	Running   []call         `json:"running,omitempty"`
-	Queued    []string       `json:"queued,omitempty"`
+	// Held means that the Goal is active but that nothing runs, as after a crash.
+	Held   bool   `json:"held"`
+	Busy   bool   `json:"busy"`
+	Answer string `json:"answer"`
+	// Nodes are the Answer as Markdown.
+	Nodes   []node   `json:"nodes,omitempty"`
+	Thought string   `json:"thought"`
+	Running []call   `json:"running,omitempty"`
+	Queued  []string `json:"queued,omitempty"`
 	// Dialog is the id of the one that waits, or empty.
 	Dialog string `json:"dialog"`
 	Closed bool   `json:"closed"`
@@ -58,9 +75,11 @@ type frame struct {
 	Now     present           `json:"now"`
 	// Dialog comes once, since it may be large.
 	Dialog *dialog `json:"dialog,omitempty"`
+	// Sessions come when they have changed, to a tab that asked for the list.
+	Sessions []listing `json:"sessions,omitempty"`
 }
 
-func newBoard() *board { return &board{changed: make(chan struct{})} }
+func newBoard() *board { return &board{changed: make(chan struct{}), fates: map[event.InputID]fate{}} }
 
 func (b *board) change(f func()) {
 	b.mu.Lock()
@@ -100,15 +119,25 @@ func (b *board) present() present {
 	t := b.transcript
 	now := present{
 		Workspace: plain.Safe(b.info.Workspace), Model: plain.Safe(b.info.Model), Mode: string(b.info.Mode), Trusted: b.info.Trusted,
-		Activity: t.Activity, Busy: t.Busy, Answer: plain.Safe(t.Answer), Thought: plain.Safe(t.Thought), Closed: b.closed,
+		Activity: t.Activity, Busy: t.Busy, Answer: plain.Safe(b.answer.String()), Thought: plain.Safe(t.Thought), Closed: b.closed,
+		Session: b.info.ID, Held: t.Status == goal.Active && t.Activity == event.Resting,
 	}
 	for _, running := range t.Running {
 		now.Running = append(now.Running, started(running))
 	}
 	for _, queued := range t.Queued {
-		now.Queued = append(now.Queued, plain.Line(queued.Text, titleChars))
+		now.Queued = append(now.Queued, plain.Safe(plain.Cut(queued.Text, outputBytes)))
 	}
 	return now
+}
+
+// complete adds what takes too long to be done under the board's lock.
+func (p *present) complete(g *goal.Goal) {
+	p.Goal = viewOf(g)
+	p.Held = p.Held && g != nil && g.Status == goal.Active
+	if p.Answer != "" {
+		p.Nodes = markdown(p.Answer)
+	}
 }
 
 func (b *board) describe(info event.Info) { b.change(func() { b.info = info }) }

@@ -16,6 +16,7 @@ const (
 	allow  = "allow"
 	always = "always"
 	reject = "reject"
+	edit   = "edit"
 )
 
 // A dialog waits on the board, whether or not a tab is open. What is to be approved is never shortened.
@@ -27,7 +28,9 @@ type dialog struct {
 	Diff      string           `json:"diff,omitempty"`
 	Card      *card            `json:"card,omitempty"`
 	Questions []event.Question `json:"questions,omitempty"`
-	Choices   []string         `json:"choices"`
+	// Form is a proposed Goal, as the Goals dialog takes it for editing.
+	Form    *form    `json:"form,omitempty"`
+	Choices []string `json:"choices"`
 }
 
 type answer struct {
@@ -46,6 +49,8 @@ func (b *board) check(a answer) (event.Answer, error) {
 		// The session refuses it.
 	case !slices.Contains(d.Choices, a.Choice):
 		return checked, fmt.Errorf("the choice must be one of %s", strings.Join(d.Choices, ", "))
+	case a.Choice == edit:
+		checked.Consent = event.Edit
 	case a.Choice == always:
 		checked.Consent = event.AllowAlways
 	case a.Choice == allow && (len(a.Answers) != len(d.Questions) || slices.ContainsFunc(a.Answers, blank)):
@@ -63,6 +68,9 @@ func dialogOf(e event.Dialog) *dialog {
 		d.permit(*e.Permission)
 	case e.Proposal != nil:
 		d.Title, d.Card = "Set this Goal?", cardOf(*e.Proposal, "")
+		if e.Line != nil {
+			d.Form, d.Choices = formOf(*e.Line), []string{allow, edit, reject}
+		}
 	default:
 		d.ask(e.Questions)
 	}

@@ -3,6 +3,7 @@ package web
 import (
 	"crypto/rand"
 	"crypto/subtle"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -11,7 +12,7 @@ import (
 )
 
 // policy lets the page load its own files and nothing else, and makes the browser refuse a string as markup.
-const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 // A door admits the user's own tabs and scripts. Its token exists only in memory.
@@ -46,6 +47,27 @@ func foreign(r *http.Request) bool {
 	return !link && site != "" && site != "none" && site != "same-origin"
 }
 
+func mostBytes(r *http.Request) int64 {
+	if r.URL.Path == "/input" {
+		// The session holds the text and the images to their own limits. This leaves room to encode them.
+		return 2 * (event.MaxPrompt + 50<<20)
+	}
+	return event.MaxPrompt
+}
+
+// askForToken gives a browser a page, since it would lay plain text out for a desk even on a phone.
+func askForToken(w http.ResponseWriter, r *http.Request) {
+	const text = "The token is missing or wrong. Open the address that qed serve printed; each run has a new one."
+	if r.Header.Get("Sec-Fetch-Dest") != "document" {
+		http.Error(w, text, http.StatusUnauthorized)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(http.StatusUnauthorized)
+	fmt.Fprintf(w, `<!doctype html><html lang="en"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark"><title>qed</title><p>%s</p></html>`, text)
+}
+
 func (d door) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)
@@ -65,16 +87,16 @@ func (d door) guard(next http.Handler) http.Handler {
 		case foreign(r):
 			http.Error(w, "Requests from another origin are refused.", http.StatusForbidden)
 		case !d.opensTo(token):
-			http.Error(w, "The token is missing or wrong. Open the address that qed serve printed; each run has a new one.", http.StatusUnauthorized)
+			askForToken(w, r)
 		case r.Method == http.MethodPost && !inURL && r.Header.Get("Origin") == "":
 			http.Error(w, "A request that relies on the cookie must give its Origin.", http.StatusForbidden)
-		case r.ContentLength > event.MaxPrompt:
+		case r.ContentLength > mostBytes(r):
 			refuse(w, &http.MaxBytesError{})
 		default:
 			if inURL {
 				http.SetCookie(w, d.cookie())
 			}
-			r.Body = http.MaxBytesReader(w, r.Body, event.MaxPrompt)
+			r.Body = http.MaxBytesReader(w, r.Body, mostBytes(r))
 			next.ServeHTTP(w, r)
 		}
 	})

@@ -1,25 +1,28 @@
 package web
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/qed/qed/host/internal/command"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
 )
 
 // A goalView is the Goal as the strip and the Goals dialog show it.
 type goalView struct {
-	Status goal.Status `json:"status"`
-	Usage  string      `json:"usage"`
+	ID       string      `json:"id"`
+	Revision int         `json:"revision"`
+	Status   goal.Status `json:"status"`
+	Reason   string      `json:"reason"`
+	Usage    string      `json:"usage"`
 	// Stalled is for the strip, in any status. Card has the checkpoint line, if the status allows one.
 	Stalled   string   `json:"stalled"`
 	Card      *card    `json:"card"`
 	Objective string   `json:"objective"`
 	Checks    []string `json:"checks"`
 	Protect   []string `json:"protect"`
+	Setup     []string `json:"setup"`
+	Fresh     bool     `json:"fresh"`
 }
 
 func viewOf(g *goal.Goal) *goalView {
@@ -27,8 +30,9 @@ func viewOf(g *goal.Goal) *goalView {
 		return nil
 	}
 	return &goalView{
-		Status: g.Status, Usage: g.Usage(), Stalled: g.Stalled(), Card: cardOf(g.Card(), g.Status),
-		Objective: plain.Safe(g.Objective), Checks: safeAll(g.Checks), Protect: safeAll(g.Protect),
+		ID: g.ID, Revision: g.Revision, Status: g.Status, Reason: plain.Safe(g.Reason),
+		Usage: g.Usage(), Stalled: g.Stalled(), Card: cardOf(g.Card(), g.Status),
+		Objective: plain.Safe(g.Objective), Checks: safeAll(g.Checks), Protect: safeAll(g.Protect), Setup: safeAll(g.Setup), Fresh: g.Fresh,
 	}
 }
 
@@ -46,31 +50,30 @@ type card struct {
 	Rows    [][2]string `json:"rows,omitempty"`
 }
 
-func cardOf(c goal.Card, status goal.Status, without ...string) *card {
+func cardOf(c goal.Card, status goal.Status) *card {
 	shown := &card{Heading: plain.Safe(c.Heading), Status: status}
 	for _, row := range c.Rows {
-		if !slices.Contains(without, row.Label) {
-			shown.Rows = append(shown.Rows, [2]string{row.Label, plain.Safe(strings.TrimRight(row.Value, "\n"))})
-		}
+		shown.Rows = append(shown.Rows, [2]string{row.Label, plain.Safe(strings.TrimRight(row.Value, "\n"))})
 	}
 	return shown
 }
 
-// A form is what the Goals dialog sends. On edit, a list that is left out stays as it is.
-type form struct {
-	Verb                   goal.Verb
-	Objective              string
-	Checks, Protect        []string
-	Turns, Minutes, Tokens int64
+// terms name the wording of a Goal that the transcript has shown in full.
+type terms struct {
+	id       string
+	revision int
 }
 
-// line is the command that the user could have typed instead.
-func (f form) line() (string, error) {
-	if !slices.Contains([]goal.Verb{goal.VerbSet, goal.VerbEdit, goal.VerbPause, goal.VerbResume, goal.VerbClear}, f.Verb) {
-		return "", fmt.Errorf("the verb must be set, edit, pause, resume or clear, not %q", f.Verb)
-	}
-	return command.Compose(goal.Line{
-		Verb: f.Verb, Objective: goal.Fold(f.Objective), Checks: f.Checks, Protect: f.Protect,
-		Limits: goal.Limits{Turns: f.Turns, Minutes: f.Minutes, Tokens: f.Tokens},
+// news returns the card of a change. The first one for a wording has the Goal's terms, and later ones have only why it
+// stands as it does. The strip and the Goals dialog have the rest, which here would outlive its truth.
+func (t *terms) news(c goal.Card, g *goal.Goal) goal.Card {
+	known := *t == terms{g.ID, g.Revision}
+	*t = terms{g.ID, g.Revision}
+	c.Rows = slices.DeleteFunc(slices.Clone(c.Rows), func(r goal.Row) bool {
+		if known {
+			return !slices.Contains([]string{"Finding", "Obstacle", "Reason", "Last words", "Rejected"}, r.Label)
+		}
+		return r.Label == goal.LabelCheckpoint || r.Label == "Next"
 	})
+	return c
 }

@@ -76,7 +76,7 @@ func (s *site) serve(restore bool) *site {
 	running.Go(func() {
 		defer pool.Close()
 		defer in.Close()
-		if err := Run(ctx, session.Options{Options: project.Options{Settings: loaded, Reload: load, Pool: pool}, Continue: restore}, listener, in, io.Discard); err != nil {
+		if err := Run(ctx, Options{Session: session.Options{Options: project.Options{Settings: loaded, Reload: load, Pool: pool}, Continue: restore}}, listener, in, io.Discard); err != nil {
 			s.Error(err)
 		}
 	})

@@ -2,9 +2,12 @@ package web
 
 import (
 	"bytes"
+	"regexp"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
@@ -21,6 +24,7 @@ type node struct {
 	Tag      string `json:"tag,omitempty"`
 	Text     string `json:"text,omitempty"`
 	Start    int    `json:"start,omitempty"`
+	Align    string `json:"align,omitempty"`
 	Children []node `json:"children,omitempty"`
 }
 
@@ -40,6 +44,8 @@ func markdown(source string) []node {
 				util.Prioritized(parser.NewParagraphParser(), 7),
 			),
 			parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0), util.Prioritized(asterisks{parser.NewEmphasisParser()}, 1)),
+			parser.WithParagraphTransformers(util.Prioritized(wholeTables{extension.NewTableParagraphTransformer()}, 0)),
+			parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
 		)
 		t := tree{source: []byte(source)}
 		if root := t.node(p.Parse(text.NewReader(t.source)), 0); !t.tooDeep {
@@ -49,10 +55,52 @@ func markdown(source string) []node {
 	return []node{{Tag: "p", Text: source}}
 }
 
-// asterisks leaves __init__ alone.
+// asterisks leaves __init__ alone, and takes stars for emphasis only where they cannot be code.
 type asterisks struct{ parser.InlineParser }
 
 func (asterisks) Trigger() []byte { return []byte{'*'} }
+
+var (
+	// A star opens nothing after an operand or a folder, as in 2**8 and src/*, nor at the start of a glob.
+	endsInCode = regexp.MustCompile(`[\w/.)\]]`)
+	startsGlob = regexp.MustCompile(`^(\*[.?]|\*\*/\*)`)
+	// A star closes nothing if code goes on after it, as in **4 and *.go.
+	codeGoesOn = regexp.MustCompile(`^\*+(\.?[[:alnum:]]|/)`)
+)
+
+func (a asterisks) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	before := block.PrecendingCharacter()
+	rest, _ := block.PeekLine()
+	parsed := a.InlineParser.Parse(parent, block, pc)
+	if stars, ok := parsed.(*parser.Delimiter); ok {
+		stars.CanOpen = stars.CanOpen && !endsInCode.MatchString(string(before)) && !startsGlob.Match(rest)
+		stars.CanClose = stars.CanClose && before != '/' && !codeGoesOn.Match(rest)
+	}
+	return parsed
+}
+
+// wholeTables leaves a table as text if a row has more cells than the head, since those cells would be dropped.
+type wholeTables struct{ parser.ParagraphTransformer }
+
+var tableRule = regexp.MustCompile(`^[ |:-]*-[ |:-]*\s*$`)
+
+func (w wholeTables) Transform(p *ast.Paragraph, reader text.Reader, pc parser.Context) {
+	columns := 0
+	for _, segment := range p.Lines().Sliced(0, p.Lines().Len()) {
+		line := strings.ReplaceAll(string(segment.Value(reader.Source())), `\|`, "")
+		cells := strings.Count(strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(line), "|"), "|"), "|") + 1
+		switch isRule := tableRule.MatchString(line); {
+		case columns > 0 && (cells > columns || isRule):
+			return
+		case isRule:
+			columns = cells
+		}
+	}
+	w.ParagraphTransformer.Transform(p, reader, pc)
+}
+
+// unescape drops a backslash only before what could have been markup here. Others belong to paths and patterns.
+var unescape = strings.NewReplacer(`\*`, "*", `\_`, "_", "\\`", "`", `\|`, "|", `\#`, "#")
 
 type tree struct {
 	source  []byte
@@ -65,10 +113,19 @@ func (t *tree) node(from ast.Node, depth int) (to node) {
 	}
 	switch n := from.(type) {
 	case *ast.Text:
-		if to.Text = string(n.Value(t.source)); n.SoftLineBreak() || n.HardLineBreak() {
-			to.Text += "\n"
+		return node{Text: t.text(n)}
+	case *gfm.Table:
+		to.Tag = "table"
+	case *gfm.TableHeader, *gfm.TableRow:
+		to.Tag = "tr"
+	case *gfm.TableCell:
+		to.Tag = "td"
+		if n.Parent().Kind() == gfm.KindTableHeader {
+			to.Tag = "th"
 		}
-		return to
+		if n.Alignment != gfm.AlignNone {
+			to.Align = n.Alignment.String()
+		}
 	case *ast.CodeBlock, *ast.FencedCodeBlock:
 		return t.verbatim(n)
 	case *ast.Paragraph:
@@ -99,6 +156,21 @@ func (t *tree) node(from ast.Node, depth int) (to node) {
 		to.Children = append(to.Children, t.node(child, depth+1))
 	}
 	return to
+}
+
+func (t *tree) text(n *ast.Text) string {
+	written := string(n.Value(t.source))
+	if !n.IsRaw() {
+		written = unescape.Replace(written)
+	}
+	// To Markdown a backslash at the end of a line is only a break, but a command needs it.
+	if n.HardLineBreak() && bytes.HasPrefix(t.source[n.Segment.Stop:], []byte(`\`)) {
+		written += `\`
+	}
+	if n.SoftLineBreak() || n.HardLineBreak() {
+		written += "\n"
+	}
+	return written
 }
 
 func (t *tree) verbatim(n ast.Node) node {

@@ -22,20 +22,29 @@ func (s *server) routes() http.Handler {
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, page, "page/index.html") })
 	mux.Handle("GET /page/{file}", http.FileServerFS(page))
 	mux.HandleFunc("GET /events", s.stream)
-	mux.Handle("GET /receipt", handler(s.receipt))
-	mux.Handle("GET /diff", handler(s.diff))
-	mux.Handle("POST /message", handler(s.message))
-	mux.Handle("POST /goal", handler(s.goal))
-	mux.Handle("POST /answer", handler(s.answer))
-	mux.Handle("POST /interrupt", handler(s.interrupt))
+	for pattern, h := range map[string]handler{
+		"GET /receipt": s.receipt, "GET /diff": s.diff, "GET /review": s.review,
+		"GET /draft": s.readDraft, "POST /draft": s.keepDraft,
+		"POST /input": s.input, "POST /answer": s.answer, "POST /interrupt": s.interrupt,
+		// These two are for programs. They answer at once, and the events tell what came of it.
+		"POST /message": s.message, "POST /goal": s.goal,
+	} {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { s.handle(w, r, h) })
+	}
 	return mux
 }
 
-// A handler returns what to send as JSON, if anything.
-type handler func(*http.Request) (any, error)
+// A handler is given the session that the request names, and returns what to send as JSON, if anything.
+type handler func(*view, *http.Request) (any, error)
 
-func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch reply, err := h(r); {
+func (s *server) handle(w http.ResponseWriter, r *http.Request, h handler) {
+	v, err := s.viewFor(r)
+	if err != nil {
+		refuse(w, err)
+		return
+	}
+	defer s.release(v)
+	switch reply, err := h(v, r); {
 	case err != nil:
 		refuse(w, err)
 	case reply == nil:
@@ -46,13 +55,21 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// A conflict is a sound request that the session's state does not allow.
-type conflict struct{ error }
+type (
+	// A conflict is a sound request that the session's state does not allow.
+	conflict struct{ error }
+	// A missing is a request for a session that does not exist.
+	missing struct{ error }
+)
+
+const tooLarge = "That is over the limit of 8 MiB of text, or 50 MiB of images. Put it in a file and name that instead."
 
 func refuse(w http.ResponseWriter, err error) {
 	switch {
 	case errors.As(err, new(*http.MaxBytesError)):
-		http.Error(w, "That is over the limit of 8 MiB. Put it in a file and name that instead.", http.StatusRequestEntityTooLarge)
+		http.Error(w, tooLarge, http.StatusRequestEntityTooLarge)
+	case errors.As(err, new(missing)):
+		http.Error(w, shown(err.Error()), http.StatusNotFound)
 	case errors.As(err, new(conflict)):
 		http.Error(w, shown(err.Error()), http.StatusConflict)
 	default:
@@ -77,67 +94,65 @@ func (s *server) decode(r *http.Request, into any) error {
 	return nil
 }
 
-func (s *server) message(r *http.Request) (any, error) {
+func (s *server) message(v *view, r *http.Request) (any, error) {
 	switch text, err := s.typed(r); {
 	case err != nil:
 		return nil, err
 	case text == "":
 		return nil, errors.New("the message is empty")
-	case strings.EqualFold(text, "/quit"):
-		s.stop(errQuit)
-	default:
-		s.session.Submit(event.Input{Text: text})
+	case !s.quits(text):
+		v.session.Submit(event.Input{Text: text})
 	}
 	return nil, nil
 }
 
-func (s *server) goal(r *http.Request) (any, error) {
+func (s *server) goal(v *view, r *http.Request) (any, error) {
 	var f form
 	if err := s.decode(r, &f); err != nil {
 		return nil, err
 	}
-	line, err := f.line()
+	in, err := f.input()
 	if err == nil {
-		s.session.Submit(event.Input{Text: line})
+		v.session.Submit(in)
 	}
 	return nil, err
 }
 
-func (s *server) answer(r *http.Request) (any, error) {
+func (s *server) answer(v *view, r *http.Request) (any, error) {
 	var a answer
 	if err := s.decode(r, &a); err != nil {
 		return nil, err
 	}
-	checked, err := s.board.check(a)
+	checked, err := v.board.check(a)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.session.Answer(checked); err != nil {
+	if err := v.session.Answer(checked); err != nil {
 		return nil, conflict{err}
 	}
 	return nil, nil
 }
 
-func (s *server) interrupt(*http.Request) (any, error) {
-	s.session.Interrupt(goal.Interrupted, "You stopped it in the Web Shell.")
+func (s *server) interrupt(v *view, _ *http.Request) (any, error) {
+	v.session.Interrupt(goal.Interrupted, "You stopped it in the Web Shell.")
 	return nil, nil
 }
 
-func (s *server) receipt(r *http.Request) (any, error) {
-	text, err := s.session.Report(r.Context())
+func (s *server) receipt(v *view, r *http.Request) (any, error) {
+	text, err := v.session.Report(r.Context())
 	if err != nil {
 		return nil, conflict{err}
 	}
 	return entry{Kind: "markdown", Text: text, Nodes: markdown(text)}, nil
 }
 
-func (s *server) diff(r *http.Request) (any, error) {
-	patch, err := s.session.Diff(r.Context())
+func (s *server) diff(v *view, r *http.Request) (any, error) {
+	patch, err := v.session.Diff(r.Context())
 	switch {
 	case err != nil:
 		return nil, conflict{err}
 	case patch == "":
 		return entry{Kind: "output", Text: "No file has changed since the Goal was set."}, nil
 	}
-	return entry{Kind: "patch", Text: shown(patch)}, nil
+	return entry{Kind: "patch", Text: shown(patch), Files: filesOf(patch, reviewBytes)}, nil
 }

@@ -23,14 +23,29 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodHead {
 		return
 	}
-	s.tabs.Add(1)
-	defer s.tabs.Add(-1)
+	v, err := s.viewFor(r)
+	if err != nil {
+		refuse(w, err)
+		return
+	}
+	defer s.release(v)
+	v.tabs.Add(1)
+	defer v.tabs.Add(-1)
+	wantsList := r.URL.Query().Has("list")
+	if wantsList {
+		defer s.list.subscribe()()
+	}
 	control := http.NewResponseController(w)
 	var f frame
+	var listed *[]listing
 	for {
 		var changed <-chan struct{}
-		f, changed = s.board.after(f)
-		f.Now.Goal = viewOf(s.session.Goal())
+		f, changed = v.board.after(f)
+		f.Now.complete(v.session.Goal())
+		f.Now.Attached = v != s.own
+		if latest := s.list.latest.Load(); wantsList && latest != listed {
+			f.Sessions, listed = *latest, latest
+		}
 		err := control.SetWriteDeadline(time.Now().Add(writeTime))
 		if err == nil {
 			_, err = fmt.Fprintf(w, "data: %s\n\n", plain.JSON(f))

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/qed/qed/host/internal/event"
-	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/refusal"
 )
 
 const (
@@ -24,11 +24,15 @@ type entry struct {
 	Nodes []node `json:"nodes,omitempty"`
 	Card  *card  `json:"card,omitempty"`
 	Call  *call  `json:"call,omitempty"`
+	// Files are those of a patch.
+	Files []file `json:"files,omitempty"`
 }
 
 type call struct {
-	Name    string `json:"name"`
-	Title   string `json:"title"`
+	Name  string `json:"name"`
+	Title string `json:"title"`
+	// Whole is the title as it was written, if Title has folded or cut it.
+	Whole   string `json:"whole,omitempty"`
 	By      string `json:"by,omitempty"`
 	Outcome string `json:"outcome,omitempty"`
 	Failed  bool   `json:"failed,omitempty"`
@@ -40,8 +44,15 @@ func shown(text string) string { return plain.Safe(plain.Cut(text, textBytes)) }
 
 // show needs b.mu, as do the methods that follow it.
 func (b *board) show(e event.Event) {
+	b.follow(e)
 	for _, finished := range b.transcript.Apply(e) {
 		b.addFinished(finished)
+	}
+	if text, ok := e.(event.Text); ok && !text.Reasoning {
+		b.answer.WriteString(plain.Head(text.Text, max(textBytes-b.answer.Len(), 0)))
+	}
+	if b.transcript.Answer == "" {
+		b.answer.Reset()
 	}
 	if open := b.transcript.Dialog; open == nil {
 		b.dialog = nil
@@ -67,38 +78,52 @@ func (b *board) addFinished(finished event.Event) {
 			b.add(entry{Kind: "answer", Nodes: markdown(e.Text)})
 		}
 	case event.ToolEnded:
-		b.add(entry{Kind: "call", Call: ended(e)})
+		c := ended(e)
+		b.add(entry{Kind: "call", Call: c})
+		if e.By == event.ByCheck && e.Evidence != "" {
+			b.keepOutput(e.Evidence, c.Output)
+		}
 	case event.GoalChanged:
-		b.card(*e.Card, e.Goal.Status)
+		b.add(entry{Kind: "card", Card: cardOf(b.terms.news(*e.Card, e.Goal), e.Goal.Status)})
 	case event.Output:
 		b.output(e)
 	case event.Notice:
 		b.add(entry{Kind: "notice", Text: shown(e.Text)})
 	case event.Failed:
-		b.add(entry{Kind: "error", Text: shown(e.Text)})
+		b.add(entry{Kind: "error", Text: explain(e)})
 	}
 }
 
-// card leaves the checkpoint line to the strip and the Goals dialog: here it would outlive its truth.
-func (b *board) card(c goal.Card, status goal.Status) {
-	b.add(entry{Kind: "card", Card: cardOf(c, status, goal.LabelCheckpoint)})
+// explain words a failure for the page, which has buttons where the terminal has flags.
+func explain(e event.Failed) string {
+	switch e.About {
+	case refusal.Model:
+		return "No model is set. Pick one, then try again."
+	case refusal.Trust:
+		return "A Goal needs a trusted folder. Trust this one, then try again."
+	}
+	return shown(e.Text)
 }
 
 func (b *board) output(e event.Output) {
 	switch {
 	case e.Card != nil:
-		b.card(*e.Card, "")
+		b.add(entry{Kind: "card", Card: cardOf(*e.Card, "")})
 	case e.Format == event.Markdown:
 		b.add(entry{Kind: "markdown", Nodes: markdown(e.Text)})
 	case e.Format == event.Patch:
-		b.add(entry{Kind: "patch", Text: shown(e.Text)})
+		b.add(entry{Kind: "patch", Text: shown(e.Text), Files: filesOf(e.Text, textBytes)})
 	default:
 		b.add(entry{Kind: "output", Text: shown(e.Text)})
 	}
 }
 
 func started(e event.ToolStarted) call {
-	return call{Name: plain.Line(e.Name, titleChars), Title: plain.Line(e.Title, titleChars), By: e.By}
+	c := call{Name: plain.Line(e.Name, titleChars), Title: plain.Line(e.Title, titleChars), By: e.By}
+	if c.Title != e.Title {
+		c.Whole = plain.Safe(plain.Cut(e.Title, outputBytes))
+	}
+	return c
 }
 
 func ended(e event.ToolEnded) *call {
@@ -107,9 +132,6 @@ func ended(e event.ToolEnded) *call {
 	output := e.Output
 	if e.IsError || e.Denied {
 		output = cmp.Or(output, e.Content)
-	}
-	if c.Title != e.Title {
-		output = e.Title + "\n\n" + output
 	}
 	c.Output, c.Diff = plain.Safe(plain.Cut(strings.TrimRight(output, "\r\n"), outputBytes)), plain.Safe(plain.Cut(e.Diff, outputBytes))
 	var outcome []string

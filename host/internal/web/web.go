@@ -1,5 +1,6 @@
 // Package web is the Web Shell: it passes a browser's requests to a session, and the session's events to every open tab.
-// It decides nothing about Goals, tools or permissions.
+// It serves one session of its own, and attaches to the project's others. It decides nothing about Goals, tools or
+// permissions.
 //
 // All that a page shows is kept here, so a tab has nothing to lose. Every text in it has been through plain.Safe.
 package web
@@ -13,13 +14,12 @@ import (
 	"net"
 	"net/http"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/person"
 	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/settings"
 )
 
 const (
@@ -30,36 +30,50 @@ const (
 
 var errQuit = errors.New("the user has left")
 
-type server struct {
-	session *session.Session
-	door    door
-	board   *board
-	tabs    atomic.Int32
-	stop    context.CancelCauseFunc
+// Options say what to serve.
+type Options struct {
+	Session session.Options
+	// Trust says whether --trust was given. It then holds for the sessions that are started from the page too.
+	Trust bool
 }
 
-// Run serves a session until ctx is done or the user quits. A running Goal is paused first.
+type server struct {
+	settings *settings.Settings
+	trust    bool
+	door     door
+	own      *view
+	list     *list
+	// mask hides the keys in a text that is to be stored.
+	mask     func(string) string
+	stop     context.CancelCauseFunc
+	relaying sync.WaitGroup
+
+	mu sync.Mutex
+	// attached holds the sessions of other processes by their id. It is nil once the server is stopping.
+	attached   map[string]*view
+	deliveries []*delivery
+}
+
+// Run serves a session until ctx is done or the user quits. Its Goal is paused first, and other sessions run on.
 // The address, with its token, goes to stdout and nowhere else.
-func Run(ctx context.Context, o session.Options, listener *net.TCPListener, stdout, stderr io.Writer) (err error) {
+func Run(ctx context.Context, o Options, listener *net.TCPListener, stdout, stderr io.Writer) error {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	s := &server{door: newDoor(listener.Addr().(*net.TCPAddr).Port), board: newBoard(), stop: stop}
-	o.Secret = s.door.token
-	o.Replay = maxEntries
-	o.Person = person.Abilities{CanPermit: true, CanAsk: true, CanApprove: true, Attended: func() bool { return s.tabs.Load() > 0 }}
-	if s.session, err = session.Open(o); err != nil {
+	s, err := open(o, newDoor(listener.Addr().(*net.TCPAddr).Port), stop)
+	if err != nil {
 		return err
 	}
-	s.board.describe(s.session.Info())
+	own := s.own.session
 	httpServer := &http.Server{Handler: s.door.guard(s.routes()), ReadHeaderTimeout: headerTime, ErrorLog: log.New(stderr, "qed: ", 0)}
-	var relaying, serving sync.WaitGroup
-	relaying.Go(s.relay)
+	var serving sync.WaitGroup
+	s.relaying.Go(s.own.relay)
+	serving.Go(func() { s.list.watch(running) })
 	serving.Go(func() { stop(httpServer.Serve(listener)) })
 	if _, err := fmt.Fprintln(stdout, s.door.address()); err != nil {
 		stop(err)
 	} else {
 		fmt.Fprintln(stderr, "Open that address in a browser. Ctrl-C stops qed, and pauses a running Goal.")
-		s.session.Wake()
+		own.Wake()
 	}
 
 	<-running.Done()
@@ -72,11 +86,12 @@ func Run(ctx context.Context, o session.Options, listener *net.TCPListener, stdo
 			reason = "The Web Shell failed."
 		}
 	}
-	s.session.Interrupt(goal.Interrupted, reason)
-	s.session.Close()
-	relaying.Wait()
-	if g := s.session.Goal(); g != nil && g.Status != goal.Complete {
-		fmt.Fprintln(stderr, "To come back to this Goal: qed serve --resume", s.session.Info().ID)
+	own.Interrupt(goal.Interrupted, reason)
+	own.Close()
+	s.detachAll()
+	s.relaying.Wait()
+	if g := own.Goal(); g != nil && g.Status != goal.Complete {
+		fmt.Fprintln(stderr, "To come back to this Goal: qed serve --resume", own.Info().ID)
 	}
 	parting, cancel := context.WithTimeout(context.WithoutCancel(ctx), partingTime)
 	defer cancel()
@@ -87,15 +102,19 @@ func Run(ctx context.Context, o session.Options, listener *net.TCPListener, stdo
 	return err
 }
 
-// relay never waits for a tab, so the Goal runs the same with none, or with one that has stopped reading.
-func (s *server) relay() {
-	for e := range s.session.Events() {
-		switch e.(type) {
-		case event.Output, event.Idle:
-			// A command may have changed the model, the mode or the trust.
-			s.board.describe(s.session.Info())
-		}
-		s.board.change(func() { s.board.show(e) })
+func open(o Options, d door, stop context.CancelCauseFunc) (*server, error) {
+	own := &view{board: newBoard()}
+	with := o.Session
+	with.Secret, with.Replay = d.token, maxEntries
+	with.Person = person.Abilities{CanPermit: true, CanAsk: true, CanApprove: true, Attended: func() bool { return own.tabs.Load() > 0 }}
+	opened, err := session.Open(with)
+	if err != nil {
+		return nil, err
 	}
-	s.board.change(func() { s.board.closed = true })
+	own.session = opened
+	own.board.describe(opened.Info())
+	return &server{
+		settings: with.Settings, trust: o.Trust, door: d, own: own, stop: stop, attached: map[string]*view{},
+		list: newList(with.Settings, opened.Info().ID), mask: opened.Mask,
+	}, nil
 }

@@ -79,15 +79,20 @@ func TestNoGoalIsProposedWithoutATab(t *testing.T) {
 
 func TestACheckpointFailureShowsWhereItShould(t *testing.T) {
 	for status, inDialog := range map[goal.Status]bool{goal.Active: true, goal.Paused: true, goal.UsageLimited: true, goal.Complete: false} {
-		g := &goal.Goal{Status: status, Reason: "the stop reason", Stalls: 2, CheckpointFailure: "unusable reply"}
+		g := &goal.Goal{ID: "g", Objective: "the objective", Status: status, Reason: "the stop reason", Stalls: 2, CheckpointFailure: "unusable reply"}
 		view, c, b := viewOf(g), g.Card(), newBoard()
 		if view.Stalled != "checkpoint 2/3 stalled" || strings.Contains(fmt.Sprint(view.Card), "2/3 stalled · unusable reply") != inDialog {
 			t.Errorf("%s: strip %q, dialog %v", status, view.Stalled, view.Card)
 		}
 		b.show(event.GoalChanged{Goal: g, Card: &c})
 		b.show(event.Output{Text: c.String(), Card: &c})
-		if cards := string(plain.JSON(b.entries)); strings.Count(cards, "the stop reason") != 2 || strings.Contains(cards, "stalled") {
-			t.Errorf("%s: transcript %s", status, cards)
+		b.show(event.GoalChanged{Goal: g, Card: &c})
+		first, typed, later := string(b.entries[0]), string(b.entries[1]), string(b.entries[2])
+		if strings.Contains(first+later, "stalled") || strings.Contains(typed, "2/3 stalled") != inDialog {
+			t.Errorf("%s: the checkpoint line belongs on the typed /goal alone, in %s", status, plain.JSON(b.entries))
+		}
+		if !strings.Contains(first, "the objective") || !strings.HasSuffix(later, `"rows":[["Reason","the stop reason"]]}}`) {
+			t.Errorf("%s: only the first card has the terms, in %s", status, plain.JSON(b.entries))
 		}
 	}
 }
@@ -97,13 +102,19 @@ func TestAFormIsTheLineThatTheUserCouldHaveTyped(t *testing.T) {
 		`{"verb": "pause"}`: {Verb: goal.VerbPause},
 		`{"verb": "set", "objective": "--yes it's\ndone", "checks": ["echo 'a' \"$b\""], "protect": [], "turns": 3, "minutes": 4, "tokens": 5}`: {
 			Verb: goal.VerbSet, Objective: "--yes it's done", Checks: []string{`echo 'a' "$b"`}, Limits: goal.Limits{Turns: 3, Minutes: 4, Tokens: 5},
+			Yes: true,
 		},
+		`{"verb": "resume", "turns": 0, "tokens": "-1", "minutes": " 5 ", "cost": "$0.50"}`: {
+			Verb: goal.VerbResume, Limits: goal.Limits{Tokens: -1, Minutes: 5, Cost: 500_000_000},
+		},
+		`{"verb": "edit", "checks": ["a\nb"], "fresh": false}`: {Verb: goal.VerbEdit, Checks: []string{"a\nb"}, NoFresh: true},
 		`{"verb": "edit", "objective": "clear", "checks": []}`: {Verb: goal.VerbEdit, Objective: "clear", Checks: []string{}},
 	} {
 		var f form
 		must(t, json.Unmarshal([]byte(body), &f))
-		line, err := f.line()
+		in, err := f.input()
 		must(t, err)
+		line := in.Text
 		if got, _ := goal.Parse(strings.TrimPrefix(line, "/goal")); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s reads as %#v", line, got)
 		}
@@ -120,7 +131,7 @@ func TestTheBoardIsBoundedAndALaggingTabCatchesUp(t *testing.T) {
 			b.show(event.Output{Text: text})
 		}
 		f, _ := b.after(seen)
-		if size := len(plain.JSON(f)); size > maxBytes+2*event.AnswerBytes || len(f.Entries) > maxEntries || f.From != f.First || f.From+len(f.Entries) != count+1 {
+		if size := len(plain.JSON(f)); size > maxBytes+2*textBytes || len(f.Entries) > maxEntries || f.From != f.First || f.From+len(f.Entries) != count+1 {
 			t.Errorf("%d bytes in %d entries from %d", size, len(f.Entries), f.From)
 		}
 		if next, _ := b.after(f); len(next.Entries) > 0 {

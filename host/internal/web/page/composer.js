@@ -1,58 +1,98 @@
-// The message box. Its draft outlives a reload, and a message that could not be sent.
+// The message box. A message leaves the page's hands only when the session has taken it.
 
-import { byId } from "./dom.js";
-import { post } from "./server.js";
+import { byId, element, redrawingEach, say } from "./dom.js";
+import { attach, encode, takeImages } from "./images.js";
+import { keep, kept } from "./kept.js";
+import { addressOf, request, submit } from "./server.js";
+
+/** @import {Decision, Now} from "./types.js" */
 
 /** @type {HTMLTextAreaElement} */
-const box = byId("message");
+export const box = byId("message");
 /** @type {HTMLFormElement} */
 const form = byId("composer");
-const stop = byId("stop");
+const refusal = byId("refusal");
 
-box.value = sessionStorage.getItem("draft") ?? "";
-addEventListener("pagehide", () => {
-  sessionStorage.removeItem("draft");
-  sessionStorage.setItem("draft", box.value);
-});
+box.value = kept.message;
+box.oninput = () => {
+  keep({ message: box.value });
+  say(refusal, "");
+};
 
 /** @param {string} text */
 export function giveBack(text) {
-  box.value = box.value ? `${text}\n${box.value}` : text;
-  box.focus();
+  box.value = [text, box.value].filter(Boolean).join("\n");
+  keep({ message: box.value });
 }
+
+/** @type {(items: {text: string}[]) => void} */
+const showOutbox = redrawingEach(byId("outbox"), ({ text }) =>
+  element("div", "text said queued", "", [element("small", "", "Not sent yet"), element("span", "", text)]));
+
+/**
+ * Sends a command for a button. The transcript shows what comes of it.
+ * @param {string} text
+ */
+export async function command(text) {
+  const { error } = await submit({ text });
+  say(refusal, error ?? "");
+}
+
+/**
+ * @param {{id: string, text: string}} sent
+ * @param {Decision} decision
+ * @param {File[]} [images]
+ */
+function settle(sent, { error, about, session }, images = []) {
+  keep({ outbox: kept.outbox.filter(({ id }) => id !== sent.id) });
+  showOutbox(kept.outbox);
+  if (session) location.assign(addressOf(session));
+  if (!error) return;
+  giveBack(sent.text);
+  attach(images);
+  // The transcript has the reason if the session gave one, and then it is not said twice.
+  const told = byId("transcript").lastElementChild?.textContent === error;
+  say(refusal, told ? "Not sent." : `Not sent. ${error}`);
+  if (about === "model") submit({ text: "/model" });
+}
+
+// Only the server knows whether a message arrived before the page was last left.
+showOutbox(kept.outbox);
+for (const sent of kept.outbox) submit({ id: sent.id }).then((decision) => settle(sent, decision));
 
 /** Each message waits for the one before, so that they arrive in order. */
 let sending = Promise.resolve();
 
 form.onsubmit = (event) => {
   event.preventDefault();
-  const text = box.value;
-  if (!text.trim()) return;
+  const sent = { id: crypto.randomUUID(), text: box.value };
+  const images = takeImages();
+  if (!sent.text.trim() && images.length === 0) return;
   box.value = "";
   box.focus();
+  keep({ message: "", outbox: [...kept.outbox, sent] });
+  showOutbox(kept.outbox);
+  say(refusal, "");
   byId("scroller").scrollTop = byId("scroller").scrollHeight;
-  sending = sending.then(async () => {
-    if (!(await post("/message", text))) giveBack(text);
-  });
+  sending = sending
+    .then(async () => submit({ ...sent, images: await encode(images) }))
+    .catch((error) => ({ error: `An image cannot be read: ${error.message}` }))
+    .then((decision) => settle(sent, decision, images));
 };
 
 box.onkeydown = (event) => {
-  if (event.isComposing) return;
-  if (event.key === "Enter" && !event.shiftKey) {
-    event.preventDefault();
-    form.requestSubmit();
-  } else if (event.key === "Escape" && !event.repeat && !stop.hidden) {
-    stop.click();
-  }
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+  event.preventDefault();
+  form.requestSubmit();
 };
 
-stop.onclick = () => {
-  post("/interrupt");
+byId("stop").onclick = () => {
+  request("/interrupt", {});
   box.focus();
 };
 
-/** @param {import("./types.js").Now} now */
+/** @param {Now} now */
 export function showComposer({ busy, goal }) {
-  stop.hidden = !busy;
+  byId("stop").hidden = !busy;
   box.placeholder = busy && goal?.status === "active" ? "Steer the Goal" : "Message or /command";
 }

@@ -22,6 +22,26 @@ export function element(tag, className, text = "", children = []) {
 }
 
 /**
+ * @param {string} text
+ * @param {(event: MouseEvent) => void} onclick
+ * @param {string} [className]
+ */
+export const button = (text, onclick, className = "") =>
+  Object.assign(/** @type {HTMLButtonElement} */ (element("button", className, text)), { type: "button", onclick });
+
+/** @param {Partial<HTMLInputElement>} properties */
+export const input = (properties) => Object.assign(document.createElement("input"), properties);
+
+/**
+ * Keeps a button that has just appeared from taking a click that was meant for what stood there before.
+ * @param {HTMLButtonElement} target
+ */
+export function armLater(target) {
+  target.disabled = true;
+  setTimeout(() => (target.disabled = false), 400);
+}
+
+/**
  * Leaves an unchanged text alone, so that a selection survives and a screen reader stays quiet.
  * @param {HTMLElement} target Hidden while the text is empty.
  * @param {string} text
@@ -44,5 +64,26 @@ export function redrawing(target, draw) {
     const key = JSON.stringify(value);
     if (key !== drawn) target.replaceChildren(...draw(value));
     drawn = key;
+  };
+}
+
+/**
+ * Like redrawing, for a list. A child whose item is unchanged stays, and so do a selection in it and the view of it.
+ * @template T
+ * @param {HTMLElement} target
+ * @param {(item: T) => Node} draw
+ * @returns {(items?: T[]) => void}
+ */
+export function redrawingEach(target, draw) {
+  /** @type {string[]} */
+  let drawn = [];
+  return (items = []) => {
+    const keys = items.map((item) => JSON.stringify(item));
+    items.forEach((item, i) => {
+      if (i >= drawn.length) target.append(draw(item));
+      else if (keys[i] !== drawn[i]) target.childNodes[i].replaceWith(draw(item));
+    });
+    while (target.childNodes.length > items.length) target.lastChild?.remove();
+    drawn = keys;
   };
 }

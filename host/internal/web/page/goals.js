@@ -1,102 +1,211 @@
-// The Goals dialog. The server turns what it sends into a /goal line.
+// The Goals dialog. The server turns what it sends into a /goal line, and it closes once the session has taken that.
 
-import { byId, element, redrawing, say } from "./dom.js";
+import { armLater, button, byId, element, redrawing, say } from "./dom.js";
+import { build, limits, terms } from "./form.js";
+import { keep, kept } from "./kept.js";
 import * as render from "./render.js";
-import { post, request } from "./server.js";
+import { drawReview } from "./review.js";
+import { addressOf, request, submit } from "./server.js";
 
-/** @import {Card, Goal} from "./types.js" */
+/** @import {Card, Goal, Now, Values} from "./types.js" */
 
 /** @type {HTMLDialogElement} */
 const dialog = byId("goals");
-/** @type {HTMLFormElement} */
-const form = byId("goal-form");
 const problem = byId("goals-problem");
+const sheet = byId("document");
 const views = [...byId("views").querySelectorAll("button")];
 const verbs = [...byId("verbs").querySelectorAll("button")];
-const fields = ["objective", "checks", "protect"];
 
-/** @type {Goal | null} */
-let goal = null;
+const forms = {
+  set: build(byId("set-form"), [...terms, "worktree", ...limits]),
+  edit: build(byId("edit-form"), terms),
+  resume: build(byId("resume-form"), limits),
+};
+const setButton = Object.assign(element("button", "primary"), { id: "set-goal" });
+byId("set-form").append(element("div", "row", "", [setButton]));
+byId("edit-form").append(element("div", "row", "", [Object.assign(element("button", "primary", "Save"), { id: "save-goal" })]));
+
+/** @type {Now | null} */
+let now = null;
 let view = "";
-/** What the form was last filled from. Until that changes it keeps what was typed, also after a refusal. */
-let filled = ["", "", ""];
-
-/** @param {string} name */
-const field = (name) => /** @type {HTMLInputElement} */ (form.elements.namedItem(name));
-
-/** @param {string} name */
-const lines = (name) => field(name).value.split("\n").map((line) => line.trim()).filter(Boolean);
+/**
+ * The Goal that the forms were written for. The session refuses them if it has changed since.
+ * @type {Goal | null}
+ */
+let seen = null;
+/** What the review or the receipt was last read for. */
+let loaded = "";
+let sending = false;
 
 /** @type {(card: Card | null) => void} */
 const showCard = redrawing(byId("goal-card"), (card) => [card ? render.card(card) : element("p", "", "No Goal is set.")]);
+
+/** @param {Goal | null | undefined} goal */
+const unfinished = (goal) => Boolean(goal) && goal?.status !== "complete";
 
 /** @param {string} name */
 function show(name) {
   view = name;
   say(problem, "");
-  for (const button of views) button.ariaCurrent = String(button.value === name);
+  for (const tab of views) tab.ariaCurrent = String(tab.value === name);
+  dialog.dataset.view = name;
   byId("overview").hidden = name !== "status";
-  form.hidden = name !== "set" && name !== "edit";
-  byId("document").replaceChildren();
-  if (!form.hidden) fill();
-  else if (name !== "status") load(name);
-}
-
-function fill() {
-  const from = view === "edit" && goal ? [goal.objective, goal.checks.join("\n"), goal.protect.join("\n")] : ["", "", ""];
-  if (String(from) !== String(filled)) fields.forEach((name, i) => (field(name).value = from[i]));
-  filled = from;
-  byId("limits").hidden = view === "edit";
-  say(byId("save-goal"), view === "edit" ? "Save" : goal && goal.status !== "complete" ? "Replace the Goal" : "Set the Goal");
-  field("objective").focus();
+  byId("set-form").hidden = name !== "set";
+  byId("edit-form").hidden = name !== "edit";
+  byId("clearing").hidden = true;
+  sheet.replaceChildren();
+  loaded = "";
+  if (name === "set" || name === "edit") forms[name].focus("objective");
+  load();
 }
 
 /** @param {string} name */
-async function load(name) {
-  byId("document").replaceChildren(element("div", "doing", "Reading the workspace"));
-  const entry = await (await request(`/${name}`, {}, problem))?.json();
-  if (view !== name) return;
-  byId("document").replaceChildren(...(entry ? [render.entry(entry)] : []));
-  if (entry?.kind !== "markdown") return;
-  const copy = element("button", "", "Copy as Markdown");
-  copy.onclick = () => navigator.clipboard.writeText(entry.text).then(() => say(copy, "Copied"), (error) => say(problem, error.message));
-  byId("document").append(element("div", "row", "", [copy]));
+function open(name) {
+  seen = now?.goal ?? null;
+  forms.edit.fill(seen ?? {});
+  forms.resume.fill({});
+  forms.set.fill(kept.goal);
+  nameSetButton();
+  dialog.showModal();
+  show(name);
 }
 
-/** @param {object} command */
-async function submit(command) {
-  if (await post("/goal", command, problem)) dialog.close();
+/** @param {Values} [values] They replace those in the form, field by field. */
+export function openNewGoal(values) {
+  keep({ goal: { ...kept.goal, ...values } });
+  open("set");
 }
 
-form.onsubmit = (event) => {
-  event.preventDefault();
-  const [checks, protect] = [1, 2].map((i) => (field(fields[i]).value === filled[i] ? undefined : lines(fields[i])));
-  const [turns, minutes, tokens] = ["turns", "minutes", "tokens"].map((name) => (view === "set" ? Number(field(name).value) : 0));
-  submit({ verb: view, objective: field("objective").value, checks, protect, turns, minutes, tokens });
-};
+function nameSetButton() {
+  say(setButton, forms.set.read().worktree ? "Start it in the worktree" : unfinished(seen) ? "Replace the Goal" : "Set the Goal");
+}
 
-for (const button of views) button.onclick = () => show(button.value);
-for (const button of verbs) {
-  button.onclick = () => {
-    if (button.value !== "clear" || button.textContent !== "Clear") submit({ verb: button.value });
-    else say(button, "Clear it for good?");
+/** Reads the review or the receipt, and again whenever the Goal has moved on. */
+async function load() {
+  const goal = now?.goal;
+  const wanted = JSON.stringify([view, goal?.id, goal?.revision, goal?.status, now?.activity, now?.busy]);
+  if (!dialog.open || !["review", "receipt"].includes(view) || wanted === loaded) return;
+  loaded = wanted;
+  if (!sheet.hasChildNodes()) sheet.append(element("div", "doing", "Reading the workspace"));
+  const { reply, error } = await request(`/${view}`);
+  if (loaded !== wanted) return;
+  say(problem, error ?? "");
+  if (error) sheet.replaceChildren();
+  else if (view === "review") drawReview(sheet, reply, goal ?? null, (verb) => send(verb, {}, goal ?? null));
+  else sheet.replaceChildren(render.entry(reply), element("div", "row", "", [copyButton(reply.text)]));
+}
+
+/** @param {string} text */
+function copyButton(text) {
+  const copy = button("Copy as Markdown", () =>
+    navigator.clipboard.writeText(text).then(() => say(copy, "Copied"), (error) => say(problem, error.message)));
+  return copy;
+}
+
+/**
+ * @param {string} verb
+ * @param {Values} values
+ * @param {Goal | null} expected
+ * @param {ReturnType<typeof build>} [form] Where an error belongs.
+ * @returns {Promise<boolean>} Whether the session took it.
+ */
+async function send(verb, values, expected, form) {
+  if (sending) return false;
+  dialog.ariaBusy = String((sending = true));
+  say(problem, "");
+  const expects = { id: expected?.id ?? "", revision: expected?.revision ?? 0 };
+  const { error, about, returned, session } = await submit({ goal: { ...values, verb, expects } });
+  dialog.ariaBusy = String((sending = false));
+  if (!error && !returned) {
+    if (verb === "set") keep({ goal: {} });
+    if (session) location.assign(addressOf(session));
+    dialog.close();
+    return true;
+  }
+  const text = about === "stale" ? catchUp() : (error ?? "That was interrupted, and nothing has changed.");
+  if (!form?.blame(about, text)) say(problem, text);
+  if (about === "trust") problem.append(" ", button("Trust it", () => submit({ text: "/trust" }).then(({ error }) => say(problem, error ?? ""))));
+  if (about === "model") problem.append(" ", button("Pick a model", () => (dialog.close(), byId("model").click())));
+  problem.scrollIntoView({ block: "nearest" });
+  return false;
+}
+
+/** The fields of Edit that differ from the Goal which it was filled from. */
+function edits() {
+  const before = /** @type {Record<string, unknown>} */ (seen ?? {});
+  return Object.fromEntries(Object.entries(forms.edit.read()).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name])));
+}
+
+/** Moves the forms on to the Goal as it is now, keeping what was typed, and returns what to tell the user. */
+function catchUp() {
+  const typed = edits();
+  seen = now?.goal ?? null;
+  forms.edit.fill({ ...seen, ...typed });
+  nameSetButton();
+  return `Nothing was done, because the Goal has changed in the meantime. ${seen ? `It is now: ${seen.objective}` : "There is none now."}`;
+}
+
+/**
+ * @param {string} id
+ * @param {() => void} action
+ */
+function onSubmit(id, action) {
+  byId(id).onsubmit = (event) => {
+    event.preventDefault();
+    action();
   };
-  if (button.value === "clear") button.onblur = () => say(button, "Clear");
+}
+
+byId("set-form").oninput = () => {
+  keep({ goal: forms.set.read() });
+  nameSetButton();
+};
+onSubmit("set-form", () => send("set", forms.set.read(), seen, forms.set));
+onSubmit("resume-form", () => send("resume", forms.resume.read(), now?.goal ?? null, forms.resume));
+onSubmit("edit-form", () => {
+  const changed = edits();
+  if (changed.objective === "") forms.edit.blame("objective", "it must not be empty");
+  else if (Object.keys(changed).length === 0) say(problem, "Nothing has been changed, so there is nothing to save.");
+  else send("edit", changed, seen, forms.edit);
+});
+
+/** @type {HTMLButtonElement} */
+const clearForGood = byId("clear-for-good");
+for (const tab of views) tab.onclick = () => show(tab.value);
+for (const verb of verbs) {
+  verb.onclick = () => {
+    const goal = now?.goal ?? null;
+    if (verb.value === "clear") {
+      byId("clearing").hidden = false;
+      clearForGood.onclick = () => send("clear", {}, goal);
+      armLater(clearForGood);
+    } else if (!verb.form) {
+      send(verb.value, {}, goal);
+    }
+  };
 }
 byId("close-goals").onclick = () => dialog.close();
-byId("open-goals").onclick = () => {
-  dialog.showModal();
-  show(goal ? "status" : "set");
-};
+byId("open-goals").onclick = () => open(now?.goal ? "status" : "set");
+byId("open-review").onclick = () => open("review");
 
-/** @param {import("./types.js").Frame} frame */
-export function showGoals({ now, dialog: asked }) {
-  goal = now.goal;
-  showCard(goal?.card ?? null);
-  const unfinished = Boolean(goal) && goal?.status !== "complete";
-  const working = goal?.status === "active" && now.busy;
+/** The dialog covers the page's own banners and its panel. */
+function showBehind() {
+  const connection = byId("connection").hidden ? "" : byId("problem").textContent;
+  say(byId("behind"), connection || (now?.dialog ? "qed is waiting for your answer, behind this dialog." : ""));
+}
+addEventListener("connection", showBehind);
+
+/** @param {Now} latest */
+export function showGoals(latest) {
+  now = latest;
+  const { goal, held } = latest;
+  const active = goal?.status === "active";
+  const resumable = unfinished(goal) && (!active || held);
   /** @type {Record<string, boolean>} */
-  const offered = { set: true, diff: true, edit: unfinished, pause: goal?.status === "active", resume: unfinished && !working };
-  for (const button of [...views, ...verbs]) button.hidden = !(offered[button.value] ?? goal);
-  if (asked && dialog.open) say(problem, "qed is waiting for your answer, behind this dialog.");
+  const offered = { set: true, review: true, edit: unfinished(goal), pause: active, resume: resumable, undo: Boolean(goal) && !active };
+  for (const one of [...views, ...verbs]) one.hidden = !(offered[one.value] ?? goal);
+  byId("resume-form").hidden = !resumable;
+  showCard(goal?.card ?? null);
+  showBehind();
+  load();
 }

@@ -1,23 +1,25 @@
 // The panel in which permissions, proposed Goals and questions wait for an answer.
 
-import { byId, element } from "./dom.js";
+import { box, giveBack } from "./composer.js";
+import { armLater, byId, element, input, say } from "./dom.js";
+import { openNewGoal } from "./goals.js";
+import { keep, kept } from "./kept.js";
+import { lines } from "./patch.js";
 import * as render from "./render.js";
-import { post } from "./server.js";
+import { request } from "./server.js";
 
 /** @import {Dialog, Frame, Question} from "./types.js" */
 
-/** A click that was meant for the panel before this one must not answer it. */
-const armMilliseconds = 400;
-
 /** @type {HTMLFormElement} */
 const panel = byId("panel");
-/** @type {HTMLTextAreaElement} */
-const box = byId("message");
 
-let shownID = "";
+/** The id of the dialog that is drawn, and null before the first frame. */
+let shownID = /** @type {string | null} */ (null);
 
-/** @param {Partial<HTMLInputElement>} properties */
-const input = (properties) => Object.assign(document.createElement("input"), properties);
+const noAnswers = { dialog: "", texts: [] };
+
+/** @returns {HTMLInputElement[]} */
+const ownFields = () => Array.from(panel.querySelectorAll("input[type=text]"));
 
 /**
  * @param {Question} asked
@@ -26,10 +28,11 @@ const input = (properties) => Object.assign(document.createElement("input"), pro
 function question({ question, header, options, multiSelect }, index) {
   const name = String(index);
   const own = input({ name, type: "text", placeholder: "Your own answer", ariaLabel: "Your own answer", autocomplete: "off" });
+  own.value = kept.answers.texts[index] ?? "";
   const choices = (options ?? []).map(({ label, description }) => {
     const choice = input({ name, type: multiSelect ? "checkbox" : "radio", value: label });
     if (!multiSelect) {
-      choice.onchange = () => (own.value = "");
+      choice.oninput = () => (own.value = "");
       own.addEventListener("input", () => (choice.checked = false));
     }
     return element("label", "option", "", [choice, element("span", "", label), element("small", "", description)]);
@@ -45,37 +48,85 @@ function moreBelow(body) {
   const warning = element("small", "more", "↓ More below");
   const measure = () => (warning.hidden = body.scrollHeight - body.scrollTop - body.clientHeight < 4);
   body.onscroll = measure;
-  new ResizeObserver(measure).observe(body);
+  new ResizeObserver(() => requestAnimationFrame(measure)).observe(body);
   return warning;
 }
 
 /** @param {Dialog} dialog */
-function draw({ id, title, subject, diff, card, questions, choices }) {
+function buttonsOf({ questions, form, choices }) {
+  const labels = {
+    allow: questions ? "Answer" : form ? "Set it" : "Allow",
+    always: "Always allow",
+    edit: "Edit first",
+    reject: questions ? "Skip" : "Reject",
+  };
+  return choices.map((value) => {
+    const made = /** @type {HTMLButtonElement} */ (element("button", value === "allow" ? "primary" : "", labels[value]));
+    made.value = value;
+    // Answer does nothing until an answer has been given, so it need not wait.
+    if (!(questions && value === "allow")) armLater(made);
+    return made;
+  });
+}
+
+/**
+ * @param {Dialog} dialog
+ * @param {string | undefined} choice
+ * @param {HTMLElement} fault
+ */
+async function answer({ id, questions, form }, choice, fault) {
+  const given = new FormData(panel);
+  const answers = questions?.map((_, index) => given.getAll(String(index)).filter(Boolean).join(", "));
+  // The panel may close before the reply comes, and what was answered must not then be handed back.
+  const own = kept.answers;
+  if (choice === "allow") keep({ answers: noAnswers });
+  const { error, status } = await request("/answer", { id, choice, answers });
+  if (!error) {
+    if (choice === "edit") openNewGoal(form);
+    return;
+  }
+  if (choice === "allow") keep({ answers: own });
+  if (shownID !== id) handBackAnswers();
+  // A conflict means that another tab was first, and the panel is about to close.
+  say(fault, status === 409 ? "" : error);
+}
+
+/** @param {Dialog} dialog */
+function draw(dialog) {
+  const { id, title, subject, diff, card, questions } = dialog;
   const body = element("div", "body", "", questions?.map(question));
   if (card?.heading) body.append(element("small", "", card.heading));
   if (subject) body.append(element("pre", "subject", subject));
-  if (diff) body.append(render.patch(diff));
+  if (diff) body.append(lines(diff));
   if (card) body.append(render.rows(card));
-
-  const labels = questions ? { allow: "Answer", always: "", reject: "Skip" } : { allow: "Allow", always: "Always allow", reject: "Reject" };
-  const buttons = choices.map((value) =>
-    Object.assign(element("button", value === "allow" ? "primary" : "", labels[value]), { value, disabled: true }));
-  setTimeout(() => buttons.forEach((button) => (button.disabled = false)), armMilliseconds);
   const heading = Object.assign(element("h2", "", title), { id: "panel-title" });
-  panel.replaceChildren(heading, body, element("div", "row", "", [...buttons, moreBelow(body)]));
+  const fault = Object.assign(element("p", "fault"), { role: "alert", hidden: true });
+  const buttons = buttonsOf(dialog);
+  panel.replaceChildren(heading, body, fault, element("div", "row", "", [...buttons, moreBelow(body)]));
 
+  panel.oninput = () => {
+    keep({ answers: { dialog: id, texts: ownFields().map((field) => field.value) } });
+    say(fault, "");
+  };
   panel.onsubmit = (event) => {
     event.preventDefault();
-    const given = new FormData(panel);
-    const answers = questions?.map((_, index) => given.getAll(String(index)).filter(Boolean).join(", "));
-    post("/answer", { id, choice: buttons.find((button) => button === event.submitter)?.value, answers });
+    answer(dialog, buttons.find((button) => button === event.submitter)?.value, fault);
   };
+}
+
+/** Moves to the message box what was typed for a question that has gone. */
+function handBackAnswers() {
+  const { dialog, texts } = kept.answers;
+  if (!dialog || dialog === shownID) return;
+  giveBack(texts.filter(Boolean).join("\n"));
+  keep({ answers: noAnswers });
 }
 
 /** @param {Frame} frame */
 export function showPanel({ now, dialog }) {
   if (now.dialog === shownID) return;
   shownID = now.dialog;
+  handBackAnswers();
   const hadFocus = panel.contains(document.activeElement);
   panel.hidden = !dialog;
   if (!dialog) {
@@ -88,7 +139,14 @@ export function showPanel({ now, dialog }) {
   if (document.activeElement !== box || !box.value.trim()) panel.focus();
 }
 
-// Someone who was about to type when the panel came loses no letters.
 panel.onkeydown = (event) => {
-  if (event.target === panel && event.key.length === 1 && !event.ctrlKey && !event.metaKey) box.focus();
+  const option = panel.querySelector("input");
+  if (event.target !== panel || event.key !== "ArrowDown" || !option) return;
+  event.preventDefault();
+  option.focus();
+  if (option.type === "radio") option.click();
 };
+
+addEventListener("connection", () => {
+  for (const fault of panel.querySelectorAll("p")) say(fault, "");
+});

@@ -1,6 +1,7 @@
 // Turns entries and their parts into elements.
 
 import { element } from "./dom.js";
+import { files, lines } from "./patch.js";
 
 /** @import {Call, Card, Entry, Markup} from "./types.js" */
 
@@ -14,22 +15,11 @@ const verbs = {
  * @param {Markup} node
  * @returns {Node}
  */
-function markup({ tag, text = "", start, children = [] }) {
+export function markup({ tag, text = "", start, align, children = [] }) {
   if (!tag) return document.createTextNode(text);
-  const made = element(tag, "", text, children.map(markup));
+  const made = element(tag, align ?? "", text, children.map(markup));
   if (made instanceof HTMLOListElement) made.start = start ?? 0;
-  return made;
-}
-
-/** @param {string} text */
-export function patch(text) {
-  let inHunk = false;
-  const lines = text.replace(/\n$/, "").split("\n").map((line) => {
-    inHunk = line.startsWith("@@") || (inHunk && !line.startsWith("diff "));
-    const kind = inHunk ? { "+": "added", "-": "removed", "@": "hunk" }[line.charAt(0)] : "file";
-    return element("span", kind ?? "", line + "\n");
-  });
-  return element("pre", "patch", "", lines);
+  return tag === "table" ? element("div", "table", "", [made]) : made;
 }
 
 /** @param {Card} card */
@@ -50,7 +40,7 @@ export function card(shown) {
  * @param {Call} shown
  * @param {boolean} [running]
  */
-export function call({ name, title, by, outcome, failed, output, diff }, running) {
+export function call({ name, title, whole, by, outcome, failed, output, diff }, running) {
   const verb = Object.hasOwn(verbs, name) ? verbs[name] : name;
   // A tick beside a proposal would read as a verdict.
   const [state, mark] = running ? ["running", "…"] : failed ? ["failed", "✗"] : verb === "propose" ? ["proposed", "?"] : ["passed", "✓"];
@@ -60,8 +50,8 @@ export function call({ name, title, by, outcome, failed, output, diff }, running
     element("span", "title", title),
     element("span", "outcome", outcome),
   ]);
-  const detail = diff ? patch(diff) : element("pre", "", output || (running ? "Still running." : "No output."));
-  const made = element("details", `call ${state}`, "", [summary, detail]);
+  const detail = diff ? lines(diff) : element("pre", "", output || (running ? "Still running." : "No output."));
+  const made = element("details", `call ${state}`, "", [summary, ...(whole ? [element("pre", "whole", whole)] : []), detail]);
   made.toggleAttribute("open", Boolean(diff || (output && by === "user")));
   return made;
 }
@@ -72,6 +62,6 @@ export function entry(shown) {
   if (shown.card) return card(shown.card);
   if (shown.call) return call(shown.call);
   if (nodes) return element("div", `prose ${kind}`, "", nodes.map(markup));
-  if (kind === "patch") return patch(text);
+  if (shown.files) return files(shown.files);
   return element("div", `text ${kind}`, text);
 }

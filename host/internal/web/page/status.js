@@ -1,38 +1,67 @@
 // The header, the strip and the tab's title.
 
+import { box, command } from "./composer.js";
 import { byId, say } from "./dom.js";
-import { post } from "./server.js";
 
-/** @type {HTMLSelectElement} */
-const mode = byId("mode");
+/** @import {Now} from "./types.js" */
 
-byId("model").onclick = () => post("/message", "/model");
-byId("trust").onclick = () => post("/message", "/trust");
-// The menu shows only a mode that qed has confirmed, never one that was refused or is still on its way.
-mode.onchange = () => {
-  post("/message", `/approval-mode ${mode.value}`);
-  mode.value = shownMode;
+const menu = byId("modes");
+const modes = [...menu.querySelectorAll("button")];
+
+byId("model").onclick = () => command("/model");
+byId("trust").onclick = () => command("/trust");
+byId("go-on").onclick = () => command("/goal resume");
+
+// This is no <select>, which would apply each mode that an arrow key or a letter passes.
+for (const mode of modes) {
+  mode.onclick = () => {
+    menu.hidePopover();
+    box.focus();
+    command(`/approval-mode ${mode.value}`);
+  };
+}
+menu.ontoggle = () => {
+  if (menu.matches(":popover-open")) modes.find((mode) => mode.ariaChecked === "true")?.focus();
+};
+menu.onkeydown = (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  modes[modes.findIndex((mode) => mode === event.target) + step]?.focus();
 };
 
-let shownMode = "";
+/** @param {Now} now */
+function whyHeld({ trusted, model }) {
+  if (!trusted) return "Nothing runs: this folder is not trusted.";
+  return model ? "Nothing runs until you resume the Goal." : "Nothing runs: no model is set.";
+}
 
-/** @param {import("./types.js").Frame} frame */
-export function showStatus({ now }) {
-  const { goal } = now;
+/** @param {Now} now */
+function statusOf({ goal, held, activity }) {
+  if (held) return "not running";
+  return goal?.status === "active" && activity === "verifying" ? "verifying" : goal?.status.replace("_", " ");
+}
+
+/** @param {Now} now */
+export function showStatus(now) {
+  const { goal, held } = now;
   const folder = now.workspace.split("/").pop() || "/";
   say(byId("workspace"), folder);
   byId("workspace").title = now.workspace;
   say(byId("model"), now.model || "Pick a model");
   byId("model").className = now.model ? "quiet" : "primary";
-  // Setting it on every frame would disturb an open menu.
-  if (now.mode !== shownMode) mode.value = shownMode = now.mode;
+  say(byId("mode"), now.mode);
+  for (const mode of modes) mode.ariaChecked = String(mode.value === now.mode);
   byId("untrusted").hidden = now.trusted;
 
-  const status = goal?.status === "active" && now.activity === "verifying" ? "verifying" : goal?.status.replace("_", " ");
-  byId("strip").dataset.status = goal?.status ?? "";
+  const status = statusOf(now);
+  byId("strip").dataset.status = held ? "paused" : (goal?.status ?? "");
   say(byId("status"), status ?? "No Goal");
   say(byId("objective"), goal?.objective ?? "");
+  say(byId("held"), held ? whyHeld(now) : "");
   say(byId("stalled"), goal?.stalled ?? "");
-  say(byId("usage"), goal?.usage ?? "");
+  say(byId("usage"), held ? "" : (goal?.usage ?? ""));
+  byId("go-on").hidden = !((held || goal?.status === "paused") && now.trusted && now.model);
+  byId("open-review").hidden = goal?.status !== "complete";
   document.title = [now.dialog ? "● waiting for you" : status, folder, "qed"].filter(Boolean).join(" · ");
 }
