@@ -13,7 +13,8 @@ import (
 
 const (
 	exitError = 1
-	exitUsage = 2
+	// ExitUsage is the code of a run whose input was refused.
+	ExitUsage = 2
 )
 
 var goalExits = map[goal.Status]int{goal.Complete: 0, goal.Blocked: 3, goal.UsageLimited: 4, goal.Paused: 5}
@@ -29,6 +30,9 @@ type outcome struct {
 	resumed bool
 	// worked means that the Goal ran.
 	worked bool
+	// completed means that the Goal was verified, and uncommitted is what has failed since, which only its commit can.
+	completed   bool
+	uncommitted error
 	// answer is the model's last words, or all that a command printed.
 	answer  strings.Builder
 	failure error
@@ -43,6 +47,7 @@ type outcome struct {
 func (o *outcome) note(e event.Event) {
 	switch e := e.(type) {
 	case event.GoalChanged:
+		o.completed = e.Goal != nil && e.Goal.Status == goal.Complete
 		o.resumed = o.resumed || e.Resumed
 		o.worked = o.worked || e.Activity != event.Resting
 		if e.Card != nil && !o.worked {
@@ -61,6 +66,9 @@ func (o *outcome) note(e event.Event) {
 		}
 	case event.Failed:
 		o.failure = e.Err()
+		if o.completed {
+			o.uncommitted = o.failure
+		}
 	}
 }
 
@@ -99,10 +107,12 @@ func (o *outcome) verdict() (code int, problem error) {
 		return sig.ExitCode(), problem
 	case o.lost != nil && problem == nil && (!o.goalDecides() || o.goal.Status == goal.Complete):
 		return exitError, o.lost
+	case o.uncommitted != nil:
+		return exitError, o.uncommitted
 	case o.goalDecides():
 		return goalExits[o.goal.Status], problem
 	case refusal.Is(problem):
-		return exitUsage, problem
+		return ExitUsage, problem
 	case problem != nil:
 		return exitError, problem
 	case o.worked:

@@ -160,15 +160,18 @@ func (s *Session) Wake() {
 		if state.Goal != nil {
 			s.parts.Ledger.ShowNow(event.CardOutput(state.Goal.Card()))
 		}
-		if state.Held && !s.closing && s.mayWake() {
+		if !s.closing && s.mayWake() && state.Held {
 			s.parts.Ledger.Fail(0, s.step(goal.Wake{}))
 		}
 		s.announceIdle()
 	})
 }
 
-// mayWake tells the user if a restored Goal is held back for lack of trust.
+// mayWake tells the user if a restored Goal is held back, for lack of trust or because it was being replaced.
 func (s *Session) mayWake() bool {
+	if s.parts.Ledger.NotifyOfSetting() {
+		return false
+	}
 	err := s.parts.Config().NeedTrust()
 	if err != nil && s.parts.Ledger.State().Held {
 		s.parts.Ledger.Notify("The Goal is not running: " + err.Error() + ". Then /goal resume.")

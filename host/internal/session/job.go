@@ -41,9 +41,15 @@ func (s *Session) apply(change ledger.Change) error {
 	return err
 }
 
-// noteStop has the user told if the Goal has just stopped.
+// noteStop has the user told if the Goal has just stopped. Of one that is to be committed they are told after that.
 func (s *Session) noteStop(wasRunning bool) {
-	if g := s.parts.Ledger.Goal(); wasRunning && g != nil && g.Status != goal.Active {
+	if g := s.parts.Ledger.Goal(); wasRunning && g != nil && g.Status != goal.Active && !s.completeInWorktree() {
+		s.announceStop()
+	}
+}
+
+func (s *Session) announceStop() {
+	if g := s.parts.Ledger.Goal(); g != nil {
 		s.notifier.Stopped(g)
 	}
 }
@@ -109,10 +115,22 @@ func (s *Session) start() {
 			<-previous.exited
 		}
 		result, approved := work(ctx, j, t)
+		var commits bool
 		s.do(func() {
 			s.parts.Ledger.Fail(t.id, s.change(ctx, approved))
-			s.finish(this, j.Ticket, result)
+			commits = s.takeResult(result)
+			if !commits {
+				s.finish(this, j.Ticket)
+			}
 		})
+		if commits {
+			// The commit is still a part of this job, so that no other can change a file before it is made.
+			j.Ledger.Fail(0, command.Commit(context.WithoutCancel(ctx), j.Parts))
+			s.do(func() {
+				s.announceStop()
+				s.finish(this, j.Ticket)
+			})
+		}
 	}()
 }
 
@@ -156,11 +174,22 @@ func work(ctx context.Context, j *job.Job, t task) (goal.Event, *terms.Change) {
 	return ended, approved
 }
 
-// finish hands a job's result to the Goal, which drops it if the ticket is no longer the current one.
-func (s *Session) finish(r *running, ticket goal.Job, result goal.Event) {
-	if err := s.step(result); !errors.Is(err, goal.ErrStale) {
+// takeResult hands a job's result to the Goal, which drops it if the ticket is no longer the current one.
+// It reports whether that has completed a Goal in a worktree, which is then to be committed.
+func (s *Session) takeResult(result goal.Event) (commits bool) {
+	err := s.step(result)
+	if !errors.Is(err, goal.ErrStale) {
 		s.parts.Ledger.Fail(0, err)
 	}
+	_, judged := result.(goal.Judged)
+	return err == nil && judged && s.completeInWorktree()
+}
+
+func (s *Session) completeInWorktree() bool {
+	return s.parts.Project.Worktree != nil && s.parts.Ledger.Goal().Status == goal.Complete
+}
+
+func (s *Session) finish(r *running, ticket goal.Job) {
 	if s.newest == r {
 		s.newest = nil
 	}

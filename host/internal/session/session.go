@@ -31,6 +31,8 @@ type Options struct {
 	// Replay is how many of a restored transcript's last entries the session's Events open with.
 	Replay int
 	Person person.Abilities
+	// Notices are shown first.
+	Notices []string
 	// Secret, like the providers' keys, is kept out of the journal and of what commands print.
 	Secret string
 	// Listen, if not nil, lets front ends in other processes reach the session. Its failure is only a notice,
@@ -90,7 +92,11 @@ func Open(o Options) (*Session, error) {
 	p.Pool.OnKey(func(key string) { l.Hide(key) })
 	dir := workdir.Open(p, c.Workspace, l.State, l.Mask)
 	if !o.ReadOnly {
-		if err := dir.Supports(c.Mode); err != nil {
+		if err = p.LeaseWorktree(); err == nil {
+			err = dir.Supports(c.Mode)
+		}
+		if err != nil {
+			l.Fail(0, p.ReleaseWorktree())
 			l.Close()
 			return nil, err
 		}
@@ -113,6 +119,7 @@ func Open(o Options) (*Session, error) {
 		ended:     make(chan struct{}),
 		lastInput: l.View().LastInput,
 	}
+	l.Notify(o.Notices...)
 	l.Notify(notices...)
 	if !o.ReadOnly {
 		p.StartServers(func(text string) { l.Notify(l.Mask(text)) })
@@ -189,6 +196,7 @@ func (s *Session) release() {
 	}
 	s.parts.Project.Servers.Close()
 	s.parts.Dir.Close()
+	s.parts.Ledger.Fail(0, s.parts.Project.ReleaseWorktree())
 	s.notifier.Wait()
 	s.parts.Ledger.Close()
 }

@@ -45,7 +45,7 @@ func Open(p *project.Project, path string, state func() goal.State, mask tool.Ma
 	w.box = sync.OnceValues(w.newBox)
 	w.Shell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput, Timeout: w.checkTimeout, Sandbox: w.confine, ExtraEnv: w.commandEnv}
 	w.Shell.Mask = mask
-	w.userShell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput}
+	w.userShell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput, ExtraEnv: p.WorktreeEnv}
 	files := tool.Files(tool.FileOptions{Workspace: path, MaxOutput: p.MaxOutput, Hidden: w.hidden, Mask: mask})
 	w.tools = append(files, w.Shell.Tools()...)
 	return w
@@ -120,9 +120,11 @@ const CommandMark = "QED_COMMAND"
 
 func (w *Workdir) commandEnv() []string { return append(w.extraEnv(), CommandMark+"=1") }
 
-// extraEnv keeps Python from writing bytecode, which would count as a change to a protected folder,
+func (w *Workdir) extraEnv() []string { return append(w.project.WorktreeEnv(), w.pythonEnv()...) }
+
+// pythonEnv keeps Python from writing bytecode, which would count as a change to a protected folder,
 // unless the user has said what to do with it.
-func (w *Workdir) extraEnv() []string {
+func (w *Workdir) pythonEnv() []string {
 	g := w.goal().Goal
 	protecting := g.Unfinished() == nil && len(g.Protect) > 0
 	_, decided := os.LookupEnv("PYTHONDONTWRITEBYTECODE")
@@ -146,9 +148,13 @@ func (w *Workdir) newBox() (sandbox.Box, error) {
 	if err != nil {
 		return sandbox.Box{}, err
 	}
+	forGit, err := w.project.SandboxGit(w.Path)
+	if err != nil {
+		return sandbox.Box{}, err
+	}
 	c := w.project.Config()
 	return sandbox.New(sandbox.Options{
-		Workspace: w.Path, Temp: temp, Writable: c.SandboxWritable, Network: c.SandboxNetwork, Home: c.Home, Resolve: tool.Resolve,
+		Workspace: w.Path, Temp: temp, Writable: slices.Concat(c.SandboxWritable, forGit), Network: c.SandboxNetwork, Home: c.Home, Resolve: tool.Resolve,
 	})
 }
 
