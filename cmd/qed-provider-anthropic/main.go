@@ -72,7 +72,7 @@ func open(ctx context.Context, e *endpoint, r *request) (res *http.Response, use
 		}
 		var betas []option.RequestOption
 		if r.display == displayUpdates {
-			betas = append(betas, option.WithHeaderAdd("anthropic-beta", string(sdk.AnthropicBetaThinkingDisplayUpdates2026_08_18)))
+			betas = append(betas, option.WithHeaderAdd("anthropic-beta", sdk.AnthropicBetaThinkingDisplayUpdates2026_08_18))
 		}
 		err = e.api.Post(ctx, "v1/messages", body, &res, betas...)
 		refusal, ok := errors.AsType[*sdk.Error](err)

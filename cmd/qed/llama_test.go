@@ -89,8 +89,9 @@ func TestLlamaServer(t *testing.T) {
 	t.Parallel()
 	l := startLlama(t)
 	t.Run("the window is found", func(t *testing.T) {
-		// The window is asked for during the first answer, which need not wait for it, so the test takes three steps.
-		l.machine(t, "chat", "required").converse([]string{"--trust", "--approval-mode", "plan"}, "tiny", "hello", "3 tool calls", "/stats", "of 16.4k tokens", "/quit")
+		// The first answer need not wait for the lookup, so a second one is asked for. The command shows that both have ended.
+		l.machine(t, "chat", "none").converse([]string{"--trust", "-y"}, "tiny", "hello", "hello", "again",
+			"again", "!echo ended-$((1+1))", "ended-2", "/stats", "of 16.4k tokens", "/quit")
 	})
 	for _, api := range []string{"chat", "responses"} {
 		t.Run(api+"/tools and the cache", func(t *testing.T) { l.testTools(t, api) })
