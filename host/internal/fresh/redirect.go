@@ -76,8 +76,9 @@ func (c *Copy) Environment(original []string) (env []string) {
 			continue
 		case slices.Contains(kept, name):
 			redirected = value
-		case name == "PYTHONPATH" && value != "":
-			pythonPath += string(os.PathListSeparator) + redirected
+		case name == "PYTHONPATH":
+			pythonPath = strings.TrimSuffix(pythonPath+":"+redirected, ":")
+			continue
 		case name == "VIRTUAL_ENV" && redirected != value:
 			// The active environment is not in the copy, and pip must not turn to the system's in its place.
 			env = append(env, "PIP_REQUIRE_VIRTUALENV=1")
