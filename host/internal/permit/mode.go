@@ -26,7 +26,7 @@ func (m Mode) Meaning() string {
 		Plan:     "only reads; edits and commands are denied",
 		Default:  "asks before each edit and each command",
 		AutoEdit: "edits the workspace unasked; asks before commands",
-		Sandbox:  "edits and runs commands unasked; commands can write only to the workspace, /tmp and build caches",
+		Sandbox:  "edits and runs commands unasked, confining what they can write",
 		Yolo:     "asks nothing, and has no sandbox",
 	}[m]
 }
