@@ -43,7 +43,7 @@ func passOn(cmd *cobra.Command, except ...string) (args []string) {
 }
 
 // startInBackground is qed --bg.
-func startInBackground(cmd *cobra.Command, f *flags, h headless.Options) error {
+func startInBackground(cmd *cobra.Command, f *flags, h headless.Options) (err error) {
 	if h.Format != headless.Text {
 		return usagef("--bg prints only the session's id; `qed sessions --json` and `qed wait` tell how it goes")
 	}
@@ -58,7 +58,21 @@ func startInBackground(cmd *cobra.Command, f *flags, h headless.Options) error {
 	if err != nil {
 		return err
 	}
-	client, err := background.Start(background.Launch{Home: s.Home, Args: passOn(cmd, "bg", "prompt"), Notices: os.Stderr})
+	// The session is chosen here, since that depends on the input.
+	f.prompt = in.Text
+	place, err := f.findPlace(cmd)
+	if err != nil {
+		return err
+	}
+	defer func() { f.abandonIfRefused(place, err) }()
+	for _, notice := range place.Notices {
+		fmt.Fprintln(os.Stderr, "qed:", plain.Safe(notice))
+	}
+	args := passOn(cmd, "bg", "prompt", "continue", "resume")
+	if place.Resume != "" {
+		args = append(args, "--resume="+place.Resume)
+	}
+	client, err := background.Start(background.Launch{Home: s.Home, Args: args, Notices: os.Stderr})
 	if err != nil {
 		return err
 	}

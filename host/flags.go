@@ -25,6 +25,7 @@ type flags struct {
 
 	prompt, format, wallTime string
 	resume, report           string
+	worktree                 string
 	background, asBackground bool
 	latest                   bool
 }
@@ -49,7 +50,8 @@ func (f *flags) addForRun(cmd *cobra.Command) {
 	set := cmd.Flags()
 	set.StringVarP(&f.prompt, "prompt", "p", "", "run `TEXT`, a prompt or a slash command, headless")
 	f.addForSettings(cmd)
-	set.BoolVarP(&f.latest, "continue", "c", false, "continue the latest session of this workspace")
+	f.addWorktree(cmd)
+	set.BoolVarP(&f.latest, "continue", "c", false, "continue the latest session of this project")
 	set.StringVarP(&f.resume, "resume", "r", "", "continue the session with this `ID`")
 	set.BoolVar(&f.background, "bg", false, "run in the background, and print the session's id")
 	set.BoolVar(&f.asBackground, background.Flag, false, "")

@@ -18,7 +18,7 @@ import (
 )
 
 // run is qed without a subcommand.
-func run(cmd *cobra.Command, f *flags) error {
+func run(cmd *cobra.Command, f *flags) (err error) {
 	given := cmd.Flags().Changed
 	piped := !term.IsTerminal(int(os.Stdin.Fd()))
 	interactive := !piped && !given("prompt") && !f.background
@@ -43,7 +43,12 @@ func run(cmd *cobra.Command, f *flags) error {
 	if f.background {
 		return startInBackground(cmd, f, h)
 	}
-	o, err := f.wire("")
+	place, err := f.findPlace(cmd)
+	if err != nil {
+		return err
+	}
+	defer func() { f.abandonIfRefused(place, err) }()
+	o, err := f.wireAt(place)
 	if err != nil {
 		return err
 	}
@@ -71,7 +76,7 @@ func (f *flags) wire(workspace string) (session.Options, error) {
 		pool.Warm(s.Model.Provider)
 	}
 	listen := func(opened *session.Session) (session.Listener, error) { return remote.Listen(s.Home, opened) }
-	return session.Options{Listen: listen, Options: project.Options{Settings: s, Reload: reload, Pool: pool}, Continue: f.latest, Resume: f.resume}, nil
+	return session.Options{Listen: listen, Options: project.Options{Settings: s, Reload: reload, Pool: pool}}, nil
 }
 
 func runHeadless(o session.Options, h headless.Options) error {

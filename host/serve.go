@@ -26,23 +26,28 @@ func serveCommand() *cobra.Command {
 			case cmd.Flags().Changed("resume") && (f.resume == "" || f.latest):
 				return usagef("give either --continue, or --resume with an id from `qed sessions`")
 			}
-			return serve(&f, port)
+			return serve(cmd, &f, port)
 		},
 	}
 	f.addForSettings(cmd)
+	f.addWorktree(cmd)
 	cmd.Flags().IntVar(&port, "port", 0, "listen on this `PORT` rather than on any free one")
-	cmd.Flags().BoolVarP(&f.latest, "continue", "c", false, "serve the latest session of this workspace")
+	cmd.Flags().BoolVarP(&f.latest, "continue", "c", false, "serve the latest session of this project")
 	cmd.Flags().StringVarP(&f.resume, "resume", "r", "", "serve the session with this `ID`")
 	return cmd
 }
 
-func serve(f *flags, port int) error {
+func serve(cmd *cobra.Command, f *flags, port int) error {
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
 	if err != nil {
 		return fmt.Errorf("%w; choose another --port, or leave it out", err)
 	}
 	defer listener.Close()
-	o, err := f.wire("")
+	place, err := f.findPlace(cmd)
+	if err != nil {
+		return err
+	}
+	o, err := f.wireAt(place)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package roster
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/refusal"
@@ -75,9 +77,13 @@ func (p *Place) prepare(ctx context.Context, project *worktree.Project, name str
 	p.Notices = prepared.Notices
 	if prepared.New {
 		p.Abandon = func() bool {
-			// With nothing agreed, a worktree that holds any work stays.
-			_, err := project.Remove(context.WithoutCancel(ctx), name, worktree.Loss{})
-			return err == nil
+			// With nothing agreed, a worktree that holds any work stays. A background session takes a moment to leave.
+			for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+				_, err := project.Remove(context.WithoutCancel(ctx), name, worktree.Loss{})
+				if !errors.Is(err, worktree.ErrInUse) || time.Now().After(deadline) {
+					return err == nil
+				}
+			}
 		}
 	}
 	return nil

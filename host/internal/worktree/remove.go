@@ -94,6 +94,9 @@ type Unconfirmed struct{ Loss Loss }
 
 func (Unconfirmed) Error() string { return "the worktree holds work that is not committed" }
 
+// ErrInUse is wrapped by the refusal to remove a worktree that has a lease.
+var ErrInUse = errors.New("a session is working")
+
 // Removed says what is left of a worktree.
 type Removed struct {
 	// BranchKept means that the branch is not merged, or is checked out elsewhere.
@@ -112,7 +115,7 @@ func (p *Project) Remove(ctx context.Context, name string, agreed Loss) (out Rem
 		case e.Version == 0:
 			return refusal.New("this project has no worktree named %s; `qed worktrees` lists them", name)
 		case e.inUse():
-			return refusal.New("a session is working in the worktree %s; `qed sessions` shows which", name)
+			return refusal.New("%w in the worktree %s; `qed sessions` shows which", ErrInUse, name)
 		case e.Ready && exists(filepath.Join(e.GitDir, "locked")):
 			return refusal.New("the worktree %s is locked; `git worktree unlock %s` unlocks it", name, e.Root())
 		}
