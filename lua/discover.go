@@ -165,13 +165,18 @@ func exists(path string) bool {
 
 func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
+const bundledPrefix = "bundled/"
+
+// IsBundled reports whether the id of a hook is that of a bundled skill. Every other id is an absolute path.
+func IsBundled(id string) bool { return strings.HasPrefix(id, bundledPrefix) }
+
 // bundledSkills returns the bundled skills with their sources, and nothing else filled in.
 func bundledSkills() (found []*Skill) {
 	entries, _ := skills.Files.ReadDir(".") // What is embedded can be read.
 	for _, entry := range entries {
 		if name, isLua := strings.CutSuffix(entry.Name(), ".lua"); isLua {
 			data, _ := skills.Files.ReadFile(entry.Name())
-			found = append(found, &Skill{Name: name, Path: "bundled/" + entry.Name(), Origin: bundled, data: data})
+			found = append(found, &Skill{Name: name, Path: bundledPrefix + entry.Name(), Origin: bundled, data: data})
 		}
 	}
 	return found

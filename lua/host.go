@@ -49,6 +49,8 @@ type ToolResult struct {
 	ExitCode *int   `json:"exit_code,omitempty"`
 	// Truncated means that Output is not all that there was.
 	Truncated bool `json:"truncated"`
+	// Verbose is set only for a Check that runs plain `go test`: what it printed when run again, naming each test.
+	Verbose string `json:"verbose,omitempty"`
 	// Failed means that Output is an error. Only after_tool sees such a result, since ctx.tool returns `nil, message`.
 	Failed bool `json:"failed,omitempty"`
 }

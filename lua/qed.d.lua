@@ -55,6 +55,7 @@ local ctx = {}
 ---@field output string
 ---@field truncated boolean The output is cut: a command's middle, the rest of a file or listing, or part of a long line.
 ---@field exit_code? integer Set for a shell command that ended.
+---@field verbose? string For a check that runs plain `go test`: the output of a second run, which names each test.
 ---@field failed? boolean For after_tool: the output is the tool's error. A command that exits 1 has not failed in this sense.
 
 ---Makes one tool call, which is journalled. Raises if the tool is not among the skill's tools.

@@ -117,7 +117,8 @@ func (b *Baseline) CompareProtected(ctx context.Context, g *goal.Goal, dir strin
 // changedHooks returns the present hash of each of g's hooks whose file is not the one that was pinned.
 func (b *Baseline) changedHooks(skills *lua.Catalog, g *goal.Goal) map[string]string {
 	sums := skills.Sums(g.Hooks)
-	maps.DeleteFunc(sums, func(id, sum string) bool { return b != nil && sum == b.Hooks[id] })
+	// A bundled hook changes only with qed itself, and an upgrade must not pause a Goal.
+	maps.DeleteFunc(sums, func(id, sum string) bool { return lua.IsBundled(id) || b != nil && sum == b.Hooks[id] })
 	return sums
 }
 

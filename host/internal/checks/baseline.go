@@ -23,6 +23,7 @@ const notFound = 127
 func Baseline(ctx context.Context, j *job.Job) goal.BaselineTaken {
 	before, _ := j.Look(ctx)
 	r := round{job: j, label: "before any work", files: before.Fingerprint, deadline: time.Now().Add(j.Config().BaselineTime)}
+	r.forSkills, r.isBaseline = len(j.Goal.Hooks) > 0, true
 	r.amend = func(index int, record *journal.Record, whole tool.Result) {
 		// Without a proof the record takes no evidence id.
 		record.Proof = ""
@@ -111,7 +112,7 @@ func ForSkills(j *job.Job, results Results) ([]lua.Check, error) {
 	index := j.Ledger.View().Evidence
 	for i, known := range j.Goal.CheckResults() {
 		after := results[i]
-		check := lua.Check{Command: known.Command, After: &lua.ToolResult{Output: after.Output, ExitCode: after.ExitCode, Truncated: after.Truncated}}
+		check := lua.Check{Command: known.Command, After: &lua.ToolResult{Output: after.Output, ExitCode: after.ExitCode, Truncated: after.Truncated, Verbose: after.verbose}}
 		if known.Before != nil {
 			record, err := index.BaselineRecord(known.Before.ID)
 			if err != nil {
@@ -128,7 +129,7 @@ func wholeResult(r *journal.Record) *lua.ToolResult {
 	if r == nil {
 		return nil
 	}
-	result := &lua.ToolResult{Output: r.Text, ExitCode: r.Outcome.ExitCode, Truncated: r.Outcome.Truncated}
+	result := &lua.ToolResult{Output: r.Text, ExitCode: r.Outcome.ExitCode, Truncated: r.Outcome.Truncated, Verbose: r.Outcome.Verbose}
 	if r.Outcome.Whole != "" {
 		result.Output = r.Outcome.Whole
 	}

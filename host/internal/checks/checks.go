@@ -33,6 +33,8 @@ type Result struct {
 	// Output is all that it printed, unless Truncated.
 	Output    string
 	Truncated bool
+	// verbose is what a second run printed that names each test, if there was one.
+	verbose string
 }
 
 // describe says how the run ended, with the end of its output.
@@ -65,7 +67,7 @@ func (results Results) Failures() string {
 
 // Run runs the checks for a proposal. before is the workspace that they find.
 func Run(ctx context.Context, j *job.Job, before workspace.State) (Results, error) {
-	return round{job: j, files: before.Fingerprint}.inWorkspace(ctx)
+	return round{job: j, files: before.Fingerprint, forSkills: len(j.Goal.Hooks) > 0}.inWorkspace(ctx)
 }
 
 // WroteLast reports whether a file of the workspace was last written while a check ran, as at the baseline.
@@ -85,6 +87,8 @@ type round struct {
 	files string
 	// deadline, if not zero, ends the round. The checks that it has not reached have no result.
 	deadline time.Time
+	// forSkills means that on_complete will be given the results, and isBaseline that it will be given failures too.
+	forSkills, isBaseline bool
 	// rewrite, if not nil, makes the line that is run from the one that is shown and recorded.
 	rewrite func(command string) string
 	// amend, if not nil, changes the record of the command with the given index.
@@ -118,8 +122,15 @@ func (r round) run(ctx context.Context, checker *workdir.Checker, commands []str
 		}
 		var whole tool.Result
 		t := checker.Tool(r.label, line, timeout, &whole)
+		var verbose string
+		if r.forSkills {
+			t = r.namingGoTests(t, checker, line, timeout, &whole, &verbose)
+		}
 		caller := gate.Caller{Job: r.job, By: event.ByCheck, Tools: []tool.Tool{t}, Amend: func(record *journal.Record) {
 			record.Outcome.Files = r.files
+			if r.isBaseline {
+				record.Outcome.Verbose = verbose
+			}
 			if r.amend != nil {
 				r.amend(i, record, whole)
 			}
@@ -128,7 +139,7 @@ func (r round) run(ctx context.Context, checker *workdir.Checker, commands []str
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return results, err
 		}
-		result := Result{Run: goal.Run{ID: ended.Evidence, ExitCode: ended.ExitCode}, Command: command, Output: ended.Output}
+		result := Result{Run: goal.Run{ID: ended.Evidence, ExitCode: ended.ExitCode}, Command: command, Output: ended.Output, verbose: verbose}
 		if ended.Truncated {
 			result.Output, result.Truncated = r.job.Ledger.Mask(whole.Output), whole.Truncated
 		}

@@ -162,7 +162,9 @@ type Outcome struct {
 	// Baseline is the result's number in the baseline, which takes no evidence number, or zero.
 	Baseline int `json:"baseline,omitempty"`
 	// Whole is the output of such a result if the record's Text is not all of it. Truncated means that neither is.
-	Whole     string `json:"whole,omitempty"`
+	Whole string `json:"whole,omitempty"`
+	// Verbose is the output of a second run that names each test.
+	Verbose   string `json:"verbose,omitempty"`
 	Truncated bool   `json:"truncated,omitempty"`
 	// Files sums up the files that a check ran on.
 	Files       string `json:"files,omitempty"`

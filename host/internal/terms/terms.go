@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/refusal"
+	"github.com/qed/qed/lua"
 	"github.com/qed/qed/settings"
 )
 
@@ -87,7 +89,7 @@ func replace(ctx context.Context, p job.Parts, line goal.Line) (_ *Change, err e
 	if taken.Missing != "" {
 		p.Ledger.Notify("The Goal runs without a snapshot, so with no diff, undo or staleness: " + taken.Missing + ".")
 	}
-	set := line.Set(strings.ToLower(rand.Text()[:12]), skills.Hooks(), c.Limits())
+	set := line.Set(strings.ToLower(rand.Text()[:12]), hooksFor(line, skills), c.Limits())
 	set.Baseline = c.BaselineTime > 0
 	change := Of(set)
 	change.Baseline = taken
@@ -100,6 +102,11 @@ func replace(ctx context.Context, p job.Parts, line goal.Line) (_ *Change, err e
 		return err
 	}
 	return change, nil
+}
+
+// hooksFor leaves out the bundled hooks where there is no check, since that is all that they look at.
+func hooksFor(line goal.Line, skills *lua.Catalog) []string {
+	return slices.DeleteFunc(skills.Hooks(), func(id string) bool { return len(line.Checks) == 0 && lua.IsBundled(id) })
 }
 
 // Resume prepares the change for a line that resumes the Goal.

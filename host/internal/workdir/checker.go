@@ -42,6 +42,11 @@ func (w *Workdir) CheckerIn(root, dir string, adapt func(env []string) []string)
 // Close stops whatever the checks have left running.
 func (c *Checker) Close() { c.shell.Close() }
 
+// Run is for a tool that Tool has made, and that has more to find out while its call is running.
+func (c *Checker) Run(ctx context.Context, line string, timeout time.Duration) tool.Result {
+	return c.shell.Run(ctx, line, timeout)
+}
+
 // Tool runs line under a timeout, in place of the command that it is called with. The label, if any, tells a
 // person which round this is. The tool's result is as short as any other, and whole gets the long one.
 func (c *Checker) Tool(label, line string, timeout time.Duration, whole *tool.Result) tool.Tool {
