@@ -15,6 +15,8 @@ var contested = map[string][2]string{
 	"goals.modelProposed":          {`"disabled"`, `"alwaysAsk"`},
 	"goals.verifierModel":          {`"strict"`, `"lenient"`},
 	"goals.checkpointModel":        {`"strict"`, `"lenient"`},
+	"goals.notify":                 {`"true"`, `"./theirs"`},
+	"goals.notifyTimeoutSeconds":   {`5`, `3600`},
 	"tools.approvalMode":           {`"plan"`, `"yolo"`},
 	"tools.sandbox.writable":       {`["~/cache"]`, `["/"]`},
 	"tools.sandbox.network":        {`false`, `true`},
