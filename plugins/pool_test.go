@@ -172,3 +172,11 @@ func TestDeadPluginIsTransientAndRestarted(t *testing.T) {
 	_, err = ask(p, "mine", "panic")
 	wantError(t, err, provider.Transient, "stderr:\npanic: oops")
 }
+
+func TestAPluginGetsASchemaThatEveryServerTakes(t *testing.T) {
+	tool := provider.Tool{Parameters: []byte(`{"oneOf":[{"properties":{"a":{"type":"array"}}}]}`)}
+	echo, err := answer(newPool(t, nil), "probe", &provider.Request{Model: "echo", Tools: []provider.Tool{tool}})
+	if want := `{"properties":{"a":{"items":{},"type":"array"}},"type":"object"}`; err != nil || !strings.Contains(echo, want) {
+		t.Errorf("got %q, %v", echo, err)
+	}
+}

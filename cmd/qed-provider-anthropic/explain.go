@@ -112,7 +112,8 @@ func kindOf(r *sdk.Error) provider.ErrorKind {
 		mentions(r, "prompt is too long", "input is too long", "exceed context limit"),
 		// Local servers and gateways speak this API too, in their own words.
 		mentions(r, "exceeds the available context", "context size has been exceeded", "exceeds the context", "maximum context length",
-			"maximum model length", "greater than the context length", "context length of only", "context length is only", "cannot truncate prompt"):
+			"maximum model length", "greater than the context length", "context length of only", "context length is only", "cannot truncate prompt",
+			"no user query found in messages"):
 		return provider.ContextOverflow
 	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout, status == http.StatusConflict,
 		r.ErrorCode() == sdk.ErrorCodeBetaRequestBodyTimeout:

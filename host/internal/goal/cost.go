@@ -107,7 +107,7 @@ func (g *Goal) CostInWords() string {
 	case g.PricedTokens == 0:
 		return ""
 	case g.Money.Limit > 0:
-		return g.Cost().Explained() + " (the limit is " + dollars(g.Money.Limit) + ")"
+		return g.Cost().Explained() + "; the limit is " + dollars(g.Money.Limit)
 	}
 	return g.Cost().Explained()
 }

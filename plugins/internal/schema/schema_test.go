@@ -49,3 +49,13 @@ func FuzzRewritingTwiceChangesNothing(f *testing.F) {
 		}
 	})
 }
+
+// The first request pays this once for each tool.
+func BenchmarkFirstLookAtASoundSchema(b *testing.B) {
+	sound := []byte(`{"type":"object","properties":{"file_path":{"type":"string"},"old_string":{"type":"string"},` +
+		`"new_string":{"type":"string"},"replace_all":{"type":"boolean"}},"required":["file_path","old_string","new_string"]}`)
+	for b.Loop() {
+		rewritten.Clear()
+		Portable(sound)
+	}
+}

@@ -143,7 +143,7 @@ func (v *View) footer(s State) []Line {
 // spent is the cost of this run, unless that is nothing or the Goal's pill says the same.
 func spent(s State) Line {
 	if cost := s.Info.Cost; cost.Nanos > 0 && (s.Goal == nil || s.Goal.Cost() != cost) {
-		return Line{Dim.Of(cost.String())}
+		return Line{Dim.Of(cost.String() + " this run")}
 	}
 	return nil
 }
