@@ -45,12 +45,13 @@ func SetMode(p job.Parts, mode permit.Mode) error {
 
 func trust(_ context.Context, r request) error {
 	notices, err := r.Project.Trust()
-	if err == nil {
-		r.Ledger.Hide(r.Config().Keys()...)
-		r.Ledger.Notify(notices...)
-		r.Ledger.Print("Trusted %s and everything in it.", r.Config().Workspace)
+	if err != nil {
+		return err
 	}
-	return err
+	r.Ledger.Hide(r.Config().Keys()...)
+	r.Ledger.Notify(notices...)
+	r.Ledger.Print("Trusted %s and everything in it.", r.Config().Workspace)
+	return hosttool.KeepPins(r.Parts)
 }
 
 func mcp(ctx context.Context, r request) (err error) {

@@ -55,7 +55,7 @@ func builtIns() []builtIn {
 		{"jobs", "[stop]", "List the commands that run in the background, or stop them", alone(jobs)},
 		{"compact", "", "Replace the conversation with a summary", compact},
 		{"clear", "", "Forget the conversation; pauses the Goal", clearConversation},
-		{"skills", "", "List the skills, and where each came from", alone(skills)},
+		{"skills", "[reload]", "List the skills, or take up changed hooks and tools", skills},
 		{"mcp", "[COMMAND NAME]", "List the MCP servers and their tools, or approve or restart one", alone(mcp)},
 		{"trust", "", "Trust this workspace from now on", alone(trust)},
 		{"detach", "", "Leave, and let the Goal go on in the background", alone(detach)},

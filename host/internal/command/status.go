@@ -64,11 +64,6 @@ func stats(_ context.Context, r request) error {
 	return nil
 }
 
-func skills(_ context.Context, r request) error {
-	r.Ledger.Print("%s", strings.TrimSpace(r.Config().Skills().String()))
-	return nil
-}
-
 func jobs(_ context.Context, r request) error {
 	commands := r.Dir.Shell.Alive()
 	text := "Running:"

@@ -42,7 +42,7 @@ func (s *Skills) apply(r *journal.Record) {
 	}
 }
 
-// KeepPinned stores the session's hooks and tools. A session that has no file yet gets them before its first record.
+// KeepPinned stores the session's hooks and tools.
 func (l *Ledger) KeepPinned(pinned json.RawMessage) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -51,7 +51,8 @@ func (l *Ledger) KeepPinned(pinned json.RawMessage) error {
 		return nil
 	}
 	l.unstoredPins = pinned
-	if !l.storing {
+	// Only a session with an unfinished Goal will read them again, so any other can wait until it has work to store.
+	if !l.storing && l.view.State.Goal.Unfinished() != nil {
 		return nil
 	}
 	return l.storePins()

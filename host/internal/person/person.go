@@ -33,6 +33,9 @@ type Person struct {
 	show func(event.Event)
 	// turn is held for as long as a dialog is open.
 	turn chan struct{}
+	// gone is done once the user has left.
+	gone  context.Context
+	leave context.CancelFunc
 
 	mu       sync.Mutex
 	open     string
@@ -41,8 +44,13 @@ type Person struct {
 
 // New returns a person whose dialogs are passed to show.
 func New(abilities Abilities, show func(event.Event)) *Person {
-	return &Person{Abilities: abilities, show: show, turn: make(chan struct{}, 1)}
+	p := &Person{Abilities: abilities, show: show, turn: make(chan struct{}, 1)}
+	p.gone, p.leave = context.WithCancel(context.Background())
+	return p
 }
+
+// Leave withdraws the open dialog and every later one, since nobody will answer them.
+func (p *Person) Leave() { p.leave() }
 
 // Present reports whether anybody is there now.
 func (p *Person) Present() bool { return p.Attended == nil || p.Attended() }
@@ -109,6 +117,8 @@ func (p *Person) pose(ctx context.Context, d event.Dialog) (event.Answer, error)
 			return event.Answer{}, ErrUnattended
 		}
 		return answer, ctx.Err()
+	case <-p.gone.Done():
+		return event.Answer{}, context.Canceled
 	case <-ctx.Done():
 		return event.Answer{}, ctx.Err()
 	}

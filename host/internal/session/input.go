@@ -182,6 +182,7 @@ func (s *Session) mayWake() bool {
 // Interrupt cancels whatever runs, pauses a running Goal and hands back what was queued.
 func (s *Session) Interrupt(kind goal.PauseKind, reason string) {
 	s.do(func() {
+		s.cancelStopHooks()
 		s.interrupt(goal.Pause{Kind: kind, Reason: reason})
 		s.announceIdle()
 	})

@@ -23,19 +23,21 @@ import (
 type running struct {
 	cancel context.CancelFunc
 	// hurry tells the job that an input waits for it.
-	hurry  context.CancelFunc
-	exited chan struct{}
+	hurry context.CancelFunc
 }
 
 func (s *Session) step(e goal.Event) error { return s.apply(ledger.Change{Event: e}) }
 
 // apply has the ledger decide and store a change of the Goal, and carries out its effects.
 func (s *Session) apply(change ledger.Change) error {
-	wasRunning := s.parts.Ledger.State().Running()
-	defer s.noteStop(wasRunning)
+	before := s.parts.Ledger.State()
+	defer s.noteStop(before.Running())
 	effects, err := s.parts.Ledger.Step(change)
 	if err != nil && !refusal.Is(err) {
 		s.stopUnsaved(change.Event, err)
+	}
+	if after := s.parts.Ledger.Goal(); err == nil && hasStopped(before.Goal, after) {
+		s.startStopHooks(after)
 	}
 	s.enact(effects)
 	return err
@@ -105,15 +107,10 @@ func (s *Session) start() {
 		MessageWaits: messageWaits, Memory: &s.memory,
 	}
 	t := s.taskFor(j.Ticket.Kind)
-	previous, this := s.newest, &running{cancel: cancel, hurry: hurry, exited: make(chan struct{})}
+	this := &running{cancel: cancel, hurry: hurry}
 	s.newest = this
-	go func() {
-		defer close(this.exited)
+	s.launch(func() {
 		defer cancel()
-		// A cancelled job still has results to record, and they must come first.
-		if previous != nil {
-			<-previous.exited
-		}
 		result, approved := work(ctx, j, t)
 		var commits bool
 		s.do(func() {
@@ -131,6 +128,20 @@ func (s *Session) start() {
 				s.finish(this, j.Ticket)
 			})
 		}
+	})
+}
+
+// launch runs work on a goroutine of its own, once all that was launched before has exited.
+// A cancelled job still has results to record, and they must come first.
+func (s *Session) launch(work func()) {
+	previous, exited := s.lastExited, make(chan struct{})
+	s.lastExited = exited
+	go func() {
+		defer close(exited)
+		if previous != nil {
+			<-previous
+		}
+		work()
 	}()
 }
 

@@ -6,10 +6,12 @@ package session
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/qed/qed/host/internal/command"
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/hosttool"
 	"github.com/qed/qed/host/internal/job"
 	"github.com/qed/qed/host/internal/ledger"
 	"github.com/qed/qed/host/internal/notify"
@@ -67,7 +69,11 @@ type Session struct {
 	queue []task
 	// newest is the newest job, until it has ended.
 	newest *running
-	memory job.Memory
+	// stopHooks are the runs of on_stop that have not ended.
+	stopHooks []*running
+	// lastExited is closed once all that has been launched has exited.
+	lastExited chan struct{}
+	memory     job.Memory
 	// attachment is piped input for the next automatic turn.
 	attachment string
 	// jobsMentioned is how many background commands the user was last told of.
@@ -122,6 +128,10 @@ func Open(o Options) (*Session, error) {
 	l.Notify(o.Notices...)
 	l.Notify(notices...)
 	if !o.ReadOnly {
+		if err := hosttool.OpenPins(s.parts); err != nil {
+			s.release()
+			return nil, err
+		}
 		p.StartServers(func(text string) { l.Notify(l.Mask(text)) })
 	}
 	go s.loop()
@@ -157,7 +167,7 @@ func (s *Session) loop() {
 	}
 }
 
-func (s *Session) busy() bool { return s.newest != nil || s.reading != nil }
+func (s *Session) busy() bool { return s.newest != nil || s.reading != nil || len(s.stopHooks) > 0 }
 
 // do runs request on the session's goroutine and waits for it. Once the session has ended it does nothing.
 func (s *Session) do(request func()) {
@@ -175,6 +185,8 @@ func (s *Session) Close() {
 		s.closing = true
 		s.interrupt(goal.Pause{Kind: goal.Interrupted, Reason: "qed was closed."})
 	})
+	s.parts.Person.Leave()
+	defer time.AfterFunc(closingTime, func() { s.do(s.cancelStopHooks) }).Stop()
 	<-s.ended
 	s.released.Do(s.release)
 }
@@ -194,6 +206,7 @@ func (s *Session) release() {
 		s.listener.StopAdmitting()
 		defer s.listener.Close()
 	}
+	s.parts.Project.Hooks.Close()
 	s.parts.Project.Servers.Close()
 	s.parts.Dir.Close()
 	s.parts.Ledger.Fail(0, s.parts.Project.ReleaseWorktree())
