@@ -69,6 +69,6 @@ your checks pass and a verifier accepts the evidence.`,
 	root.SetVersionTemplate("qed {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
 	f.addForRun(root)
-	root.AddCommand(demoCommand(), trustCommand(), sessionsCommand(), attachCommand(), sendCommand(), waitCommand(), worktreesCommand(), skillsCommand(), providersCommand(), verifierCommand(), settingsCommand(), acpCommand(), serveCommand(), versionCommand(), completionCommand())
+	root.AddCommand(demoCommand(), trustCommand(), sessionsCommand(), attachCommand(), sendCommand(), waitCommand(), worktreesCommand(), batchCommand(), skillsCommand(), providersCommand(), verifierCommand(), settingsCommand(), acpCommand(), serveCommand(), versionCommand(), completionCommand())
 	return root
 }
