@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"encoding/base64"
 	"net/url"
 	"strings"
 
@@ -14,12 +15,20 @@ import (
 func input(blocks []sdk.ContentBlock) (event.Input, error) {
 	var typed, named strings.Builder
 	var attached, leading []string
+	var images []event.Image
 	for _, b := range blocks {
 		var name string
 		switch {
 		case b.Text != nil:
 			typed.WriteString(b.Text.Text)
 			named.WriteString(b.Text.Text)
+			continue
+		case isImage(b):
+			image, err := imageOf(b)
+			if err != nil {
+				return event.Input{}, err
+			}
+			images = append(images, image)
 			continue
 		case b.ResourceLink != nil:
 			name = mention(b.ResourceLink.Uri)
@@ -28,7 +37,7 @@ func input(blocks []sdk.ContentBlock) (event.Input, error) {
 			name = r.Uri
 			attached = append(attached, r.Uri+":\n"+r.Text)
 		default:
-			return event.Input{}, invalid("qed reads only text: send the prompt again without its image, audio or binary file")
+			return event.Input{}, invalid("qed reads only text and images: send the prompt again without its audio or binary file")
 		}
 		// At the start, a name would hide a command.
 		if strings.TrimSpace(typed.String()) == "" {
@@ -37,11 +46,33 @@ func input(blocks []sdk.ContentBlock) (event.Input, error) {
 			named.WriteString(" " + name + " ")
 		}
 	}
-	in := event.Input{Text: typed.String(), Attachment: strings.Join(attached, "\n\n")}
+	in := event.Input{Text: typed.String(), Attachment: strings.Join(attached, "\n\n"), Images: images}
 	if command.TakesWords(in.Text) {
 		in.Text = named.String() + strings.Join(leading, "")
 	}
 	return in, nil
+}
+
+func isImage(b sdk.ContentBlock) bool {
+	if b.Resource == nil {
+		return b.Image != nil
+	}
+	blob := b.Resource.Resource.BlobResourceContents
+	return blob != nil && blob.MimeType != nil && strings.HasPrefix(*blob.MimeType, "image/")
+}
+
+func imageOf(b sdk.ContentBlock) (image event.Image, err error) {
+	var encoded string
+	if b.Image != nil {
+		encoded = b.Image.Data
+	} else {
+		blob := b.Resource.Resource.BlobResourceContents
+		image.Name, encoded = blob.Uri, blob.Blob
+	}
+	if image.Data, err = base64.StdEncoding.DecodeString(encoded); err != nil {
+		return image, invalid("the data of an image must be base64")
+	}
+	return image, nil
 }
 
 // mention writes a link to a file as a user would, so that the session attaches it under the usual rules.

@@ -78,7 +78,7 @@ func (a *agent) initialize(*sdk.InitializeRequest) (any, error) {
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:         true,
 			McpCapabilities:     sdk.McpCapabilities{Http: true, Sse: true},
-			PromptCapabilities:  sdk.PromptCapabilities{EmbeddedContext: true},
+			PromptCapabilities:  sdk.PromptCapabilities{EmbeddedContext: true, Image: true},
 			SessionCapabilities: sdk.SessionCapabilities{Close: &sdk.SessionCloseCapabilities{}},
 		},
 	}, nil

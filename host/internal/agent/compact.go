@@ -61,7 +61,7 @@ func (t *Turn) Compact(ctx context.Context) error {
 	if task != "" {
 		text += "\n\nCarry on with this:\n\n" + task
 	}
-	if err := t.Save(&journal.Record{Kind: journal.Reset, Text: text}); err != nil {
+	if err := t.Save(&journal.Record{Kind: journal.Reset, Text: text, Images: t.TaskImages}); err != nil {
 		return err
 	}
 	t.notice(fmt.Sprintf("Compacted the conversation from about %s tokens to %s.",

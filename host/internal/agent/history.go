@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,8 @@ type History struct {
 	unanswered []provider.Call
 	// instructed lists the folders whose context files the conversation holds.
 	instructed []string
+	// mode is the approval mode that the conversation last told of, if any.
+	mode string
 }
 
 // Apply takes in the journal's next record.
@@ -30,11 +33,12 @@ func (h *History) Apply(r *journal.Record) {
 	case journal.Reset:
 		*h = History{}
 		if r.Text != "" {
-			h.add(provider.Message{Role: provider.RoleUser, Text: r.Text}, "")
+			h.add(provider.Message{Role: provider.RoleUser, Text: r.Text, Images: r.Images}, "")
 		}
 	case journal.User, journal.Prompt:
 		h.instructed = append(h.instructed, r.Folders...)
-		h.add(provider.Message{Role: provider.RoleUser, Text: strings.TrimSpace(r.Text + "\n\n" + r.Context)}, "")
+		h.mode = cmp.Or(r.Mode, h.mode)
+		h.add(provider.Message{Role: provider.RoleUser, Text: strings.TrimSpace(r.Text + "\n\n" + r.Context), Images: r.Images}, "")
 	case journal.Assistant:
 		m := provider.Message{Role: provider.RoleAssistant, Text: r.Text, Reasoning: r.Answer.Reasoning, Opaque: r.Answer.Opaque}
 		if h.callIDs == nil {
@@ -55,7 +59,7 @@ func (h *History) Apply(r *journal.Record) {
 		if i := slices.IndexFunc(h.unanswered, func(c provider.Call) bool { return c.ID == r.Outcome.CallID }); i >= 0 {
 			h.giveUp(i)
 			h.unanswered = h.unanswered[1:]
-			h.add(provider.Message{Role: provider.RoleTool, CallID: r.Outcome.CallID, Text: Content(r), IsError: r.Outcome.IsError}, "")
+			h.add(provider.Message{Role: provider.RoleTool, CallID: r.Outcome.CallID, Text: Content(r), IsError: r.Outcome.IsError, Images: r.Images}, "")
 		}
 	}
 }
@@ -105,6 +109,9 @@ func (h *History) Unanswered() []provider.Call { return h.unanswered }
 
 // Instructed reports whether the conversation holds the context file of a folder.
 func (h *History) Instructed(folder string) bool { return slices.Contains(h.instructed, folder) }
+
+// Mode is the approval mode that the model has last been told of, or "".
+func (h *History) Mode() string { return h.mode }
 
 // Len counts the messages.
 func (h *History) Len() int { return len(h.messages) }

@@ -29,8 +29,9 @@ type Turn struct {
 
 	// Save stores a record and applies it to History.
 	Save func(*journal.Record) error
-	// Call runs a call, whose arguments are as the model wrote them, and saves its result.
-	Call func(context.Context, provider.Call) (endsTurn bool, err error)
+	// Call runs the first of the calls, with as many of the next as may run beside it, and saves their results in order.
+	// The arguments are as the model wrote them.
+	Call func(context.Context, []provider.Call) (ran int, endsTurn bool, err error)
 	// Skip saves the result of a call that is not run.
 	Skip func(c provider.Call, why string) error
 	// Yields is asked between steps.
@@ -39,6 +40,8 @@ type Turn struct {
 	Remark func() *journal.Record
 	// Task restates what the turn is for, after a summary has replaced the conversation.
 	Task func() string
+	// TaskImages are sent again with it, since no summary can stand for them.
+	TaskImages []provider.Image
 
 	// MaxCalls and MaxRequestTokens are off unless above zero.
 	MaxCalls, MaxRequestTokens int
@@ -101,7 +104,7 @@ func (t *Turn) step(ctx context.Context) (llm.Reply, error) {
 		}
 		// overflow is the server's refusal, which may say how to raise its window.
 		var overflow error
-		tokens := t.LLM.Tokens(model, llm.Size(call))
+		tokens := t.LLM.Tokens(model, llm.Size(t.LLM.Visible(call)))
 		if compactions > 0 || !t.crowded(call, tokens) {
 			if t.MaxRequestTokens > 0 && tokens > t.MaxRequestTokens {
 				return llm.Reply{}, fmt.Errorf("the next request, of about %d tokens, is over %w (%d); run /compact or raise it", tokens, ErrRequestLimit, t.MaxRequestTokens)
@@ -125,6 +128,10 @@ func (t *Turn) step(ctx context.Context) (llm.Reply, error) {
 		if err := t.Compact(ctx); errors.Is(err, errTooLong) {
 			return llm.Reply{}, errors.Join(err, overflow)
 		} else if err != nil {
+			return llm.Reply{}, err
+		}
+		// What the host had told the model is gone with the conversation.
+		if err := t.saveRemark(); err != nil {
 			return llm.Reply{}, err
 		}
 	}
@@ -180,15 +187,16 @@ func Bill(u provider.Usage) *journal.Bill {
 
 func (t *Turn) runCalls(ctx context.Context, calls []provider.Call) (ended bool, err error) {
 	why := "Not run: an earlier call ended the turn."
-	for _, c := range calls {
+	for len(calls) > 0 {
+		ran := 1
 		switch {
 		case ctx.Err() != nil:
-			err = t.Skip(c, "Not run: the turn was cancelled.")
+			err = t.Skip(calls[0], "Not run: the turn was cancelled.")
 		case ended:
-			err = t.Skip(c, why)
+			err = t.Skip(calls[0], why)
 		default:
-			ended, err = t.Call(ctx, c)
-			if t.calls++; t.calls == t.MaxCalls && !ended {
+			ran, ended, err = t.Call(ctx, t.withinLimit(calls))
+			if t.calls += ran; t.calls == t.MaxCalls && !ended {
 				ended, why = true, "Not run: the turn reached its limit of tool calls."
 				t.notice(fmt.Sprintf("The turn ended after %d tool calls (model.maxToolCallsPerTurn).", t.calls))
 			}
@@ -196,8 +204,17 @@ func (t *Turn) runCalls(ctx context.Context, calls []provider.Call) (ended bool,
 		if err != nil {
 			return true, err
 		}
+		calls = calls[ran:]
 	}
 	return ended, ctx.Err()
+}
+
+// withinLimit returns as many of the calls as MaxCalls still allows.
+func (t *Turn) withinLimit(calls []provider.Call) []provider.Call {
+	if left := t.MaxCalls - t.calls; left > 0 && left < len(calls) {
+		return calls[:left]
+	}
+	return calls
 }
 
 func (t *Turn) notice(text string) {

@@ -40,9 +40,10 @@ func newRig(window int, script ...llmtest.Answer) *rig {
 			r.History.Apply(record)
 			return nil
 		},
-		Call: func(_ context.Context, c provider.Call) (bool, error) {
+		Call: func(_ context.Context, calls []provider.Call) (int, bool, error) {
+			c := calls[0]
 			r.ran = append(r.ran, c.Name)
-			return c.Name == "end", r.Save(&journal.Record{Kind: journal.Result, Text: c.Arguments + r.output, Outcome: &journal.Outcome{CallID: c.ID}})
+			return 1, c.Name == "end", r.Save(&journal.Record{Kind: journal.Result, Text: c.Arguments + r.output, Outcome: &journal.Outcome{CallID: c.ID}})
 		},
 	}
 	r.History.Apply(&journal.Record{Kind: journal.User, Text: "go"})

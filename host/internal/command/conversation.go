@@ -30,17 +30,24 @@ func compact(_ context.Context, r request) (Result, error) {
 	}}, r.Config().NeedModel()
 }
 
-func clearConversation(_ context.Context, r request) (result Result, _ error) {
-	if g := r.Ledger.Goal(); g != nil && g.Status == goal.Active {
-		result.Change = terms.Of(goal.Pause{Kind: goal.ByUser, Reason: "The conversation was cleared."})
-		result.Change.Then = func(err error) error {
-			// A refusal means that the Goal has stopped by itself since, which is as good.
-			if refusal.Is(err) {
-				return nil
-			}
-			return err
-		}
+// pauseIfActive returns nil unless there is an active Goal.
+func pauseIfActive(r request, reason string) *terms.Change {
+	if g := r.Ledger.Goal(); g == nil || g.Status != goal.Active {
+		return nil
 	}
+	change := terms.Of(goal.Pause{Kind: goal.ByUser, Reason: reason})
+	change.Then = func(err error) error {
+		// A refusal means that the Goal has stopped by itself since, which is as good.
+		if refusal.Is(err) {
+			return nil
+		}
+		return err
+	}
+	return change
+}
+
+func clearConversation(_ context.Context, r request) (result Result, _ error) {
+	result.Change = pauseIfActive(r, "The conversation was cleared.")
 	result.Task = func(_ context.Context, j *job.Job) error {
 		if j.Ledger.History().Len() > 0 {
 			if err := j.Save(&journal.Record{Kind: journal.Reset}); err != nil {
@@ -84,6 +91,10 @@ func skillCommand(r request, name string) (Result, error) {
 		if err := j.Config().NeedModel(); err != nil {
 			return err
 		}
-		return turn.ForUser(ctx, j, r.input.Text, text)
+		images, err := turn.AttachImages(j, r.input.Images)
+		if err != nil {
+			return err
+		}
+		return turn.ForUser(ctx, j, r.input.Text, text+"\n\n"+images)
 	}}, refusal.Of(err)
 }

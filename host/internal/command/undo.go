@@ -34,7 +34,7 @@ func undo(r request, yes bool) (job.Task, error) {
 			return nil
 		}
 		if !yes {
-			if agreed, err := confirmUndo(ctx, j); !agreed {
+			if agreed, err := undoConfirmation.ask(ctx, j); !agreed {
 				return err
 			}
 		}
@@ -42,17 +42,20 @@ func undo(r request, yes bool) (job.Task, error) {
 		if err := refuseIfActive(j.Parts); err != nil {
 			return err
 		}
-		return restore(ctx, j, snapshot, plan)
+		return restore(ctx, j, snapshot, plan, "The user put the workspace's files back as they were when the Goal was set.")
 	}, refuseIfActive(r.Parts)
 }
 
 func describePlan(plan workspace.Plan) string {
-	var b strings.Builder
 	if len(plan.Files) == 0 {
-		b.WriteString("There is nothing to undo.")
-	} else {
-		b.WriteString("Undo puts these files back as they were when the Goal was set, whoever changed them:")
+		return "There is nothing to undo." + listFiles(plan)
 	}
+	return "Undo puts these files back as they were when the Goal was set, whoever changed them:" + listFiles(plan)
+}
+
+// listFiles puts each file of a plan on a new line.
+func listFiles(plan workspace.Plan) string {
+	var b strings.Builder
 	for _, f := range plan.Files {
 		verb := "restore"
 		if f.Status == workspace.Added {
@@ -66,19 +69,28 @@ func describePlan(plan workspace.Plan) string {
 	return b.String()
 }
 
-func confirmUndo(ctx context.Context, j *job.Job) (bool, error) {
+// A confirmation is a question to ask before anything is taken back.
+type confirmation struct {
+	// verb heads the question and agrees to it, and keep declines.
+	verb, question, keep string
+	// unasked is the command for when there is nobody to ask.
+	unasked string
+}
+
+var undoConfirmation = confirmation{"Undo", "Put these files back? Their present state is saved first.", "Keep the changes", "/goal undo --yes"}
+
+func (c confirmation) ask(ctx context.Context, j *job.Job) (bool, error) {
 	if !j.Person.CanAsk {
-		return false, refusal.New("nothing has been changed; to go ahead, run /goal undo --yes")
+		return false, refusal.New("nothing has been changed; to go ahead, run %s", c.unasked)
 	}
-	const question = "Put these files back? Their present state is saved first."
-	if agreed, _ := j.Person.Confirm(ctx, "Undo", question, "Keep the changes", "Undo"); agreed {
+	if agreed, _ := j.Person.Confirm(ctx, c.verb, c.question, c.keep, c.verb); agreed {
 		return true, nil
 	}
 	j.Ledger.Print("Nothing has been changed.")
 	return false, nil
 }
 
-func restore(ctx context.Context, j *job.Job, snapshot *workspace.Snapshot, plan workspace.Plan) error {
+func restore(ctx context.Context, j *job.Job, snapshot *workspace.Snapshot, plan workspace.Plan, forModel string) error {
 	if len(j.Dir.Shell.Alive()) > 0 {
 		j.Ledger.Notify("Stopping what runs in the background, which could change files again.")
 	}
@@ -88,7 +100,7 @@ func restore(ctx context.Context, j *job.Job, snapshot *workspace.Snapshot, plan
 	plan.OnSaved = func(saved workspace.Saved) {
 		j.Ledger.Print("The present files are saved. To get them back after the undo, run:")
 		j.Ledger.Print("%s", saved.Command)
-		unrecorded = errors.Join(j.TellModel("The user put the workspace's files back as they were when the Goal was set."), j.Ledger.Sync())
+		unrecorded = errors.Join(j.TellModel(forModel), j.Ledger.Sync())
 	}
 	saved, err := snapshot.Undo(ctx, plan)
 	switch {

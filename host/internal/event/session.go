@@ -35,7 +35,7 @@ type Session interface {
 	Close()
 }
 
-// MaxPrompt is the most bytes in one Input.
+// MaxPrompt is the most bytes of text in one Input.
 const MaxPrompt = 8 << 20
 
 // An Input is a message or a command.
@@ -43,6 +43,10 @@ type Input struct {
 	Text string
 	// Attachment goes to the model with the text, and is never read as a command.
 	Attachment string
+	// Images go with a message, a skill or a line that sets a Goal to work.
+	Images []Image `json:",omitempty"`
+	// CanSwitch means that the front end acts on a Switch.
+	CanSwitch bool `json:",omitempty"`
 	// Expects, if not nil, is the Goal that a command was written for. The command is refused if that has changed.
 	Expects *GoalVersion `json:",omitempty"`
 }

@@ -37,6 +37,13 @@ func (c Caller) admit(ctx context.Context, started event.ToolStarted, call tool.
 	}
 	policy := c.Job.Dir.Policy()
 	decision := policy.Decide(call.Action)
+	// Calls that run side by side ask one at a time, and an earlier answer of "always" may spare this question.
+	if decision.Verdict == permit.Ask {
+		c.Job.Asking.Lock()
+		defer c.Job.Asking.Unlock()
+		policy = c.Job.Dir.Policy()
+		decision = policy.Decide(call.Action)
+	}
 	switch {
 	case decision.Verdict == permit.Deny:
 		return deny("Denied: " + decision.Reason + ".")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/qed/qed/host/internal/agent"
 	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/plugins/provider"
 	"github.com/qed/qed/settings"
 )
@@ -33,14 +34,17 @@ func (c Caller) Turn() *agent.Turn {
 		Skip:             c.Skip,
 	}
 	watch := &repeats{}
-	t.Call = func(ctx context.Context, call provider.Call) (bool, error) {
-		result, err := c.Call(ctx, call)
-		// Any other conversation has a limit on its steps, so it is only warned.
-		looping := watch.note(result) && c.By == ""
+	t.Call = func(ctx context.Context, calls []provider.Call) (int, bool, error) {
+		results, err := c.callBatch(ctx, calls)
+		looping := false
+		for _, result := range results {
+			// Any other conversation has a limit on its steps, so it is only warned.
+			looping = watch.note(result) && c.By == ""
+		}
 		if looping {
 			c.stopLoop(watch)
 		}
-		return result.EndsTurn || looping, err
+		return len(results), results[0].EndsTurn || looping, err
 	}
 	t.Remark = func() *journal.Record { return c.remark(t.History, watch.takeWarning()) }
 	return t
@@ -55,11 +59,16 @@ func (c Caller) stopLoop(watch *repeats) {
 	}
 }
 
-// remark is what the host has to tell the model before its next step, or nil: the instructions of the folders that it
-// has touched for the first time, and a warning. It is a message of its own, which no tool's output can imitate.
+// remark is what the host has to tell the model before its next step, or nil: a new approval mode, the instructions of the
+// folders that it has touched for the first time, and a warning.
+// It is a message of its own, which no tool's output can imitate.
 func (c Caller) remark(history *agent.History, warning string) *journal.Record {
 	r := &journal.Record{Kind: journal.Prompt}
 	var texts []string
+	mode := c.Job.Config().Mode
+	if text := c.modeRemark(permit.Mode(history.Mode()), mode); text != "" {
+		texts, r.Mode = append(texts, text), string(mode)
+	}
 	for _, path := range c.Files.TakeTouched() {
 		for _, folder := range c.Job.Dir.FoldersTo(path) {
 			if history.Instructed(folder) || slices.Contains(r.Folders, folder) {

@@ -57,7 +57,8 @@ type Result struct {
 	// wrote is the file that the call changed, if any.
 	wrote string
 	// ran means that nothing refused the call.
-	ran bool
+	ran      bool
+	prepared tool.Call
 }
 
 // NewCall is a call that the host or a skill makes, rather than a model.
@@ -74,26 +75,38 @@ func RunCommand(ctx context.Context, j *job.Job, by string, t tool.Tool, command
 
 // Call shows a call, runs it if it may run, and records the result. The error is a failure to record.
 func (c Caller) Call(ctx context.Context, call provider.Call) (Result, error) {
+	return c.end(ctx, call, c.begin(ctx, call)())
+}
+
+// begin shows a call, and returns the function that runs it. That may run beside those of other calls.
+func (c Caller) begin(ctx context.Context, call provider.Call) (run func() Result) {
 	t, prepared, err := c.Prepare(call)
-	if err != nil {
-		return c.notRun(call, prepared, err.Error())
+	started := c.announce(call, prepared)
+	return func() Result {
+		if err != nil {
+			return notRun(started, err.Error())
+		}
+		return c.Run(ctx, t, prepared, started)
 	}
-	result, err := c.record(call, c.Run(ctx, t, prepared, c.announce(call, prepared)))
+}
+
+// end records a call's result, and tells the hooks of it.
+func (c Caller) end(ctx context.Context, call provider.Call, r Result) (Result, error) {
+	r, err := c.record(call, r)
 	if err != nil {
-		return result, err
+		return r, err
 	}
-	return result, c.tellHooks(ctx, prepared, result)
+	return r, c.tellHooks(ctx, r.prepared, r)
 }
 
 // Skip records that a call was not run.
 func (c Caller) Skip(call provider.Call, why string) error {
-	_, err := c.notRun(call, tool.Call{}, why)
+	_, err := c.record(call, notRun(c.announce(call, tool.Call{}), why))
 	return err
 }
 
-func (c Caller) notRun(call provider.Call, prepared tool.Call, why string) (Result, error) {
-	ended := event.ToolEnded{ToolStarted: c.announce(call, prepared), Result: tool.Result{Output: why, IsError: true}}
-	return c.record(call, Result{ToolEnded: ended})
+func notRun(started event.ToolStarted, why string) Result {
+	return Result{ToolEnded: event.ToolEnded{ToolStarted: started, Result: tool.Result{Output: why, IsError: true}}}
 }
 
 // Prepare finds the tool and checks the arguments. It changes nothing.
@@ -114,13 +127,17 @@ func (c Caller) announce(call provider.Call, prepared tool.Call) event.ToolStart
 		ID: call.ID, Name: call.Name, Args: json.RawMessage(agent.Object(call.Arguments)),
 		Title: prepared.Title, Kind: prepared.Action.Kind, By: c.By,
 	}
+	// Some servers number the calls of every conversation alike, and a front end must tell those of two subagents apart.
+	if c.By == event.BySubagent {
+		started.ID = llm.NewCallID()
+	}
 	c.Job.Ledger.Show(started)
 	return started
 }
 
 // Run is the middle of Call: it decides, asks and runs, but neither shows nor records the call.
 func (c Caller) Run(ctx context.Context, t tool.Tool, call tool.Call, started event.ToolStarted) Result {
-	r := Result{ToolEnded: event.ToolEnded{ToolStarted: started}, proof: t.Proves}
+	r := Result{ToolEnded: event.ToolEnded{ToolStarted: started}, proof: t.Proves, prepared: call}
 	err := c.askHooks(ctx, started, call)
 	ctx = tool.WithConversation(ctx, c.Files)
 	if err == nil {
@@ -147,6 +164,9 @@ func (c Caller) Run(ctx context.Context, t tool.Tool, call tool.Call, started ev
 func (c Caller) perform(ctx context.Context, t tool.Tool, call tool.Call, r *Result) {
 	j, kind := c.Job, call.Action.Kind
 	if kind != permit.Read && kind != permit.Harmless {
+		if !c.usersOwn() {
+			j.BeforeWriting(ctx)
+		}
 		j.Ledger.AwaitStamps()
 	}
 	// A message from the user ends an automatic turn's wait.
@@ -177,8 +197,7 @@ func (c Caller) perform(ctx context.Context, t tool.Tool, call tool.Call, r *Res
 
 func (c Caller) noteProgress(r Result) {
 	digest := sha256.Sum256(append([]byte(r.Name), evidence.Args(string(r.Args), r.Command)...))
-	c.Job.Calls = append(c.Job.Calls, job.Call{Digest: digest, Waited: r.Waited})
-	c.Job.Edited = c.Job.Edited || r.Diff != ""
+	c.Job.Count(job.Call{Digest: digest, Waited: r.Waited}, r.Diff != "")
 }
 
 func (c Caller) record(call provider.Call, r Result) (Result, error) {
@@ -194,7 +213,7 @@ func (c Caller) record(call provider.Call, r Result) (Result, error) {
 	if r.Title != r.command {
 		outcome.Title = plain.Cut(r.Title, project.MaxOutputBytes)
 	}
-	record := &journal.Record{Kind: journal.Result, At: r.Ended.UTC(), Proof: r.proof, Side: c.By != "", Text: r.Output, Outcome: outcome}
+	record := &journal.Record{Kind: journal.Result, At: r.Ended.UTC(), Proof: r.proof, Side: c.By != "", Text: r.Output, Images: r.Images, Outcome: outcome}
 	if c.By == "" {
 		record.Seen = r.Seen
 	}

@@ -87,6 +87,6 @@ func agentTool(j *job.Job) tool.Tool {
 			}
 			return strings.TrimSpace(report), nil
 		})
-	t.Proves = journal.DeliveredOutput
+	t.Proves, t.Overlap = journal.DeliveredOutput, tool.Delegates
 	return t
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/qed/qed/host/internal/person"
 	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/workdir"
+	"github.com/qed/qed/host/internal/workspace"
 	"github.com/qed/qed/plugins/provider"
 )
 
@@ -34,9 +35,10 @@ func (p Parts) Config() *project.Config { return p.Project.Config() }
 // A Task is the work that an input asks for.
 type Task func(ctx context.Context, j *Job) error
 
-// A Job belongs to the goroutine that runs it.
+// A Job belongs to the goroutine that runs it. Calls that run side by side change only what shared.go lets them.
 type Job struct {
 	Parts
+	shared
 	Ticket goal.Job
 	// Goal and Baseline are as they were when the job began. Either may be nil.
 	Goal     *goal.Goal
@@ -54,6 +56,8 @@ type Job struct {
 	Stop *goal.Pause
 	// Attached are the versions of the files that the user's message named.
 	Attached map[string]string
+	// Images are those that came with the message.
+	Images []provider.Image
 	// Calls are those that count as progress, and Edited means that a file tool changed a file.
 	Calls  []Call
 	Edited bool
@@ -68,6 +72,9 @@ type Memory struct {
 	// EarlierCalls holds the digests of the calls in earlier turns of the Goal whose id is CallsOf.
 	EarlierCalls map[[32]byte]bool
 	CallsOf      string
+	// snapshot is the latest that a turn has taken, and noSnapshot says why none can be.
+	snapshot   *workspace.Snapshot
+	noSnapshot error
 	// noticed holds the texts that NotifyOnce has shown.
 	noticed sync.Map
 }

@@ -145,6 +145,9 @@ func (j *Journal) append(r *Record) (err error) {
 			return err
 		}
 	}
+	if err := j.storeImages(r.Images); err != nil {
+		return err
+	}
 	r.Place, err = j.write(r, j.secrets)
 	return err
 }

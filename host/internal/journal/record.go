@@ -47,6 +47,10 @@ const (
 	// Setting means that the Goal of Line is about to be set or, with no Line, that it will not be.
 	// The next GoalState record ends it.
 	Setting Kind = "setting"
+	// Snapshot names the workspace as it was before a turn's first change. If there is none, Text says why.
+	Snapshot Kind = "snapshot"
+	// Rewind takes the last Turns turns out of the conversation.
+	Rewind Kind = "rewind"
 	// Shown holds Events that the user saw and no other record stands for, such as a command and its answer.
 	Shown Kind = "shown"
 	// Note is Text from a hook, which the model reads at the end of the last Result.
@@ -78,6 +82,14 @@ type Record struct {
 
 	Text    string `json:"text,omitempty"`
 	Context string `json:"context,omitempty"`
+	Images  Images `json:"images,omitempty"`
+
+	// BeginsTurn marks a point that a Rewind can go back to.
+	BeginsTurn bool            `json:"beginsTurn,omitempty"`
+	Turns      int             `json:"turns,omitempty"`
+	Snapshot   json.RawMessage `json:"snapshot,omitempty"`
+	// Mode is the approval mode that a Prompt record tells the model of.
+	Mode string `json:"mode,omitempty"`
 
 	// Seen maps the files that the working model came to know by this record to their versions.
 	Seen map[string]string `json:"seen,omitempty"`

@@ -83,6 +83,10 @@ func (r *Record) parse(line []byte) error {
 		whole = r.Outcome != nil
 	case Skill:
 		whole = r.Skill != nil
+	case Snapshot:
+		whole = r.Snapshot != nil || r.Text != ""
+	case Rewind:
+		whole = r.Turns > 0
 	case Usage:
 		whole = r.Bill != nil
 	case Verdict:

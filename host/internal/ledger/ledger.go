@@ -64,6 +64,7 @@ type Ledger struct {
 	view    View
 	history agent.History
 	files   *tool.Conversation
+	turns   turns
 	transcript
 	// unsettled is the end of the last command, until files are sure to be stamped later than that.
 	unsettled time.Time
@@ -121,6 +122,9 @@ func (l *Ledger) replay(o Options) (err error) {
 	// A session follows its project if that has moved, but its checks must never run in another one.
 	if _, gone := os.Stat(l.journal.Workspace); l.journal.Workspace != o.Workspace && gone == nil {
 		return errors.Join(refusal.New("session %s belongs to %s; resume it from there", id, l.journal.Workspace), l.journal.Close())
+	}
+	if err := l.restoreHistory(); err != nil {
+		return errors.Join(err, l.journal.Close())
 	}
 	return nil
 }
@@ -223,6 +227,7 @@ func (l *Ledger) append(r *journal.Record) error {
 func (l *Ledger) apply(r *journal.Record) {
 	l.view.keepEarlier(r)
 	l.view.Skills.apply(r)
+	l.trackTurns(r)
 	l.history.Apply(r)
 	l.view.Evidence.Apply(r)
 	l.index(r)

@@ -23,8 +23,8 @@ const (
 	maxAnswerBytes = 16 << 20
 )
 
-// attempt streams one answer. With an error, the reply holds only what the attempt cost.
-func (c *Client) attempt(ctx context.Context, call Call) (Reply, error) {
+// attemptAsIs streams one answer. With an error, the reply holds only what the attempt cost.
+func (c *Client) attemptAsIs(ctx context.Context, call Call) (Reply, error) {
 	a := answer{Watcher: call.Watcher}
 	err := c.stream(ctx, call, &a)
 

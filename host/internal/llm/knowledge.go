@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"slices"
+	"sync"
 
 	"github.com/qed/qed/host/internal/llm/catalog"
 	"github.com/qed/qed/settings"
@@ -18,6 +19,9 @@ type knowledge struct {
 	// reportsCost means that the server has priced a call, the latest of them at dollarsPerToken.
 	reportsCost     bool
 	dollarsPerToken float64
+	// withheld holds the ids of the images that the model has refused. Each later image gets a try of its own,
+	// since the cause may have been their number rather than the model.
+	withheld *sync.Map
 }
 
 // largestUnasked bounds a window that the user has not set, because a larger context costs more at every step.
@@ -47,7 +51,7 @@ func (c *Client) learn(model settings.Model, change func(*knowledge)) knowledge 
 	defer c.mu.Unlock()
 	k := c.learned[model]
 	if k == nil {
-		k = &knowledge{facts: c.lookUp(model), bytesPerToken: usualBytesPerToken}
+		k = &knowledge{facts: c.lookUp(model), bytesPerToken: usualBytesPerToken, withheld: &sync.Map{}}
 		c.learned[model] = k
 	}
 	change(k)

@@ -23,7 +23,7 @@ const (
 	messageOverhead = 16
 )
 
-// Size is the bytes of text in a call.
+// Size is the bytes of text in a call, with an allowance for its images.
 func Size(call Call) int {
 	n := len(call.System)
 	for _, t := range call.Tools {
@@ -31,7 +31,7 @@ func Size(call Call) int {
 	}
 	for i := range call.Messages {
 		m := &call.Messages[i]
-		n += len(m.Text) + len(m.Reasoning) + messageOverhead
+		n += len(m.Text) + len(m.Reasoning) + imageSize(m.Images) + messageOverhead
 		for _, c := range m.Calls {
 			n += len(c.Name) + len(c.Arguments) + messageOverhead
 		}
@@ -40,11 +40,11 @@ func Size(call Call) int {
 }
 
 // denseSize is Size without what may rightly cost next to no tokens: reasoning, which most providers do not send
-// back, and runs of one blank or punctuation mark.
+// back, images, and runs of one blank or punctuation mark.
 func denseSize(call Call) int {
 	n := Size(call)
 	for _, m := range call.Messages {
-		n -= len(m.Reasoning)
+		n -= len(m.Reasoning) + imageSize(m.Images)
 		for i := 1; i < len(m.Text); i++ {
 			if b := m.Text[i]; b == m.Text[i-1] && strings.IndexByte(" \t\n-=_*#.", b) >= 0 {
 				n--

@@ -33,7 +33,11 @@ func (v *server) offer(listed map[string]*sdk.Tool) (tools []tool.Tool) {
 			Description: plain.Head(cmp.Or(t.Description, t.Title, name), maxDescription),
 			Parameters:  parameters(t.InputSchema),
 		}
-		tools = append(tools, tool.Tool{Tool: spec, Proves: journal.ExternalFact, Prepare: func(raw json.RawMessage) (tool.Call, error) {
+		overlap := tool.Alone
+		if t.Annotations != nil && t.Annotations.ReadOnlyHint {
+			overlap = tool.Reads
+		}
+		tools = append(tools, tool.Tool{Tool: spec, Proves: journal.ExternalFact, Overlap: overlap, Prepare: func(raw json.RawMessage) (tool.Call, error) {
 			// Values stay as they were written: a float would round a long id. The server checks them.
 			args, err := tool.Arguments(raw, simpleTypes(spec.Parameters))
 			if err != nil {
@@ -83,6 +87,7 @@ func (v *server) run(ctx context.Context, params *sdk.CallToolParams) (r tool.Re
 	if result, err := v.call(ctx, params); err != nil {
 		r.Output, r.IsError = fmt.Sprintf("%s %v", v, err), true
 	} else {
+		r.Images = takeImages(result)
 		r.Output, r.IsError = render(result), result.IsError
 	}
 	whole := strings.ToValidUTF8(r.Output, "\uFFFD")
@@ -132,8 +137,6 @@ func describe(content sdk.Content) string {
 	switch c := content.(type) {
 	case *sdk.TextContent:
 		return c.Text
-	case *sdk.ImageContent:
-		return binary("image", c.MIMEType, c.Data)
 	case *sdk.AudioContent:
 		return binary("audio", c.MIMEType, c.Data)
 	case *sdk.ResourceLink:

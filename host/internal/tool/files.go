@@ -22,12 +22,17 @@ type FileOptions struct {
 // Files returns read_file, write_file, edit, glob and grep_search.
 func Files(o FileOptions) []Tool {
 	return []Tool{
-		define("read_file", o.readFile),
+		reading(define("read_file", o.readFile)),
 		define("write_file", o.writeFile),
 		define("edit", o.edit),
-		define("glob", o.glob),
-		define("grep_search", o.grep),
+		reading(define("glob", o.glob)),
+		reading(define("grep_search", o.grep)),
 	}
+}
+
+func reading(t Tool) Tool {
+	t.Overlap = Reads
+	return t
 }
 
 // call gives the file tools what they share: the gate's view of p, bounded output and errors that name p.

@@ -37,6 +37,9 @@ func (o FileOptions) readFile(a readArgs) (Call, error) {
 	}
 	return o.call(permit.Read, p, func(ctx context.Context, limit int) (Result, error) {
 		reader := conversationOf(ctx)
+		if !reader.Verbatim && isImage(p.real) {
+			return readImage(p.real)
+		}
 		// If the file changes during the read, the earlier version is the safe one to remember.
 		version := versionOf(p.real)
 		pg := page{readArgs: a, mask: o.Mask, verbatim: reader.Verbatim, room: limit - noteRoom}

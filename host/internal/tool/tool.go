@@ -26,7 +26,21 @@ type Tool struct {
 	EndsTurn bool
 	// Waits means that a call only waits, so that cutting it short loses nothing.
 	Waits bool
+	// Overlap says which calls of the same step may run at the same time.
+	Overlap Overlap
 }
+
+// An Overlap is a class of calls that may run side by side.
+type Overlap int
+
+// The classes.
+const (
+	Alone Overlap = iota
+	// Reads change nothing.
+	Reads
+	// Delegates hand a task to a subagent, whose own calls go through the gate.
+	Delegates
+)
 
 // A Call is a tool call that is ready to run.
 type Call struct {
@@ -46,6 +60,8 @@ type Result struct {
 	// Output is valid UTF-8 of bounded size. It does not repeat ExitCode.
 	Output   string
 	ExitCode *int
+	// Images are for the model alone. Output has a line for each.
+	Images []provider.Image `json:"-"`
 	// Shown, if not empty, is what a person reads in place of an Output that gives the model instructions.
 	Shown string
 	// Truncated means that Output is not all that there was.

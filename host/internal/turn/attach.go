@@ -34,9 +34,21 @@ var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[\s(])@(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\ |\S)+))`)
 })
 
-// mentioned returns the files and folders that text names with @, as the model would read them.
-func mentioned(ctx context.Context, j *job.Job, text string) string {
+func mentionedNames(text string) (names []string) {
 	if !strings.Contains(text, "@") {
+		return nil
+	}
+	for _, m := range mentionPattern().FindAllStringSubmatch(text, maxCandidates+1) {
+		names = append(names, m[1]+m[2]+strings.ReplaceAll(m[3], `\ `, " "))
+	}
+	return names
+}
+
+// mentioned returns the files and folders that text names with @, and the images that were dropped into it,
+// as the model would read them.
+func mentioned(ctx context.Context, j *job.Job, text string) string {
+	names := append(droppedImages(text), mentionedNames(text)...)
+	if len(names) == 0 {
 		return ""
 	}
 	notify := func(format string, args ...any) { j.Ledger.Notify(fmt.Sprintf(format, args...)) }
@@ -49,12 +61,11 @@ func mentioned(ctx context.Context, j *job.Job, text string) string {
 	j.Attached = tool.Versions{}
 	seen := map[string]bool{}
 	missing := 0
-	for i, m := range mentionPattern().FindAllStringSubmatch(text, maxCandidates+1) {
+	for i, name := range names {
 		if i == maxCandidates {
 			notify("Only the first %d words that start with @ are looked up as files.", maxCandidates)
 			break
 		}
-		name := m[1] + m[2] + strings.ReplaceAll(m[3], `\ `, " ")
 		read := reading(j, name)
 		if read == nil {
 			name = strings.TrimRight(name, `.,;:!?)'"`)
@@ -85,6 +96,7 @@ func mentioned(ctx context.Context, j *job.Job, text string) string {
 		default:
 			notify("Attached %s.", name)
 			maps.Copy(j.Attached, r.Seen)
+			j.Images = append(j.Images, r.Images...)
 			parts = append(parts, "Attached "+name+":\n"+r.Output)
 		}
 	}

@@ -24,7 +24,11 @@ import (
 // Message is the task that answers what the user typed.
 func Message(in event.Input) job.Task {
 	return func(ctx context.Context, j *job.Job) error {
-		return ForUser(ctx, j, paragraphs(in.Text, j.Ledger.Mask(Attached(in.Attachment))), mentioned(ctx, j, in.Text))
+		images, err := AttachImages(j, in.Images)
+		if err != nil {
+			return err
+		}
+		return ForUser(ctx, j, paragraphs(in.Text, j.Ledger.Mask(Attached(in.Attachment))), paragraphs(images, mentioned(ctx, j, in.Text)))
 	}
 }
 
@@ -37,7 +41,10 @@ func ForUser(ctx context.Context, j *job.Job, said, added string) error {
 		return paragraphs(said, added, goalPrompt(j))
 	}
 	opening := &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: said, Context: paragraphs(added, goalPrompt(j)), Seen: j.Attached}
-	return run(ctx, j, opening, task)
+	if err := run(ctx, j, opening, task); err != nil {
+		return err
+	}
+	return offerGoal(ctx, j, j.Said)
 }
 
 // Automatic is the task that carries the Goal on.
@@ -70,7 +77,8 @@ func run(ctx context.Context, j *job.Job, opening *journal.Record, task func() s
 	if err := j.AnswerLeftovers(); err != nil {
 		return err
 	}
-	if err := j.Save(opening); err != nil {
+	opening.Images = j.Images
+	if err := j.SaveOpening(opening); err != nil {
 		return err
 	}
 	_, err := newTurn(j, task).Run(ctx)
@@ -80,6 +88,7 @@ func run(ctx context.Context, j *job.Job, opening *journal.Record, task func() s
 func newTurn(j *job.Job, task func() string) *agent.Turn {
 	t := gate.Caller{Job: j, Tools: hosttool.ForWorker(j), Files: j.Ledger.Files(), Hooks: hosttool.ToolHooks(j)}.Turn()
 	t.MaxCalls = j.Config().MaxToolCallsPerTurn
+	t.TaskImages = j.Images
 	t.History = j.Ledger.History()
 	t.Task = func() string { return paragraphs(task(), hosttool.FollowedSkills(j)) }
 	t.Watcher.Text = func(text string, reasoning bool) { j.Ledger.Show(event.Text{Text: text, Reasoning: reasoning}) }
