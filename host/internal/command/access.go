@@ -50,7 +50,7 @@ func trust(_ context.Context, r request) error {
 	}
 	r.Ledger.Hide(r.Config().Keys()...)
 	r.Ledger.Notify(notices...)
-	r.Ledger.Print("Trusted %s and everything in it.", r.Config().Workspace)
+	r.Ledger.Print("Trusted %s and everything in it.", r.Config().Project)
 	return hosttool.KeepPins(r.Parts)
 }
 

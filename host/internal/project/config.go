@@ -101,7 +101,7 @@ func (c *Config) NeedModel() error {
 // NeedTrust guards what sets a Goal to work.
 func (c *Config) NeedTrust() error {
 	if !c.Trusted {
-		err := refusal.New("a Goal needs a trusted workspace, and %s is not. Trust it with /trust, or pass --trust for one run", c.Workspace)
+		err := refusal.New("a Goal needs a trusted workspace, and %s is not. Trust it with /trust, or pass --trust for one run", c.Project)
 		return refusal.About(refusal.Trust, err)
 	}
 	return c.NeedModel()

@@ -14,7 +14,7 @@ func (r *repl) firstRun(ctx context.Context, o session.Options) (*settings.Setti
 	if s.TrustDecided() {
 		return s, nil
 	}
-	answer, err := r.await(ctx, choice(func(v *render.View) { v.Trust(s.Workspace) }, yes, no))
+	answer, err := r.await(ctx, choice(func(v *render.View) { v.Trust(s.Project) }, yes, no))
 	if err != nil {
 		return nil, err
 	}
