@@ -54,7 +54,9 @@ func stats(_ context.Context, r request) error {
 	card.Add("Approval", string(info.Mode))
 	card.Add("Turns", strconv.Itoa(info.Turns)+" in this run")
 	card.Add("Tokens", fmt.Sprintf("%s in (%s cached), %s out in this run", plain.Count(info.Usage.Input), plain.Count(info.Usage.Cached), plain.Count(info.Usage.Output)))
-	card.Add("Cost", info.Cost.Explained())
+	if info.Usage.Input > 0 {
+		card.Add("Cost", info.Cost.Explained())
+	}
 	size := llm.Size(llm.Call{System: c.System, Tools: offers(r.Parts), Messages: r.Ledger.Messages(c.Worker.Provider)})
 	card.Add("Context", fmt.Sprintf("about %s of %s tokens", plain.Count(int64(c.LLM.Tokens(c.Worker, size))), plain.Count(int64(c.LLM.Window(c.Worker)))))
 	if g := r.Ledger.Goal(); g != nil {
