@@ -37,6 +37,8 @@ func Baseline(ctx context.Context, j *job.Job) goal.BaselineTaken {
 	}
 	results, err := r.inWorkspace(ctx)
 	j.Ledger.Fail(0, err)
+	// What the model writes first must not pass for the checks' output.
+	workspace.Settle(time.Now())
 
 	taken := goal.BaselineTaken{Job: j.Ticket, Results: j.Goal.LastingResults(), Report: report(results)}
 	for i := range results {

@@ -146,9 +146,9 @@ func Admit(p job.Parts, line goal.Line, present *goal.Goal) error {
 	if size := len(line.Objective) + len(strings.Join(line.Checks, "")); size >= most {
 		return refusal.New("the objective is %d bytes and must be under %d, a quarter of a request; put the detail in a file and name that", size, most)
 	}
-	for _, command := range line.Checks {
+	for _, command := range slices.Concat(line.Checks, line.Setup) {
 		if p.Ledger.Mask(command) != command {
-			return refusal.New("a check holds a provider's key, which a session never stores; name its variable instead")
+			return refusal.New("a check or set-up holds a provider's key, which a session never stores; name its variable instead")
 		}
 		if err := p.Dir.AdmitCheck(command); err != nil {
 			return err
