@@ -27,7 +27,7 @@ type flags struct {
 	resume, report           string
 	worktree                 string
 	background, asBackground bool
-	latest                   bool
+	latest, pick             bool
 }
 
 func (f *flags) addForModel(cmd *cobra.Command) {
@@ -52,7 +52,9 @@ func (f *flags) addForRun(cmd *cobra.Command) {
 	f.addForSettings(cmd)
 	f.addWorktree(cmd)
 	set.BoolVarP(&f.latest, "continue", "c", false, "continue the latest session of this project")
-	set.StringVarP(&f.resume, "resume", "r", "", "continue the session with this `ID`")
+	set.StringVarP(&f.resume, "resume", "r", "", "continue the session with this `ID`; without one, choose from a list")
+	set.BoolVar(&f.pick, pickFlag, false, "")
+	set.Lookup(pickFlag).Hidden = true
 	set.BoolVar(&f.background, "bg", false, "run in the background, and print the session's id")
 	set.BoolVar(&f.asBackground, background.Flag, false, "")
 	set.Lookup(background.Flag).Hidden = true

@@ -28,7 +28,7 @@ func Main() int {
 		return finish(children[args[0]](args[1:]), asText)
 	}
 	root := rootCommand(new(flags))
-	root.SetArgs(args)
+	root.SetArgs(markBareResume(root, args))
 	ran, err := root.ExecuteC()
 	if err != nil && ran == root && !errors.As(err, new(exitCode)) {
 		return finish(err, outputsIn(args))

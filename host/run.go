@@ -26,9 +26,9 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case given("resume") && f.resume == "":
+	case given("resume") && f.resume == "", f.pick && !interactive:
 		return usagef("--resume needs a session's id; `qed sessions` lists them")
-	case given("resume") && f.latest:
+	case (given("resume") || f.pick) && f.latest:
 		return usagef("--continue and --resume each choose a session; give one of them")
 	case interactive && (h.Format != headless.Text || h.MaxWallTime > 0 || given("report")):
 		return usagef("--report, --output-format and --max-wall-time are for headless runs; add -p TEXT")
@@ -91,5 +91,7 @@ func runHeadless(o session.Options, h headless.Options) error {
 func runREPL(o session.Options, f *flags) error {
 	ctx, release := catchSignals(syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	return signalOr(ctx, repl.Run(ctx, o, f.trust))
+	next := &rewirer{flags: *f, pool: o.Pool}
+	defer next.close()
+	return signalOr(ctx, repl.Run(ctx, o, repl.Options{TrustGiven: f.trust, Pick: f.pick, Rewire: next.rewire}))
 }

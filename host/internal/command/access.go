@@ -24,6 +24,9 @@ func approvalMode(_ context.Context, r request) error {
 		r.Ledger.Print("%s", strings.Join(lines, "\n"))
 		return nil
 	}
+	if strings.EqualFold(r.args, "next") {
+		return nextMode(r)
+	}
 	mode, err := permit.ParseMode(strings.ToLower(r.args))
 	if err != nil {
 		return refusal.Of(err)
@@ -32,6 +35,19 @@ func approvalMode(_ context.Context, r request) error {
 		return err
 	}
 	r.Ledger.Print("The approval mode is %s for this session.", mode)
+	return nil
+}
+
+// nextMode is Shift-Tab. It passes over yolo, which must be asked for by name, and a sandbox that cannot be had.
+func nextMode(r request) error {
+	modes := slices.DeleteFunc(slices.Clone(permit.Modes), func(mode permit.Mode) bool {
+		return mode == permit.Yolo || r.Dir.Supports(mode) != nil
+	})
+	mode := modes[(slices.Index(modes, r.Config().Mode)+1)%len(modes)]
+	if err := SetMode(r.Parts, mode); err != nil {
+		return err
+	}
+	r.Ledger.Print("%s mode %s.", mode, mode.Meaning())
 	return nil
 }
 

@@ -30,6 +30,8 @@ type Result struct {
 	Task job.Task
 	// Quit stops all work.
 	Quit bool
+	// Switch, if not nil, is passed on to the front ends.
+	Switch *event.Switch
 }
 
 // A request is one use of a command.
@@ -55,6 +57,10 @@ func builtIns() []builtIn {
 		{"jobs", "[stop]", "List the commands that run in the background, or stop them", alone(jobs)},
 		{"compact", "", "Replace the conversation with a summary", compact},
 		{"clear", "", "Forget the conversation; pauses the Goal", clearConversation},
+		{"rewind", "[N] [--yes]", "Take back the last turns, files and conversation both", rewindCommand},
+		{"diff", "", "Show what has changed in the files since this session first changed one", alone(sessionDiff)},
+		{"new", "", "Start a new session; pauses the Goal", newSession},
+		{"resume", "[ID]", "Go to another session of this project", resumeSession},
 		{"skills", "[reload]", "List the skills, or take up changed hooks and tools", skills},
 		{"mcp", "[COMMAND NAME]", "List the MCP servers and their tools, or approve or restart one", alone(mcp)},
 		{"trust", "", "Trust this workspace from now on", alone(trust)},
@@ -106,7 +112,7 @@ func StartsWithFolder(parts job.Parts, text string) bool {
 // since that may be /goal pause and must not be held up.
 func GivesWay(text string) bool {
 	name, _, isSlash := split(text)
-	return isSlash && slices.Contains([]string{"model", "mcp"}, name)
+	return isSlash && slices.Contains([]string{"model", "resume", "mcp"}, name)
 }
 
 // Run carries out a command.
@@ -126,7 +132,11 @@ func Run(ctx context.Context, parts job.Parts, in event.Input) (Result, error) {
 		if c.hint == "" && args != "" {
 			return Result{}, refusal.New("/%s takes no arguments", name)
 		}
-		return c.run(ctx, r)
+		result, err := c.run(ctx, r)
+		if err == nil && len(in.Images) > 0 && (result.Change == nil || result.Change.Images == nil) {
+			parts.Ledger.Notify("The images were not sent: only a message, a skill or a Goal takes any.")
+		}
+		return result, err
 	}
 	return skillCommand(r, name)
 }
@@ -156,7 +166,7 @@ func help(_ context.Context, r request) error {
 		fmt.Fprintf(&b, row, plain.Line("/"+c.Name+" "+c.Hint, 40), plain.Line(c.Description, 120))
 	}
 	fmt.Fprintf(&b, row, "!CMD", "Run a shell command yourself")
-	fmt.Fprintf(&b, row, "@path", "Attach a file or folder to a message")
+	fmt.Fprintf(&b, row, "@path", "Attach a file, image or folder to a message")
 	r.Ledger.Print("%s", strings.TrimSpace(b.String()))
 	return nil
 }

@@ -50,6 +50,7 @@ func goalCommand(ctx context.Context, r request) (result Result, err error) {
 	}
 	if result.Change != nil {
 		result.Change.Attachment = line.Attachment
+		result.Change.Images = r.input.Images
 	}
 	return result, err
 }
@@ -125,7 +126,7 @@ func VerbOf(text string) goal.Verb {
 func ReadsOnly(text string) bool {
 	name, _, isSlash := split(text)
 	readers := []goal.Verb{goal.VerbStatus, goal.VerbReport, goal.VerbDiff, goal.VerbHistory, goal.VerbHelp}
-	return isSlash && name == "help" || slices.Contains(readers, VerbOf(text))
+	return isSlash && (name == "help" || name == "diff") || slices.Contains(readers, VerbOf(text))
 }
 
 // TakesWords is false where one more word would change what text does, as it makes an objective of `/goal status`.

@@ -12,7 +12,7 @@ var types = map[string]Event{
 	"earlier": Earlier{}, "said": Said{}, "taken": Taken{}, "returned": Returned{}, "idle": Idle{},
 	"text": Text{}, "waiting": Waiting{}, "step": Step{}, "toolStarted": ToolStarted{}, "toolEnded": ToolEnded{},
 	"goalChanged": GoalChanged{}, "output": Output{}, "notice": Notice{}, "failed": Failed{},
-	"dialog": Dialog{}, "dialogClosed": DialogClosed{},
+	"dialog": Dialog{}, "dialogClosed": DialogClosed{}, "switch": Switch{},
 }
 
 // A List is events that can be written as JSON and read back: each as {"NAME": {…}}.

@@ -174,5 +174,13 @@ func (e Failed) Err() error {
 	return errors.New(e.Text)
 }
 
+// Switch asks the front end that sent Input to go on with another session.
+type Switch struct {
+	Input InputID
+	// Session is empty for a new one. Held means that another process has it.
+	Session, Workspace string
+	Held               bool
+}
+
 // Idle means that nothing runs, and that every input up to Through has been dealt with.
 type Idle struct{ Through InputID }

@@ -54,7 +54,7 @@ func newConfig(s *settings.Settings, pool *plugins.Pool) (c *Config, notices []s
 }
 
 // Reserved are the names of the built-in commands, which no skill may take.
-var Reserved = strings.Fields("goal model effort approval-mode stats jobs compact clear skills mcp trust detach help quit exit")
+var Reserved = strings.Fields("goal model effort approval-mode stats jobs compact clear rewind diff new resume skills mcp trust detach help quit exit")
 
 // Policy applies the project's mode and rules to work in dir.
 func (c *Config) Policy(dir string) permit.Policy {
@@ -94,7 +94,7 @@ func (c *Config) NeedModel() error {
 	if c.Worker.Name != "" {
 		return nil
 	}
-	return refusal.About(refusal.Model, refusal.New("no model is set. Name one with --model, or for any OpenAI-compatible server:\n" +
+	return refusal.About(refusal.Model, refusal.New("no model is set. Name one with --model, or for any OpenAI-compatible server:\n"+
 		"  export OPENAI_API_KEY=your-key OPENAI_MODEL=gpt-5 OPENAI_BASE_URL=https://api.openai.com/v1"))
 }
 

@@ -218,6 +218,17 @@ func (d *dialog) choiceOf(start string) string {
 	return ""
 }
 
+// namesCommand tells a command from an answer in the user's own words, which may start with a path.
+func (r *repl) namesCommand(text string) bool {
+	names := []string{"/quit", "/exit"}
+	if r.session != nil && strings.HasPrefix(text, "/") {
+		for _, c := range r.session.Commands() {
+			names = append(names, "/"+c.Name)
+		}
+	}
+	return isCommand(text, names...)
+}
+
 func (r *repl) types(key tty.Key) bool {
 	d := r.dialog
 	if r.completes(&d.typed, key, d.options) {
@@ -230,7 +241,7 @@ func (r *repl) types(key tty.Key) bool {
 		r.reply("")
 	case tty.Enter:
 		switch text := strings.TrimSpace(r.folds.Unfold(d.typed.String())); {
-		case isCommand(text, "/goal", "/detach", "/quit", "/exit"):
+		case r.namesCommand(text):
 			d.typed = editor.Draft{}
 			r.submit(text)
 		case text != "":

@@ -54,6 +54,8 @@ func (r *repl) press(ctx context.Context, key tty.Key) {
 		r.compose(ctx)
 	case r.dialog != nil && r.answers(key):
 	case r.dialog == nil && r.session != nil && r.completes(&r.draft, key, r.completions):
+	case key.Code == tty.BackTab && r.session != nil:
+		r.sendUnechoed("/approval-mode next")
 	case key.Code == tty.Enter:
 		r.enter()
 	case key.Code == tty.CtrlC && r.atRest():
@@ -129,10 +131,8 @@ func (r *repl) submit(text string) {
 	case strings.EqualFold(text, "/detach"):
 		r.askToDetach()
 	default:
-		r.choosing = r.atRest() && isCommand(text, "/model")
-		r.expectWork()
-		r.lastInput = r.session.Submit(event.Input{Text: text})
-		r.submitted[r.lastInput] = true
+		r.choosing = r.atRest() && isCommand(text, "/model", "/resume")
+		r.submitted[r.send(text)] = true
 	}
 }
 

@@ -17,7 +17,6 @@ import (
 
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
-	"github.com/qed/qed/host/internal/person"
 	"github.com/qed/qed/host/internal/repl/editor"
 	"github.com/qed/qed/host/internal/repl/render"
 	"github.com/qed/qed/host/internal/repl/tty"
@@ -40,9 +39,10 @@ type repl struct {
 	session event.Session
 	events  <-chan event.Event
 	signals chan os.Signal
-	// home and trustGiven are for /detach, and detaching means that the user has left by it.
-	home                  string
-	trustGiven, detaching bool
+	options Options
+	// home is where the sessions are stored, and detaching means that the user has left by /detach.
+	home      string
+	detaching bool
 
 	// prompt is nil unless liner has the draft.
 	prompt        *editor.Prompt
@@ -66,10 +66,10 @@ type repl struct {
 	early []string
 
 	dialog *dialog
-	// choosing means that the user has asked to be asked for a model.
+	// choosing means that the user has asked to be asked for a model or a session.
 	choosing bool
-	// unechoed is an input that the REPL made up, and the user did not type.
-	unechoed event.InputID
+	// unechoed holds the inputs that the REPL made up, and the user did not type.
+	unechoed map[event.InputID]bool
 
 	// since is when the work began, or zero at rest.
 	since time.Time
@@ -81,10 +81,9 @@ type repl struct {
 }
 
 // Run opens a session and talks to the user until they leave or ctx is done. A running Goal is paused first.
-// trustGiven says whether the user gave --trust, which a detached session must be given too.
-func Run(ctx context.Context, o session.Options, trustGiven bool) error {
+func Run(ctx context.Context, o session.Options, options Options) error {
 	return converse(ctx, func(r *repl) error {
-		r.trustGiven = trustGiven
+		r.options = options
 		return r.open(ctx, o)
 	})
 }
@@ -126,28 +125,31 @@ func (r *repl) open(ctx context.Context, o session.Options) (err error) {
 	if o.Settings, err = r.firstRun(ctx, o); err != nil {
 		return err
 	}
-	o.Person = person.Abilities{CanPermit: true, CanAsk: true, CanApprove: true}
-	o.Replay = recapEntries
-	s, err := session.Open(o)
+	s, err := openOwn(o)
 	if err != nil {
 		return err
 	}
 	r.home = o.Settings.Home
 	r.loadHistory(o.Settings)
 	r.use(s)
+	if r.options.Pick {
+		r.choosing = true
+		r.sendUnechoed("/resume")
+	}
 	return nil
 }
 
 // use makes s the session that the user talks to.
 func (r *repl) use(s event.Session) {
 	r.session, r.events = s, s.Events()
-	r.lastInput, r.unechoed = 0, -1
+	r.lastInput, r.unechoed = 0, map[event.InputID]bool{}
+	clear(r.submitted)
 	info := s.Info()
 	r.view.Greet(info)
 	r.expectWork()
 	r.choosing = info.Model == ""
 	if r.choosing {
-		r.unechoed = s.Submit(event.Input{Text: "/model"})
+		r.sendUnechoed("/model")
 	}
 	s.Wake()
 	for _, text := range r.early {
@@ -243,10 +245,13 @@ func (r *repl) step(ctx context.Context) {
 		}
 	case e, open := <-r.events:
 		r.leavePrompt()
-		if open {
-			r.show(e)
-		} else {
+		switch to, isSwitch := e.(event.Switch); {
+		case !open:
 			r.lose()
+		case isSwitch && (r.submitted[to.Input] || r.unechoed[to.Input]):
+			r.switchTo(to)
+		default:
+			r.show(e)
 		}
 	case sig := <-r.signals:
 		r.signalled(sig)
@@ -297,7 +302,7 @@ func (r *repl) show(shown event.Event) {
 	case event.Returned:
 		r.giveBack(e)
 	case event.Said:
-		if e.Input == r.unechoed {
+		if r.unechoed[e.Input] {
 			return
 		}
 		r.working()

@@ -64,7 +64,9 @@ func (s *Session) readInbox() {
 	for s.reading == nil && len(s.inbox) > 0 {
 		in := s.inbox[0]
 		s.inbox = s.inbox[1:]
-		switch {
+		switch badImage := in.CheckImages(); {
+		case badImage != nil:
+			s.taken(in, false, badImage)
 		case len(in.Text)+len(in.Attachment) > event.MaxPrompt:
 			s.taken(in, false, refusal.New("the message is over the limit of 8 MiB; put it in a file and name that instead"))
 		case command.Is(in.Text) && !command.StartsWithFolder(s.parts, in.Text):
@@ -90,7 +92,7 @@ func (s *Session) taken(in input, isTask bool, err error) {
 }
 
 func (s *Session) takeMessage(in input) error {
-	if in.Text == "" && strings.TrimSpace(in.Attachment) == "" {
+	if in.Text == "" && strings.TrimSpace(in.Attachment) == "" && len(in.Images) == 0 {
 		return refusal.New("the message is empty")
 	}
 	if err := s.parts.Config().NeedModel(); err != nil {
@@ -127,6 +129,9 @@ func (s *Session) carryOut(ctx context.Context, t task, result command.Result) e
 		return err
 	}
 	switch {
+	case result.Switch != nil && ctx.Err() == nil:
+		result.Switch.Input = t.id
+		s.parts.Ledger.Show(*result.Switch)
 	case result.Quit:
 		s.interrupt(goal.Pause{Kind: goal.Interrupted, Reason: "You typed /quit."})
 	case t.run != nil && ctx.Err() != nil:

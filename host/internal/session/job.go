@@ -67,11 +67,11 @@ func (s *Session) change(ctx context.Context, c *terms.Change) error {
 			s.withdrawQueue()
 		}
 		// The turn that takes the attachment may be started by this very change.
-		s.attachment = c.Attachment
+		s.attachment = event.Input{Attachment: c.Attachment, Images: c.Images}
 		err = s.apply(c.Change)
 	}
 	if err != nil {
-		s.attachment = ""
+		s.attachment = event.Input{}
 	}
 	if c.Then != nil {
 		err = c.Then(err)
@@ -152,7 +152,7 @@ func (s *Session) taskFor(kind goal.JobKind) (t task) {
 		s.queue = s.queue[1:]
 	case goal.AutoTurn, goal.WindDown:
 		t = task{run: turn.Automatic(s.attachment), said: true}
-		s.attachment = ""
+		s.attachment = event.Input{}
 	}
 	return t
 }

@@ -74,8 +74,8 @@ type Session struct {
 	// lastExited is closed once all that has been launched has exited.
 	lastExited chan struct{}
 	memory     job.Memory
-	// attachment is piped input for the next automatic turn.
-	attachment string
+	// attachment is piped input and images for the next automatic turn.
+	attachment event.Input
 	// jobsMentioned is how many background commands the user was last told of.
 	jobsMentioned      int
 	closing, suspended bool

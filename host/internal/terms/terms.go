@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/qed/qed/host/internal/baseline"
+	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/evidence"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/job"
@@ -29,8 +30,9 @@ const longObjectiveChars = 1200
 // A Change is one that the user has asked for or approved. The session applies it.
 type Change struct {
 	ledger.Change
-	// Attachment goes to the model with the next automatic turn.
+	// Attachment and Images go to the model with the next automatic turn.
 	Attachment string
+	Images     []event.Image
 	// Then, if not nil, hears whether the change was applied, and returns the error that is left to report.
 	Then func(error) error
 }

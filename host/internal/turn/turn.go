@@ -48,8 +48,13 @@ func ForUser(ctx context.Context, j *job.Job, said, added string) error {
 }
 
 // Automatic is the task that carries the Goal on.
-func Automatic(attachment string) job.Task {
+func Automatic(given event.Input) job.Task {
 	return func(ctx context.Context, j *job.Job) error {
+		images, err := AttachImages(j, given.Images)
+		if err != nil {
+			return err
+		}
+		attachment := given.Attachment
 		opening := &journal.Record{Kind: journal.Prompt, Text: goalPrompt(j)}
 		// Piped input may be what the objective refers to, so the verifier must see it too.
 		if attached := Attached(attachment); attached != "" {
@@ -60,6 +65,7 @@ func Automatic(attachment string) job.Task {
 				opening.Context = prompt.Goal(&g, j.Ticket, false)
 			}
 		}
+		opening.Context = paragraphs(opening.Context, images)
 		return run(ctx, j, opening, func() string { return goalPrompt(j) })
 	}
 }
