@@ -45,7 +45,8 @@ func (b *backlog) answer(kind mock.Kind, body []byte) delta {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	name := string(fileToMake.FindSubmatch(body)[1])
+	goals := fileToMake.FindAllSubmatch(body, -1)
+	name := string(goals[len(goals)-1][1])
 	b.asked[name]++
 	switch {
 	case slices.Contains(b.failing, name):
@@ -118,7 +119,7 @@ func TestABatchChecksEveryFileBeforeItStartsAny(t *testing.T) {
 	}
 	b.sh("qed trust --revoke")
 	_, problems = b.batch(2, "goals/a.md")
-	b.shows(problems+b.sh("git branch"), `trusted`, `!qed/`)
+	b.shows(problems+b.sh("git branch"), `trusted`, `!qed/a`)
 }
 
 func TestAStackBuildsOnTheGoalBeforeAndStopsAtAFailure(t *testing.T) {

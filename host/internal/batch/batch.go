@@ -12,6 +12,7 @@ import (
 	"github.com/qed/qed/host/internal/commit"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/remote"
 	"github.com/qed/qed/host/internal/worktree"
 )
 
@@ -154,7 +155,7 @@ func (b *Batch) awaitOthers(ctx context.Context, job *Job) (waited bool, err err
 		if job.release == nil {
 			job.release = b.Project.Worktree(job.Name).Claim()
 		}
-		if session := b.session(job); job.release != nil && !session.Running() && (!session.Held || session.Setting == "") {
+		if session := b.session(job); job.release != nil && (!session.Held || remote.Peek(b.Home, session.ID) == remote.Idle) {
 			return waited, nil
 		}
 		if !waited {

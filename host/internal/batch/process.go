@@ -16,13 +16,15 @@ import (
 	"github.com/qed/qed/host/internal/background"
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/headless"
+	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/remote"
 )
 
 // send gives a command to a session in the job's worktree, and returns once its work has stopped.
 // The session is a new one if id is empty. A Goal that stops short is no error, since its session tells of that.
 func (b *Batch) send(ctx context.Context, job *Job, id, command string) error {
-	if b.InBackground {
+	// A session that a process has open can be reached only through that process.
+	if b.InBackground || id != "" && journal.Held(b.Home, id) {
 		return b.sendInBackground(ctx, job, id, command)
 	}
 	args := append(slices.Clone(b.Flags), "--prompt="+command)
