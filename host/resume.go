@@ -68,11 +68,14 @@ type rewirer struct {
 func (r *rewirer) rewire(to event.Switch, left event.Info) (session.Options, error) {
 	r.close()
 	f := r.flags
-	f.resume, f.latest = to.Session, false
 	f.model, f.effort, f.approvalMode, f.yolo = left.Model, left.Effort, string(left.Mode), false
-	o, err := f.wire(to.Workspace)
-	r.pool = o.Pool
-	return o, err
+	s, err := f.load(to.Workspace)
+	if err != nil {
+		return session.Options{}, err
+	}
+	o := f.wireLoaded(to.Workspace, s)
+	o.Resume, r.pool = to.Session, o.Pool
+	return o, nil
 }
 
 func (r *rewirer) close() {

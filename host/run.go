@@ -64,19 +64,23 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 
 // wire loads the settings and makes the pool, which the caller must close.
 func (f *flags) wire(workspace string) (session.Options, error) {
-	reload := func() (*settings.Settings, error) { return f.load(workspace) }
-	s, err := reload()
+	s, err := f.load(workspace)
 	if err != nil {
 		return session.Options{}, err
 	}
 	warn(s)
+	return f.wireLoaded(workspace, s), nil
+}
+
+func (f *flags) wireLoaded(workspace string, s *settings.Settings) session.Options {
+	reload := func() (*settings.Settings, error) { return f.load(workspace) }
 	// The plugin starts while the input and the journal are read.
 	pool := plugins.NewPool(s)
 	if s.Model != (settings.Model{}) && !command.ReadsOnly(f.prompt) {
 		pool.Warm(s.Model.Provider)
 	}
 	listen := func(opened *session.Session) (session.Listener, error) { return remote.Listen(s.Home, opened) }
-	return session.Options{Listen: listen, Options: project.Options{Settings: s, Reload: reload, Pool: pool}}, nil
+	return session.Options{Listen: listen, Options: project.Options{Settings: s, Reload: reload, Pool: pool}}
 }
 
 func runHeadless(o session.Options, h headless.Options) error {
