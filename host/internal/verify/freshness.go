@@ -71,7 +71,7 @@ func (h *hearing) lookAgain(ctx context.Context) error {
 
 // untilSettled judges again for as long as files change during the verdict. The writer is often the user,
 // so the working model gets a turn only if a command of its own is running, which it can stop.
-func (h *hearing) untilSettled(ctx context.Context, judge func() error) error {
+func (h *hearing) untilSettled(judge func() error) error {
 	for hearings := 1; ; hearings++ {
 		if err := judge(); err != nil || h.unsettled == nil {
 			return err

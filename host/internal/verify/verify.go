@@ -77,7 +77,7 @@ func (h *hearing) decide(ctx context.Context) error {
 	if h.Goal.Proposal.Status != goal.Complete {
 		return h.through(ctx, h.look, h.gatherFindings, h.askVerifier)
 	}
-	return h.untilSettled(ctx, func() error {
+	return h.untilSettled(func() error {
 		return h.through(ctx, h.compare, h.check, h.checkAgain, h.proveFresh, h.gatherFindings, h.askVerifier, h.compare, h.lookAgain)
 	})
 }
