@@ -50,7 +50,7 @@ func foreign(r *http.Request) bool {
 func mostBytes(r *http.Request) int64 {
 	if r.URL.Path == "/input" {
 		// The session holds the text and the images to their own limits. This leaves room to encode them.
-		return 2 * (event.MaxPrompt + 50<<20)
+		return 2 * (event.MaxPrompt + event.MaxImageBytes)
 	}
 	return event.MaxPrompt
 }

@@ -69,7 +69,7 @@ func formOf(l goal.Line) *form {
 	}
 }
 
-var formVerbs = []goal.Verb{goal.VerbSet, goal.VerbEdit, goal.VerbPause, goal.VerbResume, goal.VerbClear, goal.VerbUndo, "commit"}
+var formVerbs = []goal.Verb{goal.VerbSet, goal.VerbEdit, goal.VerbPause, goal.VerbResume, goal.VerbClear, goal.VerbUndo, goal.VerbCommit}
 
 // input is the command that the user could have typed instead.
 func (f form) input() (event.Input, error) {
@@ -86,6 +86,9 @@ func (f form) input() (event.Input, error) {
 	}
 	if f.Fresh != nil {
 		line.Fresh, line.NoFresh = *f.Fresh, !*f.Fresh && f.Verb == goal.VerbEdit
+	}
+	if line.Fresh && len(line.Checks) == 0 && f.Verb == goal.VerbSet {
+		return event.Input{}, refusal.About("--fresh", line.Validate())
 	}
 	limits := map[string]limit{"--max-turns": f.Turns, "--max-minutes": f.Minutes, "--token-budget": f.Tokens, "--max-cost": f.Cost}
 	for _, option := range goal.FileOptions() {

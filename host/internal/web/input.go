@@ -16,9 +16,10 @@ const remembered = 1000
 // A posting is what the page sends: a message or a command as it was typed, or the Goals dialog's form.
 type posting struct {
 	// ID is the page's own. A posting that comes again with it gets the same decision, and is not submitted again.
-	ID   string
-	Text string
-	Goal *form
+	ID     string
+	Text   string
+	Images []event.Image
+	Goal   *form
 }
 
 // A decision is what the session made of an input. It has no Error if the input was carried out, started or queued.
@@ -81,13 +82,13 @@ func (s *server) deliver(v *view, p posting) decision {
 	switch {
 	case p.Goal != nil:
 		return s.deliverForm(v, *p.Goal)
-	case strings.TrimSpace(p.Text) == "":
+	case strings.TrimSpace(p.Text) == "" && len(p.Images) == 0:
 		// A page that was reloaded asks in this way after an input of its own, which then can no longer arrive late.
 		return decision{Error: "Nothing was sent."}
 	case s.quits(p.Text):
 		return decision{}
 	}
-	return v.submit(event.Input{Text: p.Text}, func(f fate) bool { return f.taken || f.waits })
+	return v.submit(event.Input{Text: p.Text, Images: p.Images}, func(f fate) bool { return f.taken || f.waits })
 }
 
 // quits stops the server if text asks for that.

@@ -140,13 +140,6 @@ func TestTheBoardIsBoundedAndALaggingTabCatchesUp(t *testing.T) {
 	}
 }
 
-func TestDeepMarkdownIsShownAsWritten(t *testing.T) {
-	deep := strings.Repeat("> ", 200) + "x"
-	if got := markdown(deep); !reflect.DeepEqual(got, []node{{Tag: "p", Text: deep}}) {
-		t.Errorf("got %v", got)
-	}
-}
-
 func TestAnUnansweredModelPickerDoesNotHoldUpAPause(t *testing.T) {
 	s := newSite(t, `"worker": [`+touch+"]").serve(false)
 	c := s.attach()

@@ -21,6 +21,7 @@
 //	raw BYTES                   the whole body, with the escapes of say
 //	cut, hang                   no proper end: close the stream, or stay silent until the client leaves
 //	after GATE                  send nothing until [Server.Release]
+//	wait GATE                   the same in the middle of a stream
 //	times N, always             answer N requests; answer every request that finds the queue empty
 //
 // The test fails if a request finds no reply, a reply is never asked for, a tool call lacks its result,
@@ -53,7 +54,7 @@ const (
 // Kinds lists them all.
 var Kinds = []Kind{Worker, Verifier, Checkpointer, Compaction, Side}
 
-type chunk struct{ text, reasoning, tool, arguments string }
+type chunk struct{ text, reasoning, tool, arguments, gate string }
 
 type reply struct {
 	line      string
@@ -123,7 +124,7 @@ func (s *Server) Queue(kind Kind, words ...string) error {
 
 var arity = map[string]int{
 	"say": 1, "think": 1, "call": 2, "run": 1, "complete": 1, "blocked": 1, "accept": 1, "reject": 1,
-	"usage": 2, "status": 1, "header": 1, "raw": 1, "after": 1, "times": 1,
+	"usage": 2, "status": 1, "header": 1, "raw": 1, "after": 1, "wait": 1, "times": 1,
 }
 
 var escapes = strings.NewReplacer(`\n`, "\n", `\\`, `\`)
@@ -166,6 +167,8 @@ func (r *reply) add(part string, args []string) (err error) {
 		r.hang = true
 	case "after":
 		r.gate = args[0]
+	case "wait":
+		r.chunks = append(r.chunks, chunk{gate: args[0]})
 	case "times":
 		r.times = number(0)
 	case "always":

@@ -226,6 +226,8 @@ func (s *Server) stream(r *reply, requestBytes int, event func(data string)) {
 	finish, index := "stop", 0
 	for _, c := range r.chunks {
 		switch {
+		case c.gate != "":
+			s.wait(nil, func() bool { return s.released[c.gate] })
 		case c.tool != "":
 			var id string
 			s.change(func() { s.calls++; id = fmt.Sprintf("call%05d", s.calls) })

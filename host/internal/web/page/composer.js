@@ -94,5 +94,5 @@ byId("stop").onclick = () => {
 /** @param {Now} now */
 export function showComposer({ busy, goal }) {
   byId("stop").hidden = !busy;
-  box.placeholder = busy && goal?.status === "active" ? "Steer the Goal" : "Message or /command";
+  box.placeholder = !busy ? "Message or /command" : goal?.status === "active" ? "Steer the Goal" : "Message";
 }

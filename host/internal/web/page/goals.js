@@ -22,8 +22,8 @@ const forms = {
   resume: build(byId("resume-form"), limits),
 };
 const setButton = Object.assign(element("button", "primary"), { id: "set-goal" });
-byId("set-form").append(element("div", "row", "", [setButton]));
-byId("edit-form").append(element("div", "row", "", [Object.assign(element("button", "primary", "Save"), { id: "save-goal" })]));
+byId("set-form").append(element("div", "row actions", "", [setButton]));
+byId("edit-form").append(element("div", "row actions", "", [Object.assign(element("button", "primary", "Save"), { id: "save-goal" })]));
 
 /** @type {Now | null} */
 let now = null;

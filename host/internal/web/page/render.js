@@ -56,6 +56,12 @@ export function call({ name, title, whole, by, outcome, failed, output, diff }, 
   return made;
 }
 
+/**
+ * Marks the runs of spaces that line up columns, which a narrow screen closes.
+ * @param {string} text
+ */
+const columns = (text) => text.split(/(?<=\S)( {3,})/).map((part, i) => (i % 2 ? element("span", "gap", part) : document.createTextNode(part)));
+
 /** @param {Entry} shown */
 export function entry(shown) {
   const { kind, text = "", nodes } = shown;
@@ -63,5 +69,6 @@ export function entry(shown) {
   if (shown.call) return call(shown.call);
   if (nodes) return element("div", `prose ${kind}`, "", nodes.map(markup));
   if (shown.files) return files(shown.files);
+  if (kind === "output") return element("div", "text output", "", columns(text));
   return element("div", `text ${kind}`, text);
 }
