@@ -103,6 +103,14 @@ func TestABatchGoesOnPastAFailureAndResumesIt(t *testing.T) {
 	}
 }
 
+func TestAWorktreesGoalFileNeedNotBeCommitted(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t, "a")
+	b.lay("goals/a.md", "Make the file edited.out")
+	b.run(0, "--worktree", "a", "-y", "-p", "/goal --file goals/a.md")
+	b.shows(b.filesOn("qed/a"), `^edited.out$`)
+}
+
 func TestABatchChecksEveryFileBeforeItStartsAny(t *testing.T) {
 	t.Parallel()
 	b := newBacklog(t, "a")

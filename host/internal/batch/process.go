@@ -27,7 +27,7 @@ func (b *Batch) send(ctx context.Context, job *Job, id, command string) error {
 	if b.InBackground || id != "" && journal.Held(b.Home, id) {
 		return b.sendInBackground(ctx, job, id, command)
 	}
-	args := append(slices.Clone(b.Flags), "--prompt="+command)
+	args := append(b.argsFor(job), "--prompt="+command)
 	if id != "" {
 		args = append(args, "--resume="+id)
 	}
@@ -35,7 +35,6 @@ func (b *Batch) send(ctx context.Context, job *Job, id, command string) error {
 	if err != nil {
 		return err
 	}
-	cmd.Dir = b.Project.Dir(job.Name)
 	// A pipe would break if the batch were killed, and stop a Goal that could have gone on.
 	log, err := os.CreateTemp("", "qed-batch-")
 	if err != nil {
@@ -61,6 +60,11 @@ func (b *Batch) send(ctx context.Context, job *Job, id, command string) error {
 	return nil
 }
 
+// argsFor leaves the process in the user's folder, from which any path in the flags or the environment starts.
+func (b *Batch) argsFor(job *Job) []string {
+	return append(slices.Clone(b.Flags), "--worktree="+job.Name)
+}
+
 // another is qed again, apart from the terminal. Ctrl-C reaches it only through ctx, and so only once.
 func another(ctx context.Context, args []string) (*exec.Cmd, error) {
 	self, err := os.Executable()
@@ -72,7 +76,7 @@ func another(ctx context.Context, args []string) (*exec.Cmd, error) {
 
 func (b *Batch) sendInBackground(ctx context.Context, job *Job, id, command string) (err error) {
 	var client *remote.Client
-	launch := background.Launch{Home: b.Home, Dir: b.Project.Dir(job.Name), Args: slices.Clone(b.Flags)}
+	launch := background.Launch{Home: b.Home, Args: b.argsFor(job)}
 	if id == "" {
 		client, err = background.Start(launch)
 	} else {

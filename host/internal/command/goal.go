@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -65,7 +66,18 @@ func readLine(r request) (goal.Line, error) {
 	if err != nil {
 		return line, err
 	}
-	return goalfile.Load(line, r.Dir.Path, piped)
+	return goalfile.Load(line, folderOfFile(r, line.File), piped)
+}
+
+// folderOfFile is where a Goal file's name starts from. A user who starts a worktree from their checkout means the
+// file that they see there, which may not be committed.
+func folderOfFile(r request, name string) string {
+	if r.Project.Worktree != nil && name != "" {
+		if _, err := os.Stat(name); err == nil {
+			return "."
+		}
+	}
+	return r.Dir.Path
 }
 
 func setGoal(ctx context.Context, r request, line goal.Line) (*terms.Change, error) {
