@@ -1,7 +1,8 @@
-// Package demo holds the project, the script and the words of `qed demo`. It runs nothing itself.
+// Package demo holds the project, the script and the words of `qed demo`. It runs no Goal itself.
 package demo
 
 import (
+	"context"
 	"embed"
 	"errors"
 	"io/fs"
@@ -9,11 +10,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/qed/qed/host/internal/git"
 	"github.com/qed/qed/host/internal/plain"
 )
 
-// Prompt sets the demo's Goal.
-const Prompt = "/goal --check 'sh test.sh' --protect test.sh fix leap.sh so that the tests pass"
+// Worktree names the worktree, and so the branch, that the Goal runs in.
+const Worktree = "leap-years"
 
 // ReceiptIntroduction stands before the receipt, which ends the demo.
 const ReceiptIntroduction = "\nLast, the receipt: the Markdown that /goal report prints for a pull request.\n\n"
@@ -34,6 +36,8 @@ type Demo struct {
 	Scripted bool
 	// Home stands in for the user's own when the model is scripted.
 	Home string
+	// InRepository is false where git is missing. The Goal then runs in the folder itself.
+	InRepository bool
 }
 
 // Create lays out a demo for the given model, or for the scripted one if that is empty.
@@ -61,6 +65,37 @@ func Create(model string) (*Demo, error) {
 	return d, nil
 }
 
+// Commit makes the project a repository, unless git is missing.
+func (d *Demo) Commit(ctx context.Context) error {
+	for _, args := range [][]string{
+		{"init", "--quiet"},
+		{"config", "user.name", "qed demo"},
+		{"config", "user.email", "demo@example.invalid"},
+		{"config", "commit.gpgSign", "false"},
+		{"add", "."},
+		{"commit", "--quiet", "--message", "Tell leap years"},
+	} {
+		err := git.Repo{Dir: d.Project}.Do(ctx, args...)
+		if errors.Is(err, git.ErrMissing) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	d.InRepository = true
+	return nil
+}
+
+// Prompt sets the demo's Goal.
+func (d *Demo) Prompt() string {
+	options := "--check 'sh test.sh' --protect test.sh"
+	if d.InRepository {
+		options += " --fresh"
+	}
+	return "/goal " + options + " fix leap.sh so that the tests pass"
+}
+
 // Remove deletes a demo that never ran. One that did is left for the user to look at.
 func (d *Demo) Remove() error { return os.RemoveAll(d.root) }
 
@@ -71,10 +106,10 @@ It can only propose that it is done: qed runs the check itself, and then a
 verifier judges the evidence.`
 	if d.Scripted {
 		cast = `The worker and the verifier are a scripted model, which needs no key and no
-network. The tools, the check and the journal are real. Watch the model claim
-success too early, and qed turn it down.`
+network. The tools, the check and the journal are real. Watch the model take a
+shortcut that passes the check, and qed turn it down.`
 	}
-	return paragraphs("Here is a small project whose tests fail, because of a bug in leap.sh:\n  "+d.Project, cast, "> "+Prompt) + "\n"
+	return paragraphs("Here is a small project whose tests fail, because of a bug in leap.sh:\n  "+d.Project, cast, "> "+d.Prompt()) + "\n"
 }
 
 // Conclusion is what to say afterwards.
@@ -84,11 +119,11 @@ func (d *Demo) Conclusion(complete bool) string {
 	case !complete:
 		return "\n" + paragraphs("The Goal is not complete; the reason is above. The demo's files are in\n  "+d.root)
 	case !d.Scripted:
-		return "\n" + paragraphs("The fixed project is in "+d.Project, "Try next:\n"+own)
+		return "\n" + paragraphs("The project is in "+d.Project, "Try next:\n"+own)
 	}
 	return "\n" + paragraphs(
-		`The first claim was false, and the check that qed ran itself caught it. Only the
-second reached the verifier. The fixed project and the journal are in
+		`The shortcut passed the check, but qed saw that a test no longer ran. Only the
+honest fix reached the verifier. The project and the journal are in
   `+d.root,
 		"Try next, with a MODEL such as ollama:qwen3:8b, or openai:NAME and OPENAI_API_KEY:\n"+
 			"  qed demo --model MODEL    the same Goal with a real model\n"+own)
