@@ -21,10 +21,16 @@ type Entry struct {
 // List returns every effective value with its secrets masked: first the plain keys, then providers and
 // MCP servers by name. A union has one entry for each source that adds to it.
 func (s *Settings) List() []Entry {
-	models := map[string]string{
-		keyModel:        modelOr(s.Model, "(none)"),
-		keyVerifier:     modelOr(s.VerifierModel, "(the main model)"),
-		keyCheckpointer: modelOr(s.CheckpointModel, "(the verifier's model)"),
+	// These keys are shown as they take effect, which may differ from what any layer says.
+	effective := map[string]string{
+		keyEffort:          cmp.Or(s.ReasoningEffort, "(the server's)"),
+		keyVerifierSilence: fmt.Sprint(int64(s.VerifierTimeout.Seconds())),
+		keyModel:           modelOr(s.Model, "(none)"),
+		keyVerifier:        modelOr(s.VerifierModel, "(the main model)"),
+		keyCheckpointer:    modelOr(s.CheckpointModel, "(the verifier's model)"),
+	}
+	if !s.ContextWindowSet {
+		effective[keyWindow] = fmt.Sprintf("(the model's own, else %d)", s.ContextWindow)
 	}
 	var entries []Entry
 	add := func(key, value string) {
@@ -33,8 +39,8 @@ func (s *Settings) List() []Entry {
 	for _, k := range table {
 		switch _, name, _ := split(k.name); {
 		case name == anyName, k.name == skillOptions+anyName:
-		case models[k.name] != "":
-			add(k.name, models[k.name])
+		case effective[k.name] != "":
+			add(k.name, effective[k.name])
 		case k.is(union):
 			entries = append(entries, s.contributions(k.name)...)
 		default:

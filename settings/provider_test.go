@@ -40,3 +40,13 @@ func TestTheVerifierMayBeSilentForAsLongAsTheWorker(t *testing.T) {
 		m.same(m.load().VerifierTimeout, want)
 	}
 }
+
+func TestTheListSaysWhatAnUnsetModelKeyComesTo(t *testing.T) {
+	m := newMachine(t)
+	m.write(m.user, `{"model.silenceSeconds": 900}`)
+	shown := map[string]string{}
+	for _, entry := range m.load().List() {
+		shown[entry.Key] = entry.Value
+	}
+	m.same(row{shown[keyEffort], shown[keyWindow], shown[keyVerifierSilence]}, row{"(the server's)", "(the model's own, else 128000)", "900"})
+}
