@@ -111,6 +111,24 @@ func TestAWorktreesGoalFileNeedNotBeCommitted(t *testing.T) {
 	b.shows(b.filesOn("qed/a"), `^edited.out$`)
 }
 
+func TestAGoalWhoseSetUpFailedIsSetByTheNextResume(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t, "a")
+	_, failure := b.run(1, "--worktree", "a", "-y", "-p", "/goal --setup 'ls ~/ready' --file goals/a.md")
+	_, notice := b.run(0, "-c", "-p", "/goal")
+	b.sh("touch ~/ready")
+	b.run(0, "-c", "-y", "-p", "/goal resume")
+	b.shows(failure+notice+b.filesOn("qed/a"), `its set-up .* failed`, `has not begun: Make the file`, `^a.out$`)
+}
+
+func TestAWorktreesFreshCopyLacksWhatItsCommitWill(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t, "a")
+	b.sh("echo local | tee .worktreeinclude > local")
+	_, progress := b.run(5, "--worktree", "a", "-y", "-p", "/goal --fresh --check 'test -e local' --file goals/a.md")
+	b.shows(progress, `Rejected`, `fresh copy`)
+}
+
 func TestABatchChecksEveryFileBeforeItStartsAny(t *testing.T) {
 	t.Parallel()
 	b := newBacklog(t, "a")

@@ -133,7 +133,7 @@ func (b *Batch) work(ctx context.Context, job *Job, base string) error {
 	for _, notice := range prepared.Notices {
 		b.Tell(job, notice)
 	}
-	command := goal.Line{Verb: goal.VerbSet, File: job.Path}
+	command := goal.Line{Verb: goal.VerbSet, File: job.File}
 	if g == nil {
 		b.Tell(job, "started")
 	} else {

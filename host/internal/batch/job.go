@@ -15,12 +15,14 @@ import (
 
 // A Job is one Goal file.
 type Job struct {
-	// File is as the user typed it, and Path is absolute.
-	File, Path string
+	// File is as the user typed it.
+	File string
 	// Name is its worktree's.
 	Name string
 	Line goal.Line
 
+	// path is absolute, and saved is when the file was last written.
+	path  string
 	saved time.Time
 	// release ends this process's claim on the job. It is nil while another batch has it.
 	release func()
@@ -44,7 +46,7 @@ func Read(files []string, admit func(*Job) error) (jobs []*Job, err error) {
 			if err := admit(job); err != nil {
 				problems = append(problems, fmt.Errorf("%s: %w", file, err))
 			}
-		case other.Path != job.Path:
+		case other.path != job.path:
 			problems = append(problems, fmt.Errorf("%s: its worktree would be named %s, as is that of %s; rename one of them", file, job.Name, other.File))
 		}
 	}
@@ -63,6 +65,6 @@ func readJob(file string) (job *Job, err error) {
 	if info, err := os.Stat(file); err == nil {
 		job.saved = info.ModTime()
 	}
-	job.Path, err = filepath.Abs(file)
+	job.path, err = filepath.Abs(file)
 	return job, err
 }

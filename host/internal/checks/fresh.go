@@ -36,6 +36,9 @@ func NewCopy(ctx context.Context, j *job.Job, state workspace.State) (*Copy, err
 	if err != nil {
 		return nil, err
 	}
+	if lease := j.Project.Worktree; lease != nil {
+		committable = slices.DeleteFunc(committable, func(path string) bool { return lease.IsIncluded(j.Dir.Path + "/" + path) })
+	}
 	changed, err := snapshot.Files(ctx)
 	if err != nil {
 		return nil, err

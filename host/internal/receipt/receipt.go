@@ -75,7 +75,6 @@ func Render(f Facts) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	p.round = p.verdict.Checks
 	p.summary()
 	p.requirements()
 	p.checks()
@@ -95,6 +94,7 @@ func newPage(f Facts) (*page, error) {
 	if r != nil && r.Judgement.Revision == f.Goal.Revision {
 		p.verdict, p.judged = *r.Judgement, r.At.UTC().Format("2006-01-02 15:04 UTC")
 	}
+	p.round = p.verdict.Checks
 	return p, nil
 }
 

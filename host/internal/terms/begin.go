@@ -45,7 +45,7 @@ func begin(ctx context.Context, p job.Parts, line goal.Line) error {
 // withdraw takes back the record that begin made, if a person has seen that the Goal was not set.
 // Otherwise it stays, so that a script's /goal resume tries that Goal again.
 func withdraw(p job.Parts) {
-	if p.Person.Present() && p.Ledger.View().Setting != nil {
+	if isPersonThere(p) && p.Ledger.View().Setting != nil {
 		p.Ledger.Fail(0, p.Ledger.NoteSetting(nil))
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -63,8 +65,14 @@ func (e *edit) inUse() bool {
 type Lease struct {
 	*Worktree
 	// Port was free when the first of the present leases was taken, and no other worktree has it.
-	Port int
-	lock *os.File
+	Port     int
+	lock     *os.File
+	included []string
+}
+
+// IsIncluded reports whether a file was copied in by .worktreeinclude, and is kept out of commits for that reason alone.
+func (l *Lease) IsIncluded(path string) bool {
+	return slices.Contains(l.included, strings.TrimPrefix(path, l.Root()+"/"))
 }
 
 // Lease takes a lease, which the caller must end.
@@ -79,7 +87,7 @@ func (w *Worktree) Lease(ctx context.Context) (*Lease, error) {
 				return err
 			}
 		}
-		l.Port = e.Port
+		l.Port, l.included = e.Port, e.Included
 		l.lock, err = tryLock(e.state(".lock"), unix.LOCK_SH)
 		return err
 	})
