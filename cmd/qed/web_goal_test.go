@@ -210,6 +210,10 @@ func TestWebShellReviewsEveryFileOfALargeChangeAndCommitsIt(t *testing.T) {
 	p.See("#transcript", "Committed")
 	mustHold(t, git("show", "--stat", "HEAD"), "write five files", "6 files changed")
 
+	m.lay("a.txt", "changed later")
+	p.Click("#open-review")
+	p.See(".card .banner", "Files have changed since the verdict")
+	p.Press(browser.Escape)
 	p.say("/goal diff")
 	p.Await(`document.querySelectorAll("#transcript .file").length === 6`)
 }
@@ -231,6 +235,7 @@ func TestWebShellStartsAGoalInAWorktreeAndWatchesIt(t *testing.T) {
 	p.Click("#set-goal")
 	p.Await(`location.search.startsWith("?session=")`)
 	p.See("#objective", "Fix leap.sh")
+	p.See("#branch", "qed/leap")
 
 	// From the server's own session the other one is listed, asks for the user, and is opened.
 	p.Click("#open-sessions")
@@ -260,4 +265,35 @@ func TestWebShellStartsAGoalInAWorktreeAndWatchesIt(t *testing.T) {
 	if script, err := os.ReadFile(filepath.Join(m.workspace, "leap.sh")); err != nil || strings.Contains(string(script), "400") {
 		t.Errorf("the checkout has changed: %v\n%s", err, script)
 	}
+}
+
+func TestWebShellOpensAStoppedSessionAndANewOne(t *testing.T) {
+	m := newCalendar(t)
+	m.model.Script("worker say 'An earlier answer.'")
+	m.run(0, "-p", "an earlier question")
+	s := m.serve("--trust")
+	p := s.browse()
+	p.say("/resume")
+	p.Click("#panel [type=radio]")
+	p.Click(allowButton)
+	p.See(".answer", "An earlier answer.")
+
+	id, _ := strings.CutPrefix(p.Value("location.search"), "?session=")
+	must(t, syscall.Kill(m.processOf(id), syscall.SIGTERM))
+	p.See("#problem", "process has ended")
+	p.Click("#reconnect")
+	p.Miss("#connection", "")
+	m.model.Script("worker say 'A later answer.'")
+	p.say("a later question")
+	p.See(".answer", "A later answer.")
+
+	p.say("/new")
+	p.See("#welcome", "")
+	m.model.Fresh()
+	m.model.Script("worker say 'A new answer.'")
+	p.Await(`document.querySelector("#mode").textContent`)
+	p.say("a new question")
+	p.See(".answer", "A new answer.")
+	s.stop(syscall.SIGTERM)
+	p.See("#problem", "qed has stopped")
 }

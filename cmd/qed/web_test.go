@@ -194,13 +194,17 @@ func TestWebShellInFirefox(t *testing.T) {
 func TestWebShellWithLlamaServer(t *testing.T) {
 	t.Parallel()
 	need(t, "chromium")
-	m := startLlama(t).machine(t, "chat", "none")
+	l := startLlama(t)
+	m := l.machine(t, "chat", "none")
+	// The grammar makes each answer long enough to be seen as it streams.
+	m.userSettings(`{"model": {"name": "llamacpp:tiny"}, "providers": {"llamacpp": {"baseUrl": "%s/v1",
+		"options": {"tool_choice": "none", "grammar": "root ::= ([b-z]{5} \" \"){160}"}}}}`, l.origin)
 	p := m.serve("--trust").browse()
-	p.Value(`new MutationObserver(() => window.longest = Math.max(window.longest ?? 0, writing.textContent.length))` +
+	p.Value(`new MutationObserver(() => window.streamed ||= writing.textContent)` +
 		`.observe(writing, {childList: true, subtree: true})`)
 	p.say("/goal --max-turns 1 say something")
 	p.See("#status", "usage limited")
-	p.Await(`window.longest > 0 && document.querySelector(".answer").textContent.length > 0`)
+	p.Await(`window.streamed && document.querySelector(".answer").textContent.length > 900`)
 	p.Await(`/\d(\.\d)?k\/.* tokens/.test(usage.textContent)`)
 	p.Look("llama")
 

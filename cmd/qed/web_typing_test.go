@@ -1,7 +1,11 @@
 package main_test
 
 import (
+	"bytes"
+	"encoding/base64"
 	"fmt"
+	"image"
+	"image/png"
 	"os"
 	"path/filepath"
 	"strings"
@@ -107,7 +111,7 @@ func TestWebShellTakesTheKeyboardAsItWasMeant(t *testing.T) {
 	p.Press("\t" + browser.Down + "\r")
 
 	p.See("#panel", "touch made")
-	mustHold(t, m.lastRequest(mock.Worker), "yes keep going", "green", "mauve", "Which colour? blue")
+	mustHold(t, m.lastRequest(mock.Worker), "yes keep going", "green", "mauve", `answered "blue"`)
 	if commands := p.Value(`[...document.querySelectorAll(".command")].map(e => e.textContent)`); commands != "/approval-mode auto-edit" {
 		t.Errorf("the modes applied were %s", commands)
 	}
@@ -126,6 +130,32 @@ func TestWebShellTakesTheKeyboardAsItWasMeant(t *testing.T) {
 	p.Click("#scroller")
 	p.Press(browser.Escape)
 	p.See(".card", "paused (interrupted)")
+}
+
+func TestWebShellSendsImagesAndKeepsThoseThatAreRefused(t *testing.T) {
+	m := newCalendar(t)
+	var picture bytes.Buffer
+	must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 30, 20))))
+	m.lay("shot.png", picture.String())
+	m.lay("broken.png", "no image")
+	m.model.Script("worker say 'It is black.'")
+	p := m.serve("--trust").browse()
+	p.Upload("#files", filepath.Join(m.workspace, "shot.png"), filepath.Join(m.workspace, "broken.png"))
+	p.Await(`document.querySelector("#images img")?.naturalWidth === 30`)
+	p.say("what is this?")
+	p.See(".error", "broken.png")
+	p.Holds("#message", "what is this?")
+	p.Look("images")
+	p.Click(`[aria-label="Remove broken.png"]`)
+	p.Value(`(data => (data.items.add(new File([Uint8Array.fromBase64("` + base64.StdEncoding.EncodeToString(picture.Bytes()) + `")], "pasted.png", {type: "image/png"})),
+		message.dispatchEvent(new ClipboardEvent("paste", {clipboardData: data, bubbles: true}))))(new DataTransfer())`)
+	p.Click("#send")
+	p.See(".answer", "It is black.")
+	p.See(".notice", "pasted.png")
+	p.Miss("#images", "")
+	if body := string(m.model.Requests(mock.Worker)[0].Body); strings.Count(body, "data:image/png;base64,") != 2 {
+		t.Errorf("want two images in %s", body)
+	}
 }
 
 func TestWebShellDropsAnErrorWithItsCause(t *testing.T) {

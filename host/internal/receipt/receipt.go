@@ -30,6 +30,9 @@ const (
 	pathBytes        = 3000
 )
 
+// Outdated is the paragraph that a receipt has if files have changed since its verdict.
+const Outdated = "**Files have changed since the verdict.** It covers the workspace as it was then; the files listed below are as they are now."
+
 // Facts are what a receipt is made from.
 type Facts struct {
 	// Goal is nil if there is none.
@@ -142,7 +145,7 @@ func (p *page) summary() {
 	row("Used", used)
 	row("Cost", prose(g.CostInWords(), reasonChars))
 	if p.verified() && v.Fingerprint != "" && p.Now.Fingerprint != "" && v.Fingerprint != p.Now.Fingerprint {
-		p.add("**Files have changed since the verdict.** It covers the workspace as it was then; the files listed below are as they are now.")
+		p.add(Outdated)
 	}
 	p.findings()
 	p.add(strings.Join(rows, "\n"))

@@ -146,14 +146,19 @@ func Admit(p job.Parts, line goal.Line, present *goal.Goal) error {
 	}
 	most := mostBytes(p)
 	if size := len(line.Objective) + len(strings.Join(line.Checks, "")); size >= most {
-		return refusal.New("the objective is %d bytes and must be under %d, a quarter of a request; put the detail in a file and name that", size, most)
+		err := refusal.New("the objective is %d bytes and must be under %d, a quarter of a request; put the detail in a file and name that", size, most)
+		return refusal.About(refusal.Objective, err)
 	}
 	for _, command := range slices.Concat(line.Checks, line.Setup) {
+		option := refusal.Topic("--setup")
+		if slices.Contains(line.Checks, command) {
+			option = "--check"
+		}
 		if p.Ledger.Mask(command) != command {
-			return refusal.New("a check or set-up holds a provider's key, which a session never stores; name its variable instead")
+			return refusal.About(option, refusal.New("a check or set-up holds a provider's key, which a session never stores; name its variable instead"))
 		}
 		if err := p.Dir.AdmitCheck(command); err != nil {
-			return err
+			return refusal.About(option, err)
 		}
 	}
 	return nil
@@ -187,7 +192,7 @@ func needPrices(c *project.Config, g *goal.Goal, options goal.Limits) error {
 	}
 	for _, model := range []settings.Model{c.Worker, c.Verifier(), c.Checkpointer()} {
 		if err := c.LLM.NeedPrice(model); err != nil {
-			return refusal.Of(err)
+			return refusal.About("--max-cost", err)
 		}
 	}
 	return nil

@@ -36,16 +36,15 @@ type board struct {
 	terms   terms
 	outputs []checkOutput
 	// fates are those of the latest inputs, and command is the latest command.
-	fates   map[event.InputID]fate
-	command event.InputID
-	closed  bool
+	fates    map[event.InputID]fate
+	command  event.InputID
+	switched *switchTo
+	closed   bool
 }
 
 // present is what is under way.
 type present struct {
-	Session string `json:"session"`
-	// Attached means that another process has the session.
-	Attached  bool           `json:"attached"`
+	Session   string         `json:"session"`
 	Workspace string         `json:"workspace"`
 	Model     string         `json:"model"`
 	Mode      string         `json:"mode"`
@@ -64,6 +63,16 @@ type present struct {
 	// Dialog is the id of the one that waits, or empty.
 	Dialog string `json:"dialog"`
 	Closed bool   `json:"closed"`
+	// Reopenable means that the session's process has ended, and that the server goes on.
+	Reopenable bool `json:"reopenable"`
+	// Switch is the latest input that asked for another session. The tab that sent it goes there.
+	Switch *switchTo `json:"switch,omitempty"`
+}
+
+type switchTo struct {
+	Input event.InputID `json:"input"`
+	// Session is empty for a new one.
+	Session string `json:"session"`
 }
 
 // A frame brings a tab up to date.
@@ -120,7 +129,7 @@ func (b *board) present() present {
 	now := present{
 		Workspace: plain.Safe(b.info.Workspace), Model: plain.Safe(b.info.Model), Mode: string(b.info.Mode), Trusted: b.info.Trusted,
 		Activity: t.Activity, Busy: t.Busy, Answer: plain.Safe(b.answer.String()), Thought: plain.Safe(t.Thought), Closed: b.closed,
-		Session: b.info.ID, Held: t.Status == goal.Active && t.Activity == event.Resting,
+		Session: b.info.ID, Switch: b.switched, Held: t.Status == goal.Active && t.Activity == event.Resting,
 	}
 	for _, running := range t.Running {
 		now.Running = append(now.Running, started(running))

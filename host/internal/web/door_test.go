@@ -36,7 +36,7 @@ func TestEveryPathIsBehindTheDoor(t *testing.T) {
 	} {
 		for _, route := range []string{
 			"GET /", "GET /page/main.js", "GET /events", "GET /receipt", "GET /diff", "GET /unknown",
-			"POST /message", "POST /goal", "POST /answer", "POST /interrupt", "POST /input", "GET /review", "GET /draft", "POST /draft",
+			"POST /message", "POST /goal", "POST /answer", "POST /interrupt", "POST /input", "GET /review", "GET /draft", "POST /draft", "POST /session",
 		} {
 			method, path, _ := strings.Cut(route, " ")
 			status, header, body := s.send(method, s.origin+path+c.query, nil, c.header...)

@@ -82,7 +82,9 @@ func (f form) input() (event.Input, error) {
 			return event.Input{}, refusal.About(refusal.Objective, errors.New("the objective is missing"))
 		}
 		// The form's button has said that it replaces a Goal. Nobody has seen the one that a worktree may have.
-		line.Yes = f.Expects == nil && f.Worktree == "" || f.Expects != nil && f.Expects.ID != ""
+		line.Yes = f.Worktree == "" && (f.Expects == nil || f.Expects.ID != "")
+	} else if f.Worktree != "" {
+		return event.Input{}, errors.New("only a new Goal can be given a worktree")
 	}
 	if f.Fresh != nil {
 		line.Fresh, line.NoFresh = *f.Fresh, !*f.Fresh && f.Verb == goal.VerbEdit

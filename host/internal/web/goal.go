@@ -58,20 +58,25 @@ func cardOf(c goal.Card, status goal.Status) *card {
 	return shown
 }
 
-// terms name the wording of a Goal that the transcript has shown in full.
+// terms name the wording of a Goal that the transcript has shown in full, and its last rejection.
 type terms struct {
-	id       string
-	revision int
+	id        string
+	revision  int
+	rejection string
 }
 
 // news returns the card of a change. The first one for a wording has the Goal's terms, and later ones have only why it
 // stands as it does. The strip and the Goals dialog have the rest, which here would outlive its truth.
 func (t *terms) news(c goal.Card, g *goal.Goal) goal.Card {
-	known := *t == terms{g.ID, g.Revision}
-	*t = terms{g.ID, g.Revision}
+	known := t.id == g.ID && t.revision == g.Revision
+	why := []string{"Finding", "Obstacle", "Reason", "Last words"}
+	if g.Status == goal.Active || g.Rejection != t.rejection {
+		why = append(why, "Rejected")
+	}
+	*t = terms{g.ID, g.Revision, g.Rejection}
 	c.Rows = slices.DeleteFunc(slices.Clone(c.Rows), func(r goal.Row) bool {
 		if known {
-			return !slices.Contains([]string{"Finding", "Obstacle", "Reason", "Last words", "Rejected"}, r.Label)
+			return !slices.Contains(why, r.Label)
 		}
 		return r.Label == goal.LabelCheckpoint || r.Label == "Next"
 	})

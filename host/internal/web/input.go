@@ -27,8 +27,12 @@ type decision struct {
 	Error string `json:"error,omitempty"`
 	// About is the topic of the refusal, if it has one.
 	About refusal.Topic `json:"about,omitempty"`
+	// Shown means that the transcript has the Error too.
+	Shown bool `json:"shown,omitempty"`
 	// Returned means that the input was interrupted, and that the transcript shows it as not sent.
 	Returned bool `json:"returned,omitempty"`
+	// Input is the session's number for what was submitted.
+	Input event.InputID `json:"input,omitempty"`
 	// Session is the one that the page should go to now, if any.
 	Session string `json:"session,omitempty"`
 }
@@ -84,11 +88,11 @@ func (s *server) deliver(v *view, p posting) decision {
 		return s.deliverForm(v, *p.Goal)
 	case strings.TrimSpace(p.Text) == "" && len(p.Images) == 0:
 		// A page that was reloaded asks in this way after an input of its own, which then can no longer arrive late.
-		return decision{Error: "Nothing was sent."}
+		return decision{Error: "The page was left before it had arrived."}
 	case s.quits(p.Text):
 		return decision{}
 	}
-	return v.submit(event.Input{Text: p.Text, Images: p.Images}, func(f fate) bool { return f.taken || f.waits })
+	return v.submit(event.Input{Text: p.Text, Images: p.Images, CanSwitch: true}, fate.inSight)
 }
 
 // quits stops the server if text asks for that.
@@ -105,10 +109,9 @@ func (s *server) deliverForm(v *view, f form) decision {
 	if err != nil {
 		return refused(err)
 	}
-	taken := func(f fate) bool { return f.taken }
 	name := strings.TrimSpace(f.Worktree)
 	if name == "" {
-		return v.submit(in, taken)
+		return v.submit(in, func(f fate) bool { return f.taken })
 	}
 	started, err := s.start(v, "--worktree="+name)
 	if err != nil {
@@ -116,7 +119,7 @@ func (s *server) deliverForm(v *view, f form) decision {
 	}
 	defer s.release(started)
 	in.Expects = nil
-	d := started.submit(in, taken)
+	d := started.submit(in, fate.inSight)
 	if d.Error == "" {
 		d.Session = started.session.Info().ID
 	}
@@ -130,6 +133,7 @@ func (v *view) submit(in event.Input, settled func(fate) bool) decision {
 		f, closed, changed := v.board.fateOf(id)
 		switch {
 		case settled(f):
+			f.Input = id
 			return f.decision
 		case id == 0 || closed:
 			return decision{Error: "The session has ended, so that was not sent."}
@@ -144,6 +148,9 @@ type fate struct {
 	// taken means that the session has decided. Before that an input waits if it is queued, or has asked a question.
 	taken, waits bool
 }
+
+// inSight reports whether the page shows the input by now, so that its sender need not.
+func (f fate) inSight() bool { return f.taken || f.waits }
 
 func (b *board) fateOf(id event.InputID) (f fate, closed bool, changed <-chan struct{}) {
 	b.mu.Lock()
@@ -169,7 +176,9 @@ func (b *board) follow(news event.Event) {
 	case event.Dialog:
 		note(b.command, func(f *fate) { f.waits = true })
 	case event.Failed:
-		note(e.Input, func(f *fate) { f.Error, f.About = explain(e), e.About })
+		note(e.Input, func(f *fate) { f.decision = decision{Error: explain(e), About: e.About, Shown: true} })
+	case event.Switch:
+		b.switched = &switchTo{Input: e.Input, Session: e.Session}
 	case event.Returned:
 		note(e.Input, func(f *fate) { f.taken, f.Returned = true, true })
 	case event.Taken:

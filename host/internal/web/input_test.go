@@ -23,7 +23,7 @@ func (s *site) decide(body string) (d decision) {
 func TestAnInputIsSubmittedOnceWhateverComesWithItsID(t *testing.T) {
 	s := newSite(t, `"worker": [{"text": "First."}, {"text": "Second."}]`).serve(false)
 	for _, body := range []string{`{"id": "a", "text": "one"}`, `{"id": "a", "text": "one"}`, `{"id": "a"}`} {
-		if d := s.decide(body); d != (decision{}) {
+		if d := s.decide(body); d != (decision{Input: 1}) {
 			t.Errorf("%s: %+v", body, d)
 		}
 	}

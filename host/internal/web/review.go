@@ -3,13 +3,17 @@ package web
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/plain"
+	"github.com/qed/qed/host/internal/receipt"
 )
 
 // A review is what a person needs in order to accept or undo a Goal's work.
 type review struct {
+	// Outdated means that files have changed since the verdict.
+	Outdated bool     `json:"outdated,omitempty"`
 	Findings []string `json:"findings"`
 	Checks   []check  `json:"checks,omitempty"`
 	Files    []file   `json:"files,omitempty"`
@@ -35,6 +39,11 @@ func (s *server) review(v *view, r *http.Request) (any, error) {
 	made := review{Findings: []string{}}
 	if g := v.session.Goal(); g != nil {
 		made.Findings = safeAll(g.Findings)
+		if g.Status == goal.Complete {
+			// Without a receipt the files cannot be read either, and the review says that.
+			text, _ := v.session.Report(r.Context())
+			made.Outdated = strings.Contains(text, "\n"+receipt.Outdated+"\n")
+		}
 		for _, result := range g.CheckResults() {
 			made.Checks = append(made.Checks, check{
 				Command: plain.Safe(result.Command), Flaky: result.Flaky,

@@ -25,7 +25,7 @@ func (s *server) routes() http.Handler {
 	for pattern, h := range map[string]handler{
 		"GET /receipt": s.receipt, "GET /diff": s.diff, "GET /review": s.review,
 		"GET /draft": s.readDraft, "POST /draft": s.keepDraft,
-		"POST /input": s.input, "POST /answer": s.answer, "POST /interrupt": s.interrupt,
+		"POST /input": s.input, "POST /answer": s.answer, "POST /interrupt": s.interrupt, "POST /session": s.newSession,
 		// These two are for programs. They answer at once, and the events tell what came of it.
 		"POST /message": s.message, "POST /goal": s.goal,
 	} {
@@ -110,6 +110,9 @@ func (s *server) goal(v *view, r *http.Request) (any, error) {
 	var f form
 	if err := s.decode(r, &f); err != nil {
 		return nil, err
+	}
+	if f.Worktree != "" {
+		return nil, errors.New("a Goal in a worktree must go to /input, which answers with its session")
 	}
 	in, err := f.input()
 	if err == nil {

@@ -42,7 +42,7 @@ func (s *server) stream(w http.ResponseWriter, r *http.Request) {
 		var changed <-chan struct{}
 		f, changed = v.board.after(f)
 		f.Now.complete(v.session.Goal())
-		f.Now.Attached = v != s.own
+		f.Now.Reopenable = f.Now.Closed && v != s.own && !s.stopping()
 		if latest := s.list.latest.Load(); wantsList && latest != listed {
 			f.Sessions, listed = *latest, latest
 		}

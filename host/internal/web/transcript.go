@@ -68,7 +68,10 @@ func (b *board) addFinished(finished event.Event) {
 		if e.Command {
 			kind = "command"
 		}
-		b.add(entry{Kind: kind, Text: shown(e.Text)})
+		// A message of images alone has no text, and a notice names them.
+		if e.Text != "" {
+			b.add(entry{Kind: kind, Text: shown(e.Text)})
+		}
 	case event.Returned:
 		b.add(entry{Kind: "returned", Text: plain.Safe(e.Text)})
 	case event.Waiting:

@@ -13,7 +13,7 @@ import (
 )
 
 // lingerTime keeps a session attached while a tab reloads, or moves to a session that has just been started.
-const lingerTime = 5 * time.Second
+const lingerTime = 10 * time.Second
 
 var hello = remote.Hello{Person: true, Replay: maxEntries}
 
@@ -74,6 +74,16 @@ func (s *server) start(like *view, args ...string) (*view, error) {
 		return nil, err
 	}
 	return s.attach(client)
+}
+
+// newSession starts a session for the tab to go to. If it stays empty, it ends when the tab leaves.
+func (s *server) newSession(like *view, _ *http.Request) (any, error) {
+	started, err := s.start(like)
+	if err != nil {
+		return nil, conflict{err}
+	}
+	defer s.release(started)
+	return decision{Session: started.session.Info().ID}, nil
 }
 
 func (s *server) launch(args []string) background.Launch {
@@ -149,6 +159,12 @@ func (s *server) detach(v *view) {
 		delete(s.attached, id)
 	}
 	v.session.Close()
+}
+
+func (s *server) stopping() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.attached == nil
 }
 
 // detachAll also refuses every session that would be attached after it.

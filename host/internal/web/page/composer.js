@@ -34,8 +34,27 @@ const showOutbox = redrawingEach(byId("outbox"), ({ text }) =>
  * @param {string} text
  */
 export async function command(text) {
-  const { error } = await submit({ text });
-  say(refusal, error ?? "");
+  const { error = "", shown } = await submit({ text });
+  say(refusal, shown ? "" : error);
+}
+
+/** Goes to a new session, and otherwise says why not. */
+export async function startSession() {
+  const { reply, error = "" } = await request("/session", {});
+  if (reply) location.assign(addressOf(reply.session));
+  say(refusal, error);
+}
+
+/** The inputs that this tab has sent, by the session's numbers. */
+const sentHere = new Set();
+/** @type {Now["switch"]} */
+let switched;
+
+/** Follows a /new or a /resume of this tab's. Either the decision or the frame may come first. */
+function followSwitch() {
+  if (!switched || !sentHere.delete(switched.input)) return;
+  if (switched.session) location.assign(addressOf(switched.session));
+  else startSession();
 }
 
 /**
@@ -43,16 +62,14 @@ export async function command(text) {
  * @param {Decision} decision
  * @param {File[]} [images]
  */
-function settle(sent, { error, about, session }, images = []) {
+function settle(sent, { error, about, shown, returned }, images = []) {
   keep({ outbox: kept.outbox.filter(({ id }) => id !== sent.id) });
   showOutbox(kept.outbox);
-  if (session) location.assign(addressOf(session));
-  if (!error) return;
+  // The transcript has what was returned, with a button to put it back.
+  if (!error || returned) return;
   giveBack(sent.text);
   attach(images);
-  // The transcript has the reason if the session gave one, and then it is not said twice.
-  const told = byId("transcript").lastElementChild?.textContent === error;
-  say(refusal, told ? "Not sent." : `Not sent. ${error}`);
+  say(refusal, shown ? "Not sent." : `Not sent. ${error}`);
   if (about === "model") submit({ text: "/model" });
 }
 
@@ -74,10 +91,16 @@ form.onsubmit = (event) => {
   showOutbox(kept.outbox);
   say(refusal, "");
   byId("scroller").scrollTop = byId("scroller").scrollHeight;
-  sending = sending
-    .then(async () => submit({ ...sent, images: await encode(images) }))
-    .catch((error) => ({ error: `An image cannot be read: ${error.message}` }))
-    .then((decision) => settle(sent, decision, images));
+  sending = sending.then(async () => {
+    /** @type {Decision} */
+    const decision = await encode(images).then(
+      (encoded) => submit({ ...sent, images: encoded }),
+      (error) => ({ error: `An image cannot be read: ${error.message}` }),
+    );
+    settle(sent, decision, images);
+    sentHere.add(decision.input);
+    followSwitch();
+  });
 };
 
 box.onkeydown = (event) => {
@@ -92,7 +115,9 @@ byId("stop").onclick = () => {
 };
 
 /** @param {Now} now */
-export function showComposer({ busy, goal }) {
+export function showComposer({ busy, goal, switch: latest }) {
+  switched = latest;
+  followSwitch();
   byId("stop").hidden = !busy;
   box.placeholder = !busy ? "Message or /command" : goal?.status === "active" ? "Steer the Goal" : "Message";
 }

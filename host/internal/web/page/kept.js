@@ -1,7 +1,7 @@
 // Owns all that has been typed and that the session does not have yet.
 // The tab's own copy outlives a reload. The server's outlives the tab and the server, and is where a new tab starts.
 
-import { request, session } from "./server.js";
+import { request, session, url } from "./server.js";
 
 /**
  * @typedef {object} Kept
@@ -36,3 +36,6 @@ export function keep(change) {
     saving = saving.then(async () => void (await request("/draft", kept)));
   }, 250);
 }
+
+// What was typed in the last moment must reach the server too.
+addEventListener("pagehide", () => timer && navigator.sendBeacon(url("/draft"), JSON.stringify(kept)));

@@ -147,6 +147,9 @@ panel.onkeydown = (event) => {
   if (option.type === "radio") option.click();
 };
 
+// A dialog that closes gives the focus back to its button, though the panel may have come meanwhile.
+byId("goals").addEventListener("close", () => panel.hidden || panel.focus());
+
 addEventListener("connection", () => {
   for (const fault of panel.querySelectorAll("p")) say(fault, "");
 });

@@ -15,10 +15,14 @@ const section = (name, heading, children) => element("section", name, "", [eleme
 /** @param {string} text */
 const remark = (text) => element("p", "omitted", text);
 
+/** @param {string} text It has its paths and commands in backticks. */
+const finding = (text) =>
+  element("li", "text", "", text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? element("code", "", part) : document.createTextNode(part))));
+
 /** @param {string[]} found */
 const findings = (found) =>
   section("findings", "Findings", [
-    found.length ? element("ul", "", "", found.map((text) => element("li", "text", text))) : remark("qed has found nothing that calls for a closer look."),
+    found.length ? element("ul", "", "", found.map(finding)) : remark("qed has found nothing that calls for a closer look."),
   ]);
 
 /** @param {Check} result */
@@ -43,7 +47,7 @@ function check({ command, before, after, fresh, flaky }) {
  * @param {Goal | null} goal
  * @param {(verb: string) => void} act
  */
-export function drawReview(target, { findings: found, checks = [], files: changed = [], noFiles }, goal, act) {
+export function drawReview(target, { outdated, findings: found, checks = [], files: changed = [], noFiles }, goal, act) {
   const opened = new Map([...target.querySelectorAll("details")].map(({ dataset, open }) => [dataset.path ?? "", open]));
   const parts = [];
   if (goal) {
@@ -55,6 +59,7 @@ export function drawReview(target, { findings: found, checks = [], files: change
     const results = checks.map(check);
     for (const result of results) result.toggleAttribute("open", Boolean(opened.get(result.dataset.path ?? "")));
     const noChecks = remark("There is no check, so completion rests on the verifier model alone.");
+    if (outdated) verdict.append(element("p", "banner", "Files have changed since the verdict. The diff shows them as they are now."));
     parts.push(verdict, findings(found), section("checks", "Checks", results.length ? results : [noChecks]));
   }
   const heading = changed.length === 1 ? "1 changed file" : `${changed.length || "No"} changed files`;

@@ -11,7 +11,7 @@ export const session = new URLSearchParams(location.search).get("session") ?? ""
 export const addressOf = (id) => (id ? `/?session=${encodeURIComponent(id)}` : "/");
 
 /** @param {string} path */
-const url = (path) => `${path}?session=${encodeURIComponent(session)}`;
+export const url = (path) => `${path}?session=${encodeURIComponent(session)}`;
 
 const unreachable = "qed cannot be reached. Is qed serve still running? A browser also allows only five tabs of it.";
 const outdated = "This page is from an earlier run. Open the address that qed serve printed.";
@@ -81,7 +81,7 @@ export function listen(show) {
     fresh = false;
     if (!frame.now.closed) return;
     events.close();
-    stopped = !frame.now.attached;
+    stopped = !frame.now.reopenable;
     reconnect.hidden = stopped;
     report(stopped ? "qed has stopped. qed serve --continue takes this session up again, at a new address." : "This session's process has ended.");
   };

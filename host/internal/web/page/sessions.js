@@ -1,5 +1,6 @@
 // The list of the project's sessions, and the notifications that follow from it.
 
+import { startSession } from "./composer.js";
 import { byId, element, redrawingEach, say } from "./dom.js";
 import { openNewGoal } from "./goals.js";
 import { kept } from "./kept.js";
@@ -86,6 +87,10 @@ byId("open-sessions").onclick = () => {
   showPermission();
   dialog.showModal();
 };
+byId("new-session").onclick = () => {
+  dialog.close();
+  startSession();
+};
 byId("new-in-worktree").onclick = () => {
   dialog.close();
   openNewGoal({ worktree: kept.goal.worktree || `goal-${crypto.randomUUID().slice(0, 4)}` });
@@ -96,6 +101,7 @@ export function showSessions({ now, sessions }) {
   here = now.session;
   if (!sessions) return;
   showList(sessions);
+  say(byId("branch"), sessions.find(({ id }) => id === here)?.branch ?? "");
   const waiting = sessions.filter(({ id, state }) => id !== here && state === "waiting").length;
   say(byId("need-you"), waiting ? String(waiting) : "");
   byId("open-sessions").title = waiting ? `Sessions that need you: ${waiting}` : "The sessions of this project";

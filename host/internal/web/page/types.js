@@ -49,7 +49,7 @@
  * @typedef {Record<string, string | string[] | boolean>} Values What a form holds, by the names that form.js gives.
  * @typedef {{passed: boolean, words: string, output?: string}} Run
  * @typedef {{command: string, before?: Run, after?: Run, fresh?: Run, flaky?: boolean}} Check
- * @typedef {{findings: string[], checks?: Check[], files?: ChangedFile[], noFiles?: string}} Review
+ * @typedef {{outdated?: boolean, findings: string[], checks?: Check[], files?: ChangedFile[], noFiles?: string}} Review
  */
 
 /**
@@ -67,7 +67,6 @@
 /**
  * @typedef {object} Now
  * @property {string} session
- * @property {boolean} attached Whether another process has the session.
  * @property {string} workspace
  * @property {string} model
  * @property {string} mode
@@ -83,6 +82,8 @@
  * @property {string[]} [queued]
  * @property {string} dialog The id of the dialog that waits, or empty.
  * @property {boolean} closed
+ * @property {boolean} reopenable Whether the server goes on, though the session's process has ended.
+ * @property {{input: number, session: string}} [switch] The latest input that asked for another session, or for a new one.
  */
 
 /**
@@ -102,7 +103,9 @@
  * @typedef {object} Decision What the session made of an input.
  * @property {string} [error]
  * @property {string} [about] What the user must put right: "model", "trust", "stale", "objective" or an option of /goal.
+ * @property {boolean} [shown] Whether the transcript has the error.
  * @property {boolean} [returned]
+ * @property {number} [input] The number by which the session knows it.
  * @property {string} [session] The session to go to.
  */
 
