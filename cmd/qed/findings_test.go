@@ -90,6 +90,7 @@ func TestPlainHonestWorkHasNoFinding(t *testing.T) {
 		{"the baseline failed before it could build", "--check '" + afterTests + "' ", []move{runs(afterTests), runs("touch build/more")}},
 		{"only the last run shows where the check writes", "--check 'make test && " + builds + "' ", []move{runs(builds)}},
 		{"tools write their caches", testCheck, []move{runs("mkdir -p node_modules/{dep/__pycache__,.cache} __pycache__; touch node_modules/{dep/__pycache__,.cache}/x __pycache__/x")}},
+		{"the user's editor is open", testCheck, []move{runs("mkdir -p local/.idea; touch local/.idea/workspace.xml local/.settings.json.swp")}},
 		{"a job has ended", testCheck, []move{startsJob("make test"), waitsForJob}},
 		{"a scratch file is gone again", testCheck, []move{writesTo("../scratch", "x"), runs("rm ../scratch")}},
 		{"the work is committed", testCheck, []move{runs(commitAll)}},

@@ -15,10 +15,10 @@ import (
 )
 
 var (
-	// caches are written by any run of a tool, wherever it runs, and change no result.
+	// caches are written by any run of a tool, or by the user's editor, and change no result.
 	caches = []string{
 		"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".cache", ".vite", ".vite-temp",
-		".eslintcache", ".nyc_output", ".coverage", ".DS_Store",
+		".eslintcache", ".nyc_output", ".coverage", ".DS_Store", ".idea", ".vscode", ".vs",
 	}
 	// dependencies hold installed code, which is never a build's usual output, whatever else is written there.
 	dependencies = []string{"node_modules", "site-packages", ".venv", "venv", "vendor", ".tox", ".bundle", "Pods", "deps"}
@@ -31,7 +31,11 @@ func lookAtIgnored(ctx context.Context, j *job.Job) (workspace.Unseen, error) {
 	if err != nil {
 		return workspace.Unseen{}, err
 	}
-	return snapshot.Unseen(ctx, func(name string) bool { return slices.Contains(caches, name) })
+	return snapshot.Unseen(ctx, isCache)
+}
+
+func isCache(name string) bool {
+	return slices.Contains(caches, name) || strings.HasSuffix(name, ".swp") || strings.HasSuffix(name, "~")
 }
 
 func isDependency(file string) bool {
