@@ -238,7 +238,7 @@ func TestACPBadMessagesGetErrorsAndTheSessionGoesOn(t *testing.T) {
 	e.write("\r\n" + `{"jsonrpc":"2.0","method":"_unknown"}` + "\r\n" + `{"jsonrpc":"2.0","id":99,"result":{}}`)
 	e.shows(e.reply(e.request("session/dance", "{}")), "-32601")
 	e.shows(e.reply(e.about("session/prompt", `"prompt":7`)), "-32602")
-	e.shows(e.reply(e.about("session/prompt", `"prompt":[{"type":"image","data":"","mimeType":"image/png"}]`)), "-32602.*only text")
+	e.shows(e.reply(e.about("session/prompt", `"prompt":[{"type":"audio","data":"","mimeType":"audio/wav"}]`)), "-32602.*only text")
 	e.shows(e.reply(e.request("session/new", "{"+place("here")+"}")), "-32602.*absolute")
 	e.shows(e.reply(e.request("session/load", `{"sessionId":"none",`+place(e.workspace)+"}")), "-32602")
 	e.shows(e.prompt(strings.Repeat("a", 10<<20)), "-32600.*10 MiB")

@@ -81,7 +81,7 @@ func TestMCPResultsAreEvidence(t *testing.T) {
 			wantMatches(t, out, `"init".*"mcp__db__big","mcp__db__die"`, `no such row.*"is_error":true|"is_error":true.*no such row`)
 			request := m.lastRequest(mock.Worker)
 			wantMatches(t, request, `got \{"id":9007199254740993\}`, `^tool: .*odd`, `firstx+ \[… \d+ bytes left out …\] x+last`, `must be a JSON object`,
-				`\[image: image/png, 5000 bytes, not shown\] \[resource test://note\] a note \{"rows":3\}`)
+				`\[image: image/png, 5000 bytes, not shown: it is not a PNG.*\] \[resource test://note\] a note \{"rows":3\}`)
 			if len(request) > 50_000 {
 				t.Errorf("the request has %d bytes", len(request))
 			}
@@ -227,6 +227,6 @@ func TestTheMCPReferenceServer(t *testing.T) {
 		worker call mcp__everything__get-structured-content '{"location":"Chicago"}' call mcp__everything__get-sum '{"a":"two"}'
 		worker say done`)
 	m.run(0, "-y", "-p", "hello")
-	wantMatches(t, m.lastRequest(mock.Worker), `Echo: héllo`, `2 and 3 is 5`, `\[image: image/png, \d+ bytes, not shown\]`,
+	wantMatches(t, m.lastRequest(mock.Worker), `Echo: héllo`, `2 and 3 is 5`, `\[image of \d+x\d+\]`, `<png \d+x\d+>`,
 		`^tool: [^{]*\{"temperature"[^{]*$`, `^tool: .*Invalid arguments`)
 }

@@ -22,6 +22,8 @@
 //	cut, hang                   no proper end: close the stream, or stay silent until the client leaves
 //	after GATE                  send nothing until [Server.Release]
 //	wait GATE                   the same in the middle of a stream
+//	when TEXT                   answer only a request that holds TEXT, for those that come side by side
+//	fresh                       the next worker request need not extend this one
 //	times N, always             answer N requests; answer every request that finds the queue empty
 //
 // The test fails if a request finds no reply, a reply is never asked for, a tool call lacks its result,
@@ -57,17 +59,18 @@ var Kinds = []Kind{Worker, Verifier, Checkpointer, Compaction, Side}
 type chunk struct{ text, reasoning, tool, arguments, gate string }
 
 type reply struct {
-	line      string
-	chunks    []chunk
-	usage     *[2]int
-	noUsage   bool
-	status    int
-	header    http.Header
-	raw       string
-	cut, hang bool
-	gate      string
-	times     int
-	always    bool
+	line       string
+	chunks     []chunk
+	usage      *[2]int
+	noUsage    bool
+	status     int
+	header     http.Header
+	raw        string
+	cut, hang  bool
+	gate, when string
+	fresh      bool
+	times      int
+	always     bool
 }
 
 // Script queues the replies in text. Empty lines and those that start with # are skipped.
@@ -124,7 +127,7 @@ func (s *Server) Queue(kind Kind, words ...string) error {
 
 var arity = map[string]int{
 	"say": 1, "think": 1, "call": 2, "run": 1, "complete": 1, "blocked": 1, "accept": 1, "reject": 1,
-	"usage": 2, "status": 1, "header": 1, "raw": 1, "after": 1, "wait": 1, "times": 1,
+	"usage": 2, "status": 1, "header": 1, "raw": 1, "after": 1, "when": 1, "wait": 1, "times": 1,
 }
 
 var escapes = strings.NewReplacer(`\n`, "\n", `\\`, `\`)
@@ -169,6 +172,10 @@ func (r *reply) add(part string, args []string) (err error) {
 		r.gate = args[0]
 	case "wait":
 		r.chunks = append(r.chunks, chunk{gate: args[0]})
+	case "when":
+		r.when = args[0]
+	case "fresh":
+		r.fresh = true
 	case "times":
 		r.times = number(0)
 	case "always":

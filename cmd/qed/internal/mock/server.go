@@ -1,6 +1,7 @@
 package mock
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -183,9 +184,17 @@ func (s *Server) take(r *http.Request, body []byte) (*reply, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	if queue := s.queues[kind]; len(queue) > 0 {
-		s.queues[kind] = queue[1:]
-		return queue[0], nil
+	for i, next := range s.queues[kind] {
+		if !bytes.Contains(body, []byte(next.when)) {
+			continue
+		}
+		if next.fresh {
+			s.previous = nil
+		}
+		// Those that were passed over move up, which takes no time in a long queue.
+		copy(s.queues[kind][1:], s.queues[kind][:i])
+		s.queues[kind] = s.queues[kind][1:]
+		return next, nil
 	}
 	if s.fallback[kind] == nil {
 		return nil, fmt.Errorf("%s found no reply in the script; it ends with %.300s", name, req.Messages[len(req.Messages)-1])

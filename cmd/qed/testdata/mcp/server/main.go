@@ -2,8 +2,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"image"
+	"image/png"
 	"log"
 	"net"
 	"net/http"
@@ -33,6 +36,9 @@ func main() {
 	answer("big", text("first"+strings.Repeat("x", 2<<20)+"last"))
 	answer("refuse", &result{IsError: true, Content: text("no such row").Content})
 	answer("env", text(fmt.Sprintf("key of %d bytes, extra=%s", len(os.Getenv("OPENAI_API_KEY")), os.Getenv("EXTRA"))))
+	var plot bytes.Buffer
+	_ = png.Encode(&plot, image.NewGray(image.Rect(0, 0, 7, 5)))
+	answer("plot", &result{Content: []mcp.Content{&mcp.ImageContent{MIMEType: "image/png", Data: plot.Bytes()}}})
 	answer("mixed", &result{StructuredContent: map[string]int{"rows": 3}, Content: []mcp.Content{
 		&mcp.ImageContent{MIMEType: "image/png", Data: make([]byte, 5000)},
 		&mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: "test://note", Text: "a note"}},
