@@ -24,6 +24,8 @@ type textPrinter struct {
 	piped         bool
 
 	verifying bool
+	// lastStarted is the id of the call whose line was printed last.
+	lastStarted string
 	// card is that of a stopped Goal. It is held back, to come last.
 	card *goal.Card
 }
@@ -51,6 +53,11 @@ func (p *textPrinter) show(e event.Event) {
 }
 
 func (p *textPrinter) started(e event.ToolStarted) {
+	p.lastStarted = e.ID
+	write(p.progress, "→ "+callLine(e))
+}
+
+func callLine(e event.ToolStarted) string {
 	name := e.Name
 	switch e.By {
 	case "":
@@ -59,12 +66,17 @@ func (p *textPrinter) started(e event.ToolStarted) {
 	default:
 		name = e.By + ": " + name
 	}
-	write(p.progress, "→ "+plain.Line(name+" "+e.Title, titleWidth))
+	return plain.Line(name+" "+e.Title, titleWidth)
 }
 
 func (p *textPrinter) ended(e event.ToolEnded) {
 	if e.By == event.ByUser && !e.IsError {
 		write(p.out, e.Output)
+	}
+	// Of calls that ran side by side, one that failed must be named again.
+	if e.Failed() && e.ID != p.lastStarted {
+		p.lastStarted = e.ID
+		write(p.progress, "← "+callLine(e.ToolStarted))
 	}
 	switch {
 	case e.Denied, e.IsError:
