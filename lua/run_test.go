@@ -46,6 +46,7 @@ func TestAPI(t *testing.T) {
 		{name: "pcall keeps upvalues shared", body: `local n = 0 local function up() n = n + 1 end pcall(function() up() error("x") end) up() return "" .. n`, want: "2"},
 		{name: "pcall and xpcall", body: `return json.encode({{pcall(math.max, 1, 2)}, {pcall(error, {1})}, {xpcall(function() error("e", 0) end, string.upper)}})`,
 			want: `[[true,2],[false,[1]],[false,"E"]]`},
+		{name: "gsub with many matches", body: `return "" .. #("a line\n"):rep(1e5):gsub("\n", "\r\n")`, want: "800000"},
 		{name: "large work below the limits", body: `local t = {} for i = 1, 2e5 do t[i] = "ab" end t[6e7] = nil
 			for i = 1, 60 do local s = ("x"):rep(1e7) end return "" .. #table.concat(t, ",")`, want: "599999"},
 	} {

@@ -30,10 +30,11 @@ end
 return {
   ["rejects a test that vanished under --protect, and says how to waive that"] = function(t)
     project(t)
-    t.qed(GOAL .. "fix it", { fails = true, verifier = accepting("blocked"), worker = {
+    local run = t.qed(GOAL .. "fix it", { verifier = accepting("blocked"), worker = {
       { calls = { shell("cp two output"), write("new_test.go", ""), propose("complete") } },
       { expect = { "tests no longer run (adds)", "waive tests-ran" }, calls = { propose("blocked") } },
     } })
+    t.equal(run.goal.status, "blocked")
   end,
 
   ["leaves it to the verifier if the tests themselves were changed"] = function(t)

@@ -39,6 +39,7 @@ func (w *worker) newState() *lua.LState {
 	})
 	l.SetFuncs(l.G.Global, map[string]lua.LGFunction{"pcall": w.pcall, "xpcall": w.xpcall})
 
+	l.SetFuncs(l.GetGlobal("string").(*lua.LTable), map[string]lua.LGFunction{"gsub": gsub})
 	rep := l.GetField(l.GetGlobal("string"), "rep").(*lua.LFunction)
 	unbounded := rep.GFunction
 	rep.GFunction = func(l *lua.LState) int {
