@@ -24,6 +24,10 @@ var children = map[string]func(args []string) error{
 // Main runs qed with the process's arguments and returns its exit code.
 func Main() int {
 	args, asText := os.Args[1:], headless.Options{Format: headless.Text, Stdout: os.Stdout, Stderr: os.Stderr}
+	// A Lua worker never waits for long, and its CPU time is limited.
+	if len(args) == 0 || args[0] != lua.WorkerCommand {
+		go trimWhileWaiting()
+	}
 	if len(args) > 0 && children[args[0]] != nil {
 		return finish(children[args[0]](args[1:]), asText)
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 // BenchmarkTwentyGoals reports the proportional memory of a batch and all its processes, while 20 Goals run a command.
@@ -32,6 +33,7 @@ func BenchmarkTwentyGoals(b *testing.B) {
 		cmd := l.command(append([]string{"batch", "-y", "-j", "20"}, files...)...)
 		must(b, cmd.Start())
 		l.awaitBegun(names...)
+		time.Sleep(3 * time.Second) // A process gives memory back once it has been waiting for a second or two.
 		mib = proportionalMiB(b, cmd.Process.Pid)
 		must(b, gate.Close())
 		must(b, cmd.Wait())

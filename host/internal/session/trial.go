@@ -24,7 +24,8 @@ func NewTrial(o Options) (*Trial, error) {
 	}
 	closeAll := func() {
 		s.Close()
-		for range s.Events() { //nolint:revive // The reader ends only when its events have been taken.
+		// The reader ends only when its events have been taken.
+		for range s.Events() {
 		}
 	}
 	c := s.parts.Config()
