@@ -71,7 +71,10 @@ func TestWebShellEditsOnlyWhatTheFormShows(t *testing.T) {
 	result, _ := m.beside(0, "-c", "-o", "json", "-p", "/goal")
 	mustHold(t, result, `"objective":"fix it today"`, `"checks":["true\nsh test.sh","test -f leap.sh"]`, `"protect":["test.sh"]`)
 
-	p.goals("set")
+	p.goals("edit")
+	other.say("/goal edit fix it now")
+	p.Holds(field("edit", "Objective"), "fix it now")
+	p.Click("#views [value=set]")
 	p.Holds(field("set", "Objective"), "another")
 	p.Fill(field("set", "Turns"), "many")
 	p.Click("#set-goal")
@@ -150,7 +153,7 @@ func TestWebShellShowsAllOfAStoppedSessionAndWhyNothingRuns(t *testing.T) {
 	p.See("#status", "active")
 	const kinds = `[...transcript.children].map(e => e.matches(".card") ? e.dataset.status : e.textContent).join("\n")`
 	before := p.Value(kinds)
-	mustHold(t, before, "FAIL: is 1900", "century rule", "To get them back")
+	mustHold(t, before, "not ok 3 - year 1900", "century rule", "To get them back")
 	s.stop(syscall.SIGKILL)
 
 	p.at(m.serve("-c", "-y"))
@@ -253,7 +256,7 @@ func TestWebShellStartsAGoalInAWorktreeAndWatchesIt(t *testing.T) {
 	other := p.anotherTab(s)
 	other.Click("#open-sessions")
 	other.Click(".session[data-status=blocked]")
-	other.See("#transcript", "FAIL: is 1900")
+	other.See("#transcript", "not ok 3 - year 1900")
 	other.Click(allowButton)
 	other.See("#status", "complete")
 	p.Await(`told.at(-1) === "Goal complete: Fix leap.sh"`)
@@ -283,6 +286,7 @@ func TestWebShellOpensAStoppedSessionAndANewOne(t *testing.T) {
 	p.See("#problem", "process has ended")
 	p.Click("#reconnect")
 	p.Miss("#connection", "")
+	m.model.Fresh()
 	m.model.Script("worker say 'A later answer.'")
 	p.say("a later question")
 	p.See(".answer", "A later answer.")

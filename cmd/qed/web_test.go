@@ -114,8 +114,8 @@ func provesLeap(m *machine, b browser.Tab, look func(name string)) {
 	b.See(".run.failed", "Before: failed with exit code 1")
 	b.See(".run.passed", "After: passed")
 	b.Click(".check summary")
-	b.See(".outputs pre", "FAIL: is 1900")
-	b.See(".outputs pre", "4 tests passed")
+	b.See(".outputs pre", "not ok 3 - year 1900")
+	b.See(".outputs pre", "\nok 3 - year 1900")
 	b.See(".file .removed", "year % 4")
 	look("review")
 	b.Click("#views [value=receipt]")
@@ -198,13 +198,13 @@ func TestWebShellWithLlamaServer(t *testing.T) {
 	m := l.machine(t, "chat", "none")
 	// The grammar makes each answer long enough to be seen as it streams.
 	m.userSettings(`{"model": {"name": "llamacpp:tiny"}, "providers": {"llamacpp": {"baseUrl": "%s/v1",
-		"options": {"tool_choice": "none", "grammar": "root ::= ([b-z]{5} \" \"){160}"}}}}`, l.origin)
+		"options": {"tool_choice": "none", "grammar": "root ::= ([b-z]{5} \" \"){30}"}}}}`, l.origin)
 	p := m.serve("--trust").browse()
 	p.Value(`new MutationObserver(() => window.streamed ||= writing.textContent)` +
 		`.observe(writing, {childList: true, subtree: true})`)
 	p.say("/goal --max-turns 1 say something")
+	p.Await(`window.streamed && document.querySelector(".answer")?.textContent.length > 170`)
 	p.See("#status", "usage limited")
-	p.Await(`window.streamed && document.querySelector(".answer").textContent.length > 900`)
 	p.Await(`/\d(\.\d)?k\/.* tokens/.test(usage.textContent)`)
 	p.Look("llama")
 

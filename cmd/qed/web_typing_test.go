@@ -153,8 +153,8 @@ func TestWebShellSendsImagesAndKeepsThoseThatAreRefused(t *testing.T) {
 	p.See(".answer", "It is black.")
 	p.See(".notice", "pasted.png")
 	p.Miss("#images", "")
-	if body := string(m.model.Requests(mock.Worker)[0].Body); strings.Count(body, "data:image/png;base64,") != 2 {
-		t.Errorf("want two images in %s", body)
+	if asked := m.lastRequest(mock.Worker); strings.Count(asked, "<png 30x20>") != 2 {
+		t.Errorf("want two images in:\n%s", asked)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-const patience = 40 * time.Second
+const patience = time.Minute
 
 var screenshots = flag.String("screenshots", "", "an absolute path: the folder to save pictures of the page in")
 

@@ -29,7 +29,10 @@ export function element(tag, className, text = "", children = []) {
 export const button = (text, onclick, className = "") =>
   Object.assign(/** @type {HTMLButtonElement} */ (element("button", className, text)), { type: "button", onclick });
 
-/** @param {Partial<HTMLInputElement>} properties */
+/**
+ * @param {Record<string, string | boolean>} properties
+ * @returns {HTMLInputElement}
+ */
 export const input = (properties) => Object.assign(document.createElement("input"), properties);
 
 /**

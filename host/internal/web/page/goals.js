@@ -29,10 +29,10 @@ byId("edit-form").append(element("div", "row actions", "", [Object.assign(elemen
 let now = null;
 let view = "";
 /**
- * The Goal that the forms were written for. The session refuses them if it has changed since.
- * @type {Goal | null}
+ * The Goal that each form was written for. The session refuses the form if that has changed since.
+ * @type {{set: Goal | null, edit: Goal | null}}
  */
-let seen = null;
+const seen = { set: null, edit: null };
 /** What the review or the receipt was last read for. */
 let loaded = "";
 let sending = false;
@@ -55,17 +55,17 @@ function show(name) {
   byId("clearing").hidden = true;
   sheet.replaceChildren();
   loaded = "";
+  seen.set = now?.goal ?? null;
+  nameSetButton();
   if (name === "set" || name === "edit") forms[name].focus("objective");
   load();
 }
 
 /** @param {string} name */
 function open(name) {
-  seen = now?.goal ?? null;
-  forms.edit.fill(seen ?? {});
+  fillEdit();
   forms.resume.fill({});
   forms.set.fill(kept.goal);
-  nameSetButton();
   dialog.showModal();
   show(name);
 }
@@ -77,7 +77,7 @@ export function openNewGoal(values) {
 }
 
 function nameSetButton() {
-  say(setButton, forms.set.read().worktree ? "Start it in the worktree" : unfinished(seen) ? "Replace the Goal" : "Set the Goal");
+  say(setButton, forms.set.read().worktree ? "Start it in the worktree" : unfinished(seen.set) ? "Replace the Goal" : "Set the Goal");
 }
 
 /** Reads the review or the receipt, and again whenever the Goal has moved on. */
@@ -132,17 +132,23 @@ async function send(verb, values, expected, form) {
 
 /** The fields of Edit that differ from the Goal which it was filled from. */
 function edits() {
-  const before = /** @type {Record<string, unknown>} */ (seen ?? {});
+  const before = /** @type {Record<string, unknown>} */ (seen.edit ?? {});
   return Object.fromEntries(Object.entries(forms.edit.read()).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name])));
+}
+
+/** @param {Values} [typed] What is to stay in the form. */
+function fillEdit(typed) {
+  seen.edit = now?.goal ?? null;
+  forms.edit.fill({ ...seen.edit, ...typed });
 }
 
 /** Moves the forms on to the Goal as it is now, keeping what was typed, and returns what to tell the user. */
 function catchUp() {
-  const typed = edits();
-  seen = now?.goal ?? null;
-  forms.edit.fill({ ...seen, ...typed });
+  const goal = now?.goal ?? null;
+  fillEdit(edits());
+  seen.set = goal;
   nameSetButton();
-  return `Nothing was done, because the Goal has changed in the meantime. ${seen ? `It is now: ${seen.objective}` : "There is none now."}`;
+  return `Nothing was done, because the Goal has changed in the meantime. ${goal ? `It is now: ${goal.objective}` : "There is none now."}`;
 }
 
 /**
@@ -160,13 +166,13 @@ byId("set-form").oninput = () => {
   keep({ goal: forms.set.read() });
   nameSetButton();
 };
-onSubmit("set-form", () => send("set", forms.set.read(), seen, forms.set));
+onSubmit("set-form", () => send("set", forms.set.read(), seen.set, forms.set));
 onSubmit("resume-form", () => send("resume", forms.resume.read(), now?.goal ?? null, forms.resume));
 onSubmit("edit-form", () => {
   const changed = edits();
   if (changed.objective === "") forms.edit.blame("objective", "it must not be empty");
   else if (Object.keys(changed).length === 0) say(problem, "Nothing has been changed, so there is nothing to save.");
-  else send("edit", changed, seen, forms.edit);
+  else send("edit", changed, seen.edit, forms.edit);
 });
 
 /** @type {HTMLButtonElement} */
@@ -193,7 +199,11 @@ function showBehind() {
   const connection = byId("connection").hidden ? "" : byId("problem").textContent;
   say(byId("behind"), connection || (now?.dialog ? "qed is waiting for your answer, behind this dialog." : ""));
 }
-addEventListener("connection", showBehind);
+addEventListener("connection", () => {
+  showBehind();
+  // What could not be read without a connection is read again with the next frame.
+  loaded = "";
+});
 
 /** @param {Now} latest */
 export function showGoals(latest) {
@@ -205,6 +215,9 @@ export function showGoals(latest) {
   const offered = { set: true, review: true, edit: unfinished(goal), pause: active, resume: resumable, undo: Boolean(goal) && !active };
   for (const one of [...views, ...verbs]) one.hidden = !(offered[one.value] ?? goal);
   byId("resume-form").hidden = !resumable;
+  // Until something is typed in it, Edit follows the Goal.
+  const moved = goal?.id !== seen.edit?.id || goal?.revision !== seen.edit?.revision;
+  if (dialog.open && moved && (!seen.edit || Object.keys(edits()).length === 0)) fillEdit();
   showCard(goal?.card ?? null);
   showBehind();
   load();

@@ -23,7 +23,7 @@ for (const mode of modes) {
 menu.ontoggle = () => {
   if (menu.matches(":popover-open")) modes.find((mode) => mode.ariaChecked === "true")?.focus();
 };
-menu.onkeydown = (event) => {
+menu.onkeydown = (/** @type {KeyboardEvent} */ event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (!step) return;
   event.preventDefault();
