@@ -49,7 +49,7 @@ func TestGoalThroughQedAcrossASwapAndARestart(t *testing.T) {
 	same(t, "log", string(log), "one\ntwo\n")
 	swapped, restarted, verifier := s.request(2), s.request(5), s.request(6)
 	same(t, "key", swapped.header.Get("Authorization"), "Bearer "+dummyKey)
-	same(t, "thinking", string(swapped.Thinking), `{"display":"updates","type":"adaptive"}`)
+	same(t, "thinking", string(swapped.Thinking), `{"type":"adaptive"}`)
 	holds(t, toJSON(swapped.Messages[1]), "echo one")
 	same(t, "foreign reasoning is sent", strings.Contains(swapped.raw, "foreign thought"), false)
 	same(t, "the answer after a restart", toJSON(restarted.Messages[3].Content), replayed)

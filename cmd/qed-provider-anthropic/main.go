@@ -48,12 +48,16 @@ func (c *claude) Stream(ctx context.Context, req *provider.Request, send func(pr
 	for _, notice := range m.remember(remedies) {
 		a.emit(provider.Event{Notice: req.Model + " " + notice + "."})
 	}
-	limits := m.lookUp(e, req.Model)
-	err = a.read(res)
-	if err == nil && limits().window > 0 {
-		a.emit(provider.Event{ContextWindow: limits().window})
+	told := func() limits { return limits{} }
+	// Each of Anthropic's own responses has this header. A server that only imitates the Messages API gets no other request.
+	if res.Header.Get("Request-Id") != "" {
+		told = m.lookUp(e, req.Model)
 	}
-	if errors.Is(err, errOutOfTokens) && m.raiseLimit(r, limits()) {
+	err = a.read(res)
+	if err == nil && told().window > 0 {
+		a.emit(provider.Event{ContextWindow: told().window})
+	}
+	if errors.Is(err, errOutOfTokens) && m.raiseLimit(r, told()) {
 		err = failure(provider.Transient, "The model was still thinking after %d tokens, so it is asked again with room for more.", r.maxTokens)
 	}
 	if a.sendErr != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -51,14 +52,28 @@ func (m *model) newRequest(e *endpoint, req *provider.Request) *request {
 		}
 		r.maxTokens = cmp.Or(m.told.output, req.MaxOutputTokens, guess)
 	}
-	// Nobody is shown the words of a side call, and other makers' models take this API without knowing `display`.
-	if r.chooseDisplay && len(req.Tools) > 0 && strings.Contains(strings.ToLower(req.Model), "claude") {
+	// Nobody is shown the words of a side call.
+	if len(req.Tools) > 0 && (r.wantsUpdates || r.chooseThinking && shouldThink(req)) {
 		r.display = displayUpdates
 	}
 	for _, known := range m.remedies {
 		known.apply(r)
 	}
 	return r
+}
+
+// thinksOnlyIfAsked matches Claude 3 and 4. They write their notes between calls as text, and all later ones think unasked.
+var thinksOnlyIfAsked = regexp.MustCompile(`claude-([a-z]+-)?[34]\b`)
+
+// shouldThink reports whether the model thinks anyway, or the user has asked for that by setting an effort.
+// There is no asking for `display` without turning thinking on, which costs more.
+func shouldThink(req *provider.Request) bool {
+	name := strings.ToLower(req.Model)
+	if thinksOnlyIfAsked.MatchString(name) {
+		return req.Effort != "" && req.Effort != "none"
+	}
+	// Other makers' models take this API without knowing `display`.
+	return strings.Contains(name, "claude")
 }
 
 // remember keeps the remedies that hold for the model, and returns what to tell the user of them.

@@ -33,11 +33,40 @@ func TestTheUsersOwnThinkingOptionStands(t *testing.T) {
 	for options, want := range map[string]string{
 		`{"thinking":null}`: "",
 		`{"thinking":{"type":"adaptive","display":"omitted"}}`: `{"type":"adaptive","display":"omitted"}`,
+		`{"thinking":{"type":"adaptive"}}`:                     `{"type":"adaptive"}`,
 		`{"thinking":{"type":"disabled"}}`:                     `{"type":"disabled"}`,
 	} {
 		s := serve(t, say("hi"))
 		s.ask(s.step(options, user("go")))
 		same(t, options, string(s.request(0).Thinking), want)
+	}
+}
+
+func TestTheUsersOwnRequestForNotesGetsItsHeader(t *testing.T) {
+	s := serve(t, say("hi"))
+	s.ask(s.step(`{"thinking":{"type":"adaptive","display":"updates"}}`, user("go")))
+	holds(t, s.request(0).header.Get("Anthropic-Beta"), "thinking-display-updates")
+}
+
+func TestThinkingIsNotTurnedOnUnasked(t *testing.T) {
+	for _, c := range []struct {
+		model, effort string
+		thinks        bool
+	}{
+		{"claude-opus-4-8", "", false},
+		{"claude-opus-4-8", "none", false},
+		{"claude-opus-4-8", "high", true},
+		{"us.anthropic.claude-haiku-4-5-20251001-v1:0", "", false},
+		{"claude-3-7-sonnet-latest", "", false},
+		{"claude-opus-5-5", "", true},
+		{"claude-sonnet-5-4", "", true},
+		{"glm-5", "high", false},
+	} {
+		s := serve(t, say("hi"))
+		req := s.step("", user("go"))
+		req.Model, req.Effort = c.model, c.effort
+		s.ask(req)
+		same(t, c.model+" at effort "+c.effort, s.request(0).Thinking != nil, c.thinks)
 	}
 }
 

@@ -15,9 +15,11 @@ type options struct {
 	// manualThinking is thinking with a fixed budget, whose rules are stricter than those of adaptive thinking.
 	manualThinking bool
 	thinkingBudget int
-	// chooseDisplay means that the user has left it to the plugin what is shown of the thinking.
-	chooseDisplay bool
-	params        map[string]json.RawMessage
+	// chooseThinking means that the user has left `thinking` to the plugin.
+	chooseThinking bool
+	// wantsUpdates means that the user's own `thinking` asks for the notes between calls, which takes a header too.
+	wantsUpdates bool
+	params       map[string]json.RawMessage
 }
 
 type cacheControl struct {
@@ -30,7 +32,7 @@ func parseOptions(raw json.RawMessage) (options, error) {
 	if len(raw) > 0 && json.Unmarshal(raw, &o.params) != nil {
 		return o, errors.New(`must be an object, such as {"max_tokens": 16000}`)
 	}
-	o.chooseDisplay = o.params["thinking"] == nil
+	o.chooseThinking = o.params["thinking"] == nil
 	for name, value := range o.params {
 		if string(value) == "null" {
 			delete(o.params, name)
@@ -63,7 +65,7 @@ func parseOptions(raw json.RawMessage) (options, error) {
 		}
 		o.manualThinking = thinking.Type == "enabled"
 		o.thinkingBudget = max(thinking.Budget, 0)
-		o.chooseDisplay = thinking.Type == "adaptive" && thinking.Display == ""
+		o.wantsUpdates = thinking.Type == "adaptive" && thinking.Display == displayUpdates
 	}
 	if value := o.params["max_tokens"]; value != nil {
 		if json.Unmarshal(value, &o.maxTokens) != nil || o.maxTokens < 1 {

@@ -55,10 +55,8 @@ func serve(t *testing.T, replies ...http.HandlerFunc) *server {
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	got := sent{header: r.Header, raw: string(body)}
-	// The openai plugin looks up the window in the list, which this one only ever pages through.
-	if r.RequestURI == "/v1/models" {
-		http.NotFound(w, r)
-		return
+	if s.limits != "" {
+		w.Header().Set("Request-Id", "req_01")
 	}
 	switch r.URL.Path {
 	case "/v1/messages":
@@ -66,6 +64,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			s.t.Errorf("%v in %s", err, body)
 		}
 	case "/v1/models/claude-test":
+		same(s.t, "a server that is not Anthropic's is asked for limits", s.limits == "", false)
 		respond(200, "application/json", s.limits)(w, r)
 		return
 	case "/v1/models", "/v1/chat/completions":

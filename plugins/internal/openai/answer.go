@@ -16,8 +16,9 @@ type answer struct {
 	tools []provider.Tool
 	// output is nil for chat completions.
 	output *output
-	// accepted is called once the server has begun to answer.
-	accepted func()
+	// fromModelServer is called when the answer names its model, counts tokens or is of the Responses API.
+	// A server that does none of that is a bare imitation, which may take any request for a prompt.
+	fromModelServer func()
 
 	// sendErr is the first error from send, or errThoughtShown. Nothing is sent after it.
 	sendErr error
@@ -85,6 +86,9 @@ func (a *answer) add(c chunk, data []byte) error {
 	}
 	a.fingerprint = cmp.Or(c.Fingerprint, a.fingerprint)
 	reported := cmp.Or(c.Usage, c.Groq.Usage)
+	if c.Model != "" || reported != nil {
+		a.fromModelServer()
+	}
 	for _, choice := range c.Choices {
 		if isError(choice.Error) {
 			return newRefusal(0, nil, choice.Error)

@@ -14,6 +14,7 @@ type chunk struct {
 		Usage *usage `json:"usage"`
 	} `json:"x_groq"`
 	Object      string          `json:"object"`
+	Model       string          `json:"model"`
 	Fingerprint string          `json:"system_fingerprint"`
 	Error       json.RawMessage `json:"error"`
 	// These are the fields of an error that has no envelope.

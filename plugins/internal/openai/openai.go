@@ -65,10 +65,11 @@ func (c *client) attempt(ctx context.Context, e *endpoint, m *model, req *provid
 	if err := fit.before(ctx); err != nil {
 		return err
 	}
-	lookUp := e.listsWindows() && !fit.applies()
-	a.accepted = func() {
-		if lookUp {
+	mayLookUp, lookingUp := e.listsWindows() && !fit.applies(), false
+	a.fromModelServer = func() {
+		if mayLookUp && !lookingUp {
 			m.window.start(e, req.Model)
+			lookingUp = true
 		}
 	}
 	run := c.chat
@@ -78,7 +79,7 @@ func (c *client) attempt(ctx context.Context, e *endpoint, m *model, req *provid
 	if err := run(ctx, e, req, a); err != nil {
 		return err
 	}
-	if lookUp && m.window.result() > 0 {
+	if lookingUp && m.window.result() > 0 {
 		a.emit(provider.Event{ContextWindow: m.window.result()})
 	}
 	return fit.after(ctx)

@@ -31,7 +31,9 @@ func (a *answer) receive(ctx context.Context, post func(context.Context) (*http.
 		return err
 	}
 	defer func() { _ = res.Body.Close() }()
-	a.accepted()
+	if a.output != nil {
+		a.fromModelServer()
+	}
 	if err := a.read(res); err != nil {
 		return err
 	}

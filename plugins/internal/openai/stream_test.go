@@ -219,7 +219,7 @@ func FuzzStream(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		read := func(body io.Reader) (*result, error) {
 			r := &result{Message: assistant("")}
-			return r, (&answer{send: r.take, tools: []provider.Tool{{Name: "f"}}}).read(&http.Response{Body: io.NopCloser(body)})
+			return r, (&answer{send: r.take, tools: []provider.Tool{{Name: "f"}}, fromModelServer: func() {}}).read(&http.Response{Body: io.NopCloser(body)})
 		}
 		whole, err := read(strings.NewReader(body))
 		pieces, piecesErr := read(iotest.OneByteReader(strings.NewReader(body)))

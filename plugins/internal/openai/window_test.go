@@ -14,6 +14,18 @@ import (
 	"github.com/qed/qed/plugins/provider"
 )
 
+var namesModel = data(`{"model":"m","choices":[]}`)
+
+func TestABareImitationOfTheAPIGetsOnlyPrompts(t *testing.T) {
+	p := &client{http: &http.Client{Transport: inMemory(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/v1/chat/completions" {
+			t.Errorf("a request for %s", r.URL)
+		}
+		reply(200, hello+done)(w, r)
+	})}}
+	mustAsk(t, p, &provider.Request{Model: "m", Config: provider.Config{BaseURL: "http://127.0.0.1/v1"}})
+}
+
 func TestTheWindowIsReadFromTheServersListOfModels(t *testing.T) {
 	for list, want := range map[string]int{
 		`{"data":[{"id":"x","max_model_len":1},{"id":"m","max_model_len":8192}]}`:    8192,
@@ -27,7 +39,7 @@ func TestTheWindowIsReadFromTheServersListOfModels(t *testing.T) {
 			mux := http.NewServeMux()
 			mux.Handle("GET /v1/models", reply(200, list))
 			mux.Handle("GET /props", reply(200, `{"default_generation_settings":{"n_ctx":4096}}`))
-			mux.Handle("POST /", reply(200, hello+done))
+			mux.Handle("POST /", reply(200, namesModel+hello+done))
 			p := &client{http: &http.Client{Transport: inMemory(mux.ServeHTTP)}}
 			if r := mustAsk(t, p, &provider.Request{Model: "m", Config: provider.Config{BaseURL: "http://127.0.0.1/v1"}}); r.window != want {
 				t.Errorf("%s: got %d", list, r.window)
@@ -47,7 +59,7 @@ func TestASlowListOfModelsHoldsUpNoRequestAndIsAskedForOnce(t *testing.T) {
 				reply(200, `{"data":[{"id":"m","context_length":8192}]}`)(w, r)
 				return
 			}
-			reply(200, hello+done)(w, r)
+			reply(200, namesModel+hello+done)(w, r)
 		})}}
 		req := &provider.Request{Model: "m", Config: provider.Config{BaseURL: "http://127.0.0.1/v1"}}
 		if mustAsk(t, p, req).window+mustAsk(t, p, req).window != 0 || time.Since(began) > lookupGrace {

@@ -13,6 +13,7 @@ const claudeMaxTokens = 128_000
 // Anthropic serves a current Claude. That always thinks, writes its words before a call as thinking, which is empty
 // unless it is asked for, and binds each signature to the tools and the system prompt.
 func Anthropic(s *Server, w http.ResponseWriter, r request) error {
+	w.Header().Set("Request-Id", "req_standin")
 	switch {
 	case strings.HasPrefix(r.URL.Path, "/v1/models/"):
 		return sendJSON(w, object{"type": "model", "max_input_tokens": 1_000_000, "max_tokens": claudeMaxTokens})
