@@ -79,8 +79,25 @@ func TestOllama(t *testing.T) {
 			t.Errorf("%d cuts after\n%s\n%s", o.cuts(t), stdout, stderr)
 		}
 	})
+	t.Run("a short message is not blamed when the instructions fill the window", func(t *testing.T) {
+		m := o.machine(t)
+		m.lay("AGENTS.md", tooLong)
+		if _, stderr := m.run(1, "--trust", "-p", "hi"); !strings.Contains(stderr, "a larger window is needed") {
+			t.Error(stderr)
+		}
+	})
 	t.Run("the window is shown", func(t *testing.T) {
 		o.machine(t).converse([]string{"--trust"}, "tiny", "hello", "only 4096 tokens", "/stats", "of 4.1k tokens", "/quit")
+	})
+	t.Run("the window is found for a model that Ollama lists under another name", func(t *testing.T) {
+		duplicate := exec.Command("ollama", "cp", "tiny", "twin")
+		duplicate.Env = []string{"HOME=" + t.TempDir(), "OLLAMA_HOST=" + o.origin}
+		must(t, duplicate.Run())
+		m := o.machine(t)
+		m.run(0, "-p", "hello")
+		if _, stderr := m.run(1, "-m", "ollama:twin", "-p", tooLong); !strings.Contains(stderr, "4096 tokens") || o.cuts(t) > 0 {
+			t.Errorf("%d cuts after\n%s", o.cuts(t), stderr)
+		}
 	})
 	t.Run("a longer conversation is compacted before anything is cut", func(t *testing.T) {
 		m, message := o.machine(t), strings.Repeat("word ", 120)

@@ -73,8 +73,13 @@ var errTooLong = errors.New("does not fit the context window")
 
 // tooLong is the error for a message that no compaction can make room for.
 func (t *Turn) tooLong(model settings.Model, message string) error {
-	return fmt.Errorf("the message, of about %s tokens, %w of %s (%s tokens; see model.contextWindow) beside qed's instructions. Put it in a file and name that",
-		plain.Count(int64(t.LLM.Tokens(model, len(message)))), errTooLong, model, plain.Count(int64(t.LLM.Window(model))))
+	tokens, window := t.LLM.Tokens(model, len(message)), t.LLM.Window(model)
+	advice := "Put it in a file and name that"
+	if tokens < window/4 {
+		advice = "They and the tools fill most of it, so a larger window is needed"
+	}
+	return fmt.Errorf("the message, of about %s tokens, %w of %s (%s tokens; see model.contextWindow) beside qed's instructions. %s",
+		plain.Count(int64(tokens)), errTooLong, model, plain.Count(int64(window)), advice)
 }
 
 type part struct {

@@ -48,6 +48,20 @@ func after(t *testing.T, s State, events ...Event) State {
 	return s
 }
 
+func TestAHandOverEndsOnceTheCostIsATenthPastItsLimit(t *testing.T) {
+	for _, c := range []struct {
+		used  int64
+		steps int
+		ends  bool
+	}{{109, 9, false}, {109, 10, true}, {110, 1, true}, {500, 0, false}} {
+		job := Job{Kind: WindDown, Goal: "g"}
+		s := State{Job: job, Goal: &Goal{ID: "g", Money: Meter{Used: c.used, Limit: 100, Size: 100}}}
+		if s.Yields(job, c.steps) != c.ends {
+			t.Errorf("%+v", c)
+		}
+	}
+}
+
 func TestTheCostWindowCountsSideCallsAndRenews(t *testing.T) {
 	bill := Billed{Goal: "g", Tokens: 1, Cost: CostOf(new(0.6), false)}
 	s := after(t, State{}, Set{ID: "g", Options: Limits{Cost: 1e9}}, bill)

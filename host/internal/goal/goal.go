@@ -215,7 +215,7 @@ func (s State) Yields(job Job, steps int) bool {
 	case s.Goal.Proposal != nil, job.Kind != UserTurn && s.Queued > 0:
 		return true
 	case job.Kind == WindDown:
-		return steps >= windDownSteps
+		return steps >= windDownSteps || steps > 0 && s.Goal.moneyOverrun()
 	}
 	return s.Goal.tokensSpent() || s.Goal.moneySpent()
 }

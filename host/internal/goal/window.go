@@ -57,6 +57,11 @@ func (g *Goal) tokensSpent() bool { return g.Tokens.spent() || g.Side.spent() }
 
 func (g *Goal) moneySpent() bool { return g.Money.spent() || g.Unmetered }
 
+// moneyOverrun reports whether the cost is past its limit by a tenth of the window, which is all that a hand-over may add.
+func (g *Goal) moneyOverrun() bool {
+	return g.Unmetered || g.Money.spent() && g.Money.Used-g.Money.Limit >= g.Money.Size/10
+}
+
 // Spent names the first window that is used up, or returns "".
 func (g *Goal) Spent() (kind LimitKind, reason string) {
 	switch {

@@ -62,12 +62,14 @@ func (f *fitCheck) before(ctx context.Context) error {
 	if err := f.ensureVision(ctx); err != nil {
 		return err
 	}
-	window, err := f.loadedWindow(ctx)
+	loaded, err := f.loadedModels(ctx)
+	window := f.windowByName(loaded)
 	if err == nil && window == 0 {
 		// Only a loaded model has a window, and a request with no prompt loads it. The real request reports any failure.
 		_ = f.endpoint.exchangeJSON(ctx, "../api/generate", map[string]any{"model": f.req.Model, "stream": false}, new(any))
-		window, _ = f.loadedWindow(ctx)
+		window = f.windowJustUsed(ctx)
 	}
+	f.tell(window)
 	return f.ensureFit(ctx, window)
 }
 
@@ -80,7 +82,8 @@ func (f *fitCheck) after(ctx context.Context) error {
 	if !f.applies() {
 		return nil
 	}
-	window, _ := f.loadedWindow(ctx)
+	window := f.windowJustUsed(ctx)
+	f.tell(window)
 	used := f.answer.usage
 	if window > 0 && int(used.Input+max(used.Output, 1)) > window {
 		return f.overflow(window)
@@ -97,22 +100,62 @@ func (f *fitCheck) after(ctx context.Context) error {
 	return nil
 }
 
-// loadedWindow returns 0 for a model that is not loaded.
-func (f *fitCheck) loadedWindow(ctx context.Context) (int, error) {
-	var loaded struct {
-		Models []struct {
-			Name   string
-			Window int `json:"context_length"`
-		}
+// tell passes a window on to the host, if it is known.
+func (f *fitCheck) tell(window int) {
+	if window > 0 {
+		f.answer.emit(provider.Event{ContextWindow: window})
 	}
-	err := f.endpoint.exchangeJSON(ctx, "../api/ps", nil, &loaded)
-	for _, m := range loaded.Models {
+}
+
+// A loadedModel is an entry of Ollama's list of the models that it has in memory.
+type loadedModel struct {
+	Name    string
+	Window  int     `json:"context_length"`
+	Weights weights `json:"details"`
+}
+
+// weights is all that Ollama tells of a loaded model's file.
+type weights struct {
+	Family       string
+	Size         string `json:"parameter_size"`
+	Quantization string `json:"quantization_level"`
+}
+
+func (f *fitCheck) loadedModels(ctx context.Context) ([]loadedModel, error) {
+	var list struct{ Models []loadedModel }
+	err := f.endpoint.exchangeJSON(ctx, "../api/ps", nil, &list)
+	return list.Models, err
+}
+
+// windowByName returns 0 for a model that is not listed.
+func (f *fitCheck) windowByName(loaded []loadedModel) int {
+	for _, m := range loaded {
 		if strings.EqualFold(m.Name, f.req.Model) || strings.EqualFold(m.Name, f.req.Model+":latest") {
-			f.answer.emit(provider.Event{ContextWindow: m.Window})
-			return m.Window, nil
+			return m.Window
 		}
 	}
-	return 0, err
+	return 0
+}
+
+// windowJustUsed is the window of a model that Ollama has just loaded or run, or 0. Models that were made from the
+// same weights share one entry, which bears the name of the one that was loaded first.
+func (f *fitCheck) windowJustUsed(ctx context.Context) int {
+	loaded, _ := f.loadedModels(ctx)
+	window := f.windowByName(loaded)
+	if window > 0 || len(loaded) == 0 {
+		return window
+	}
+	var shown struct{ Details weights }
+	if f.endpoint.exchangeJSON(ctx, "../api/show", map[string]string{"model": f.req.Model}, &shown) != nil {
+		return 0
+	}
+	for _, m := range loaded {
+		// Where several look alike, only the smallest window is sure to hold.
+		if m.Weights == shown.Details && (window == 0 || m.Window < window) {
+			window = m.Window
+		}
+	}
+	return window
 }
 
 func (f *fitCheck) ensureFit(ctx context.Context, window int) error {
