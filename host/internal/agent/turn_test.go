@@ -110,11 +110,11 @@ func TestCallsAfterTheEndOfATurnAreAnsweredButNotRun(t *testing.T) {
 		r := newRig(8000, calling("{}", "a", c.second, "c"))
 		ctx, cancel := context.WithCancel(t.Context())
 		run := r.Call
-		r.MaxCalls, r.Call = c.most, func(ctx context.Context, call provider.Call) (bool, error) {
-			if call.Name == "cancel" {
+		r.MaxCalls, r.Call = c.most, func(ctx context.Context, calls []provider.Call) (int, bool, error) {
+			if calls[0].Name == "cancel" {
 				cancel()
 			}
-			return run(ctx, call)
+			return run(ctx, calls)
 		}
 		_, err := r.Run(ctx)
 		if !errors.Is(err, ctx.Err()) || len(r.ran) != 2 || len(r.model.Requests) != 1 || !strings.Contains(r.History.For("p")[4].Text, why) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"syscall"
 	"testing"
@@ -51,8 +52,8 @@ func TestPipedInputReadsTheSameHoweverItWasSaved(t *testing.T) {
 			"/goal do it": {Text: "/goal do it", Attachment: "/goal é\nb"},
 		} {
 			got, err := Options{Prompt: prompt, Stdin: fileOf(t, content)}.Input(t.Context())
-			if err != nil || got != want {
-				t.Errorf("%s with the prompt %q: got %q, %v", name, prompt, got, err)
+			if err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s with the prompt %q: got %+v, %v", name, prompt, got, err)
 			}
 		}
 	}
@@ -76,7 +77,7 @@ func TestAttachedInputThatIsNotUTF8DrawsANotice(t *testing.T) {
 	var stderr strings.Builder
 	in, err := Options{Prompt: "explain", Stdin: fileOf(t, "caf\xe9"), Stderr: &stderr}.Input(t.Context())
 	if err != nil || in.Attachment != "caf\uFFFD" || !strings.Contains(stderr.String(), "not UTF-8") {
-		t.Errorf("got %q, %v and the notice %q", in, err, &stderr)
+		t.Errorf("got %+v, %v and the notice %q", in, err, &stderr)
 	}
 }
 
