@@ -17,8 +17,8 @@ import (
 // includeFile names, in the patterns of .gitignore, the untracked files that a worktree needs, such as .env.
 const includeFile = ".worktreeinclude"
 
-// include copies those files from the checkout, and returns their paths in order.
-func (e *edit) include(ctx context.Context, checkout git.Repo) ([]string, error) {
+// toInclude lists those files of the checkout.
+func (w *Worktree) toInclude(ctx context.Context, checkout git.Repo) ([]string, error) {
 	raw, err := os.ReadFile(filepath.Join(checkout.Dir, includeFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -28,16 +28,19 @@ func (e *edit) include(ctx context.Context, checkout git.Repo) ([]string, error)
 	}
 	// To git a pattern that starts with ./ matches nothing, though its meaning is plain.
 	patterns := strings.ReplaceAll(strings.ReplaceAll("\n"+string(textfile.Decode(raw)), "\r", "\n"), "\n./", "\n/")
-	patternsFile := e.state(".include")
+	patternsFile := w.state(".include")
 	if err := os.WriteFile(patternsFile, []byte(patterns), 0o600); err != nil {
 		return nil, err
 	}
 	defer os.Remove(patternsFile)
-	named, err := checkout.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patternsFile)
-	if err != nil {
-		return nil, err
-	}
+	return checkout.List(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-from="+patternsFile)
+}
 
+// include copies the named files from the checkout, and returns in order those that it did.
+func (e *edit) include(ctx context.Context, checkout git.Repo, named []string) ([]string, error) {
+	if len(named) == 0 {
+		return nil, nil
+	}
 	to, err := os.OpenRoot(e.Root())
 	if err != nil {
 		return nil, err
@@ -53,7 +56,13 @@ func (e *edit) include(ctx context.Context, checkout git.Repo) ([]string, error)
 		}
 	}
 	slices.Sort(copied)
-	untracked, err := e.repo().List(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	args := []string{"--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", "--"}
+	// Naming the files spares git a walk of the whole worktree, but a command line holds only so many.
+	const mostNamed = 100
+	if len(copied) <= mostNamed {
+		args = append(args, copied...)
+	}
+	untracked, err := e.repo().List(ctx, args...)
 	e.Included = slices.DeleteFunc(untracked, func(path string) bool {
 		_, found := slices.BinarySearch(copied, path)
 		return !found

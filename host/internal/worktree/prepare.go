@@ -106,10 +106,12 @@ func (p *Prepared) notef(format string, args ...any) {
 
 func (p *Project) create(ctx context.Context, e *edit, base string, out *Prepared) error {
 	// Looking at the checkout takes about as long as filling the worktree, so the two run side by side.
-	var uncommitted []string
+	var uncommitted, named []string
+	var namingErr error
 	var looking sync.WaitGroup
 	defer looking.Wait()
 	looking.Go(func() { uncommitted, _ = changedFiles(ctx, p.checkout, "normal") })
+	looking.Go(func() { named, namingErr = e.toInclude(ctx, p.checkout) })
 
 	checkout := p.checkout
 	checkout.Lock = e.lock
@@ -149,14 +151,14 @@ func (p *Project) create(ctx context.Context, e *edit, base string, out *Prepare
 	}
 
 	e.addSubmodules(ctx, e.repo(), p.checkout.Dir, out)
-	copied, err := e.include(ctx, p.checkout)
-	if err != nil {
+	looking.Wait()
+	copied, err := e.include(ctx, p.checkout, named)
+	if err = errors.Join(namingErr, err); err != nil {
 		return errors.Join(fmt.Errorf("cannot copy what %s names: %w", includeFile, err), e.discard())
 	}
 	if len(copied) > 0 {
 		out.notef("Copied by %s: %s", includeFile, ListFiles(copied))
 	}
-	looking.Wait()
 	if left := slices.DeleteFunc(uncommitted, func(path string) bool { return slices.Contains(e.Included, path) }); len(left) > 0 {
 		out.notef("Left behind, since they are not committed: %s", ListFiles(left))
 	}
