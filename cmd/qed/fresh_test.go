@@ -40,6 +40,13 @@ func TestTheFreshCopyHoldsWhatACommitWould(t *testing.T) {
 	p.shows(card, "before: failed with exit code 2 · after: passed · in a fresh copy: passed")
 }
 
+func TestGitSeesTheSameChangesInTheFreshCopy(t *testing.T) {
+	p := newProject(t)
+	p.sh("ln -s Makefile link; touch -h -t 202001010000 link Makefile tests/* .gitignore; " + commitAll + "; git update-index --split-index")
+	p.set(0, freshProof+"--check 'git diff-index --name-only HEAD >> $HOME/seen' ", runs(fixGreeting), claimsDone)
+	p.shows(p.sh("cat $HOME/seen"), `\Agreet.sh\ngreet.sh\n\z`)
+}
+
 func TestNothingLeadsFromTheFreshCopyBackToTheWorkspace(t *testing.T) {
 	t.Parallel()
 	// In each case the greeting comes from an ignored file. WORKSPACE stands for the workspace's path.

@@ -32,29 +32,21 @@ func NewCopy(ctx context.Context, j *job.Job, state workspace.State) (*Copy, err
 	if err != nil {
 		return nil, err
 	}
-	committable, err := snapshot.Committable(ctx)
+	committable, changed, err := snapshot.CommittableAndChanged(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if lease := j.Project.Worktree; lease != nil {
 		committable = slices.DeleteFunc(committable, func(path string) bool { return lease.IsIncluded(j.Dir.Path + "/" + path) })
 	}
-	changed, err := snapshot.Files(ctx)
-	if err != nil {
-		return nil, err
-	}
 	files, err := fresh.Make(ctx, j.Dir.Path, committable)
 	if err != nil {
 		return nil, err
 	}
-	var changedPaths []string
-	for _, f := range changed {
-		changedPaths = append(changedPaths, f.Path)
-	}
 	return &Copy{
 		job: j, files: files, checker: j.Dir.CheckerIn(files.Root, files.Dir, files.Environment),
 		sum:         fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%s %q", state.Fingerprint, j.Goal.Setup))),
-		LeadingBack: files.LeadingBack(changedPaths),
+		LeadingBack: files.LeadingBack(changed),
 	}, nil
 }
 

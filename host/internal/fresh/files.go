@@ -12,8 +12,10 @@ import (
 	"runtime"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
 )
 
 // copyFiles returns the folders that it made, each before those inside it.
@@ -57,36 +59,35 @@ func withParents(folders []string) []string {
 	return append([]string{"."}, slices.Sorted(maps.Keys(all))...)
 }
 
-// copyFile gives the file the mode that a checkout would. It passes over one that is gone, or is no file any more.
+// copyFile gives the file the mode that a checkout would. It keeps the time, so that what make rebuilds does not
+// depend on the order of copying. It passes over a file that is gone, or is no file any more.
 func (c *Copy) copyFile(file string) error {
 	from, to := filepath.Join(c.original, file), filepath.Join(c.Root, file)
-	info, err := os.Lstat(from)
+	// With O_NONBLOCK, a pipe that has taken the file's place cannot hang the copy.
+	source, err := os.OpenFile(from, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return nil
+	case errors.Is(err, syscall.ELOOP):
+		return c.copyLink(from, to)
 	case err != nil:
 		return err
-	case info.Mode()&fs.ModeSymlink != 0:
-		return c.copyLink(from, to)
-	case !info.Mode().IsRegular():
-		return nil
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return err
 	}
 	mode := fs.FileMode(0o666)
 	if info.Mode()&0o100 != 0 {
 		mode = 0o777
 	}
-	// With O_NONBLOCK, a pipe that has just taken the file's place cannot hang the copy.
-	source, err := os.OpenFile(from, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
 	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL|syscall.O_NONBLOCK, mode)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(target, io.LimitReader(source, info.Size()))
-	return errors.Join(err, target.Close())
+	return errors.Join(err, target.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
 }
 
 func (c *Copy) copyLink(from, to string) error {
@@ -94,5 +95,10 @@ func (c *Copy) copyLink(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return os.Symlink(c.Redirect(target), to)
+	info, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	modified := unix.NsecToTimeval(info.ModTime().UnixNano())
+	return errors.Join(os.Symlink(c.Redirect(target), to), unix.Lutimes(to, []unix.Timeval{modified, modified}))
 }

@@ -55,8 +55,7 @@ func (c *Copy) fill(ctx context.Context, files []string) error {
 	if err != nil {
 		return err
 	}
-	// The inner repositories come first, since the outer one looks at them.
-	for _, folder := range slices.Backward(folders) {
+	for _, folder := range folders {
 		if err := mirrorRepository(ctx, filepath.Join(c.original, folder), filepath.Join(c.Root, folder)); err != nil {
 			return err
 		}

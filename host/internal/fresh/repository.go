@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/qed/qed/host/internal/git"
 )
@@ -23,12 +24,12 @@ func mirrorRepository(ctx context.Context, from, to string) error {
 	original := git.Repo{Dir: from}
 	format, formatErr := original.Run(ctx, "rev-parse", "--show-object-format")
 	refs, refsErr := original.Feed(ctx, "", "for-each-ref", "--format=%(objectname) %(refname)")
-	index, indexErr := original.Feed(ctx, "", "ls-files", "-z", "--stage")
+	index, indexErr := original.Path(ctx, "index")
 	if err := errors.Join(formatErr, refsErr, indexErr); err != nil {
 		return err
 	}
 
-	// Without the user's configuration no filter runs here, which matters because qed is outside the sandbox.
+	// The user's configuration could add hooks, or choose another way to store the refs.
 	mirror := git.Repo{Dir: to}.With("GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_DEFAULT_REF_FORMAT=files")
 	if err := mirror.Do(ctx, "init", "--quiet", "--template=", "--object-format="+format); err != nil {
 		return err
@@ -46,11 +47,28 @@ func mirrorRepository(ctx context.Context, from, to string) error {
 			return err
 		}
 	}
-	if _, err := mirror.Feed(ctx, index, "update-index", "-z", "--index-info"); err != nil {
+	// The copied files have their old sizes and times. Told to go by those alone, git need not read them again.
+	return errors.Join(
+		copyIndex(index, filepath.Join(to, ".git")),
+		mirror.Do(ctx, "config", "core.checkStat", "minimal"),
+		mirror.Do(ctx, "config", "core.trustCtime", "false"),
+	)
+}
+
+func copyIndex(index, gitDir string) error {
+	root, err := os.OpenRoot(gitDir)
+	if err != nil {
 		return err
 	}
-	// Until the index has seen the new files, git diff-index takes them all for changed.
-	return mirror.Do(ctx, "update-index", "-q", "--unmerged", "--ignore-missing", "--ignore-submodules", "--refresh")
+	defer root.Close()
+	// A split index keeps most of its entries in a file beside it.
+	beside, err := os.ReadDir(filepath.Dir(index))
+	for _, entry := range beside {
+		if name := entry.Name(); name == "index" || strings.HasPrefix(name, "sharedindex.") {
+			err = errors.Join(err, git.CopyIndex(filepath.Join(filepath.Dir(index), name), root, name))
+		}
+	}
+	return err
 }
 
 func head(ctx context.Context, repo git.Repo) string {

@@ -13,19 +13,27 @@ import (
 // Committable lists, in order, the files that a commit of the workspace holds: all that the snapshot sees now, less
 // the new ones that a .gitignore has been told to ignore since.
 func (s *Snapshot) Committable(ctx context.Context) ([]string, error) {
+	paths, _, err := s.CommittableAndChanged(ctx)
+	return paths, err
+}
+
+// CommittableAndChanged also lists, from the same look, the files that differ from the snapshot.
+func (s *Snapshot) CommittableAndChanged(ctx context.Context) (paths, changed []string, err error) {
 	v, err := s.look(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	for _, c := range v.changes {
+		changed = append(changed, c.path)
 	}
 	ignored := v.newlyIgnored()
-	var paths []string
 	pairs(tree{}, v.now, func(dir string, _, f *file) {
 		if path := join(dir, f.Name); !ignored[path] {
 			paths = append(paths, path)
 		}
 	})
 	slices.Sort(paths)
-	return paths, nil
+	return paths, changed, nil
 }
 
 func (v view) newlyIgnored() map[string]bool {
