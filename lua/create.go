@@ -20,7 +20,7 @@ func CheckName(name string, reserved []string) error {
 	case slices.ContainsFunc(reserved, func(command string) bool { return strings.TrimPrefix(command, "/") == name }):
 		return fmt.Errorf("/%s is a built-in command; give the skill another name", name)
 	case name == "" || strings.ContainsFunc(name, notInName):
-		return errors.New("a skill's name may hold only letters, digits and - _ . :")
+		return errors.New("a skill's name may hold only - _ . : and letters and digits")
 	case strings.HasPrefix(name, "."):
 		return errors.New("a skill's name cannot begin with a dot")
 	}

@@ -62,38 +62,29 @@ func (m *machine) toldAfter(calls string) string {
 	return requests[len(requests)-1].Added()
 }
 
-func wantAll(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}
-
 func TestTheDocsFirstSkill(t *testing.T) {
 	t.Parallel()
 	m := withExamples(t, ".qed/skills/build.lua")
 	m.lay("Makefile", "all:\n")
 	for _, input := range []string{"/build", "/build all"} {
 		out, _ := m.run(0, "--trust", "-y", "-p", input)
-		wantAll(t, out, "It builds.")
+		mustHold(t, out, "It builds.")
 	}
-	wantAll(t, m.toldAfter("run 'git push --force'"), "Never force-push.")
+	mustHold(t, m.toldAfter("run 'git push --force'"), "Never force-push.")
 }
 
 func TestTheDocsFormatter(t *testing.T) {
 	t.Parallel()
 	m := withExamples(t, ".qed/skills/format.lua", "~/.qed/settings.json")
 	told := m.toldAfter(`call write_file '{"file_path":"it''s $a.go","content":"package  a"}' call write_file '{"file_path":"b.go","content":"("}'`)
-	wantAll(t, told, "it's $a.go has been formatted", "The formatter failed")
+	mustHold(t, told, "it's $a.go has been formatted", "The formatter failed")
 	m.exampleShell(0, `grep -x 'package a' it*.go`)
 }
 
 func TestTheDocsGuard(t *testing.T) {
 	t.Parallel()
 	told := withExamples(t, ".qed/skills/guard.lua").toldAfter("run 'npm install x' run 'pnpm install' run 'git commit -m x --no-verify'")
-	wantAll(t, told, "Do not skip it.")
+	mustHold(t, told, "Do not skip it.")
 	if strings.Count(told, "This project uses pnpm") != 1 {
 		t.Errorf("only npm must be refused:\n%s", told)
 	}
@@ -103,7 +94,7 @@ func TestTheDocsTool(t *testing.T) {
 	t.Parallel()
 	m := withExamples(t, ".qed/skills/todos.lua", "~/.qed/settings.json")
 	m.exampleShell(0, "mkdir src && echo '// TODO: mend' > src/a.go && git init -q && git add src")
-	wantAll(t, m.toldAfter(`call list_todos '{"folder":"src"}' call list_todos '{"folder":"; touch made"}'`), "src/a.go:1:// TODO: mend", "There are none.")
+	mustHold(t, m.toldAfter(`call list_todos '{"folder":"src"}' call list_todos '{"folder":"; touch made"}'`), "src/a.go:1:// TODO: mend", "There are none.")
 	m.exampleShell(1, "test -e made")
 }
 

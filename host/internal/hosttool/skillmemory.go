@@ -31,4 +31,3 @@ func FollowedSkills(j *job.Job) string {
 	return "You were following these skills, whose text is no longer here. Read again each that the work still needs:\n" +
 		strings.Join(files[max(len(files)-most, 0):], "\n")
 }
-

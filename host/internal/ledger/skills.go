@@ -28,8 +28,8 @@ func (s *Skills) apply(r *journal.Record) {
 	case fact.Pinned != nil:
 		s.Pinned = fact.Pinned
 	case fact.Followed != "":
-		others := slices.DeleteFunc(slices.Clone(s.Followed), func(file string) bool { return file == fact.Followed })
-		s.Followed = append(others, fact.Followed)
+		s.Followed = slices.DeleteFunc(slices.Clone(s.Followed), func(file string) bool { return file == fact.Followed })
+		s.Followed = append(s.Followed, fact.Followed)
 	default:
 		state := map[string]json.RawMessage{}
 		maps.Copy(state, s.States[fact.ID])

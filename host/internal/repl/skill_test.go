@@ -96,6 +96,25 @@ func TestASkillThatFailsDuringAGoalLeavesItGoing(t *testing.T) {
 	s.Count(`(?i)queued`, 0)
 }
 
+func TestLeavingRunsOnStopButAsksNothing(t *testing.T) {
+	t.Parallel()
+	p := scripted(t, `"worker": [`+run("sleep 600")+`]`)
+	p.skill("last", `return { tools = { "write_file", "run_shell_command" }, on_stop = function(ctx, goal)
+		local _, denial = ctx.tool("run_shell_command", { command = "touch unasked" })
+		assert(denial and ctx.tool("write_file", { file_path = goal.status, content = "" }))
+		ctx.print("The hook has ended")
+	end }`)
+	p.userSettings(`{"permissions": {"allow": ["Bash(sleep *)"]}}`)
+	s := p.start("--approval-mode", "auto-edit")
+	s.Type("/goal tidy up\r")
+	s.Wait(`^○ run sleep`)
+	s.Type("/quit\r")
+	s.Wait(`The hook has ended`)
+	if !p.has("paused") || p.has("unasked") {
+		t.Error("the hook must write its file, and must not run its command")
+	}
+}
+
 func TestTheFirstRequestIsSmallWithEveryToolOnOffer(t *testing.T) {
 	t.Parallel()
 	bodies := make(chan []byte, 1)
