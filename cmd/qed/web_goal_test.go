@@ -97,10 +97,8 @@ func TestWebShellEditsOnlyWhatTheFormShows(t *testing.T) {
 
 func TestWebShellLetsADraftedGoalBeEditedAndResumedWithMoreTurns(t *testing.T) {
 	m := newCalendar(t)
-	const draft = `"outcome": "The tests pass.", "done_when": [{"text": "exits 0", "command": "sh test.sh"}], "protect": ["test.sh"], ` +
-		`"must_not": "skip tests", "budget": "[ASSUMPTION] 10 turns", "on_block": "say why"`
-	m.model.Script(`side say '{` + draft + `, "questions": [{"question": "Which years?", "options": [{"label": "all"}, {"label": "recent"}]}]}'
-		side say '{` + draft + `}'
+	m.model.Script(`side say '` + draftWithAQuestion + `'
+		side say '` + wholeDraft + `'
 		worker say 'Thinking.'
 		worker say 'Out of turns.'`)
 	p := m.serve("--trust", "-y").browse()

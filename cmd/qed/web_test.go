@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,6 +22,11 @@ const (
 	fixLeap     = `worker say 'The century rule is missing.' call edit '{"file_path": "leap.sh", "old_string": "[ $((year % 4)) -eq 0 ]", ` +
 		`"new_string": "[ $((year % 400)) -eq 0 ] || { [ $((year % 4)) -eq 0 ] && [ $((year % 100)) -ne 0 ]; }"}' usage 1200 80` + "\n"
 	finishes = "worker complete 'It is done.' usage 1400 30\nverifier accept 'The pinned check passed, and the change adds the century rule.'\n"
+
+	draftFields = `"outcome": "The tests pass.", "done_when": [{"text": "exits 0", "command": "sh test.sh"}], "protect": ["test.sh"], ` +
+		`"must_not": "skip tests", "budget": "[ASSUMPTION] 10 turns", "on_block": "say why"`
+	wholeDraft         = "{" + draftFields + "}"
+	draftWithAQuestion = "{" + draftFields + `, "questions": [{"question": "Which years?", "options": [{"label": "all"}, {"label": "recent"}]}]}`
 )
 
 // A site is a run of qed serve.
@@ -196,9 +202,16 @@ func TestWebShellWithLlamaServer(t *testing.T) {
 	need(t, "chromium")
 	l := startLlama(t)
 	m := l.machine(t, "chat", "none")
-	// The grammar makes each answer long enough to be seen as it streams.
-	m.userSettings(`{"model": {"name": "llamacpp:tiny"}, "providers": {"llamacpp": {"baseUrl": "%s/v1",
-		"options": {"tool_choice": "none", "grammar": "root ::= ([b-z]{5} \" \"){30}"}}}}`, l.origin)
+	// The model has no sense of its own, so each provider's grammar dictates what it writes.
+	dictating := func(grammar string) string {
+		return jsonText(map[string]any{
+			"baseUrl": l.origin + "/v1", "apiKeyEnv": "LLAMA_API_KEY",
+			"options": map[string]string{"tool_choice": "none", "grammar": "root ::= " + grammar},
+		})
+	}
+	m.userSettings(`{"model": {"name": "words:tiny"}, "providers": {"words": %s, "asks": %s, "drafts": %s}}`,
+		dictating(`([b-z]{5} " "){30}`), dictating(strconv.Quote(draftWithAQuestion)), dictating(strconv.Quote(wholeDraft)))
+	m.lay("test.sh", "exit 1")
 	p := m.serve("--trust").browse()
 	p.Value(`new MutationObserver(() => window.streamed ||= writing.textContent)` +
 		`.observe(writing, {childList: true, subtree: true})`)
@@ -208,8 +221,12 @@ func TestWebShellWithLlamaServer(t *testing.T) {
 	p.Await(`/\d(\.\d)?k\/.* tokens/.test(usage.textContent)`)
 	p.Look("llama")
 
-	// This model cannot write a draft, and the page must say so and go on.
-	p.say("/goal-draft say more")
-	p.See(".error", "goal-draft")
-	p.idle()
+	p.say("/model asks:tiny")
+	p.say("/goal-draft make the tests pass")
+	p.Click("#panel [value=all]")
+	p.Click(`#panel [value="Replace it"]`)
+	p.say("/model drafts:tiny")
+	p.See("#model", "drafts:tiny")
+	p.Click(allowButton)
+	p.See("#panel dd", "Outcome: The tests pass.\nDone when:")
 }
