@@ -148,6 +148,6 @@ func TestDemoLeavesTheUsersHomeAlone(t *testing.T) {
 	u := newUser(t)
 	must(t, os.Mkdir(filepath.Join(u.home, ".qed"), 0o700))
 	must(t, os.WriteFile(filepath.Join(u.home, ".qed", "settings.json"), []byte(`{"goals": {"verifierModel": "replay:missing"}}`), 0o600))
-	u.expect(0, `(?s)scripted model.*Rejected.*FAIL: is 1900.*Goal complete.*Try next`, "demo")
+	u.expect(0, `(?s)scripted model.*Rejected.*now skipped.*Goal complete.*Try next`, "demo")
 	u.expect(0, `No sessions yet`, "sessions", "--all")
 }

@@ -62,7 +62,8 @@ func Serve(ctx context.Context, with session.Options, o Options) error {
 
 	var draining sync.WaitGroup
 	draining.Go(func() {
-		for range s.Events() { //nolint:revive // The clients have readers of their own.
+		// The clients have readers of their own, so nobody needs these.
+		for range s.Events() {
 		}
 	})
 	defer draining.Wait()

@@ -123,7 +123,10 @@ func (Wake) apply(s *State) error {
 }
 
 func (Hold) apply(s *State) error {
-	s.Held = s.Goal != nil && s.Goal.Status == Active
+	if !s.Running() {
+		return errors.New("the Goal is not running")
+	}
+	s.Held = true
 	s.Job = Job{}
 	return nil
 }

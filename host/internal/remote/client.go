@@ -238,6 +238,7 @@ func (c *Client) Close() {
 // Leave is Close for one who does not want those events.
 func (c *Client) Leave() {
 	c.Close()
-	for range c.events { //nolint:revive // Draining them ends the goroutine that delivers them.
+	// Draining them ends the goroutine that delivers them.
+	for range c.events {
 	}
 }

@@ -243,7 +243,8 @@ func TestAReaderWhoComesLateGetsThePastThenWhatIsUnderWay(t *testing.T) {
 	must(t, s.Answer(event.Answer{Dialog: s.Now().Dialog.ID, Consent: event.AllowOnce}))
 	expect(t, whole, "dialog closed", "ended", "answer two", "said 3", "answer three", "idle 3")
 	leave()
-	for range unread { //nolint:revive // It ends because its reader has left.
+	// These end because their reader has left.
+	for range unread {
 	}
 }
 
