@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/qed/qed/host/internal/baseline"
 	"github.com/qed/qed/host/internal/event"
@@ -38,6 +39,8 @@ type skillHost struct {
 	printed      string
 	// files is what the run's own ctx.tool calls have seen.
 	files *tool.Conversation
+	// toldOfSpare means that the user has had this run's notice of ignored arguments.
+	toldOfSpare bool
 }
 
 // tools leaves out whatever would let a skill propose, or reach past its own list through another agent or skill.
@@ -59,6 +62,9 @@ func (h *skillHost) Tool(ctx context.Context, name string, args json.RawMessage)
 	}
 	caller := h.caller()
 	caller.Files = h.files
+	if i := slices.IndexFunc(caller.Tools, func(t tool.Tool) bool { return t.Name == name }); i >= 0 {
+		args = h.withoutSpare(caller.Tools[i], args)
+	}
 	r, err := caller.Call(ctx, provider.Call{ID: llm.NewCallID(), Name: name, Arguments: string(args)})
 	if err != nil {
 		return lua.ToolResult{}, err
@@ -67,6 +73,16 @@ func (h *skillHost) Tool(ctx context.Context, name string, args json.RawMessage)
 		return lua.ToolResult{}, errors.New(r.Output)
 	}
 	return lua.ToolResult{Output: r.Output, ExitCode: r.ExitCode, Truncated: r.Truncated}, nil
+}
+
+// withoutSpare drops the arguments that mean nothing to t, and says so once in a run.
+func (h *skillHost) withoutSpare(t tool.Tool, args json.RawMessage) json.RawMessage {
+	args, spare := t.WithoutSpare(args)
+	if len(spare) > 0 && !h.toldOfSpare {
+		h.toldOfSpare = true
+		h.job.Ledger.Notify(fmt.Sprintf("The skill %s gives %s arguments that it does not take, which are ignored: %.200q", h.skill.Name, t.Name, strings.Join(spare, ", ")))
+	}
+	return args
 }
 
 func (h *skillHost) Model(ctx context.Context, text string, only []string, check func(string) error) (string, error) {

@@ -35,7 +35,8 @@ func define[A any](name string, prepare func(A) (Call, error)) Tool {
 func Define[A any](name, description string, prepare func(A) (Call, error)) Tool {
 	schema := schemaOf[A]()
 	return Tool{
-		Tool: provider.Tool{Name: name, Description: strings.TrimSpace(description), Parameters: plain.JSON(schema)},
+		Tool:  provider.Tool{Name: name, Description: strings.TrimSpace(description), Parameters: plain.JSON(schema)},
+		Takes: append([]string{}, schema.PropertyOrder...),
 		Prepare: func(raw json.RawMessage) (Call, error) {
 			var args A
 			if err := decode(name, raw, schema, &args); err != nil {

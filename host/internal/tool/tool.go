@@ -20,6 +20,8 @@ type Tool struct {
 	// Prepare checks the arguments. It changes nothing, and its error reveals nothing of a file's content,
 	// because the gate has not been passed yet.
 	Prepare func(args json.RawMessage) (Call, error)
+	// Takes names the arguments of a tool that [Define] made, which refuses any other. It is nil for other tools.
+	Takes []string
 	// Proves is what a result counts for as evidence.
 	Proves journal.Proof
 	// EndsTurn means that no call is run after one that succeeds.
