@@ -51,6 +51,13 @@ func (c *Conversation) Saw(files Versions) {
 	maps.Copy(c.seen, files)
 }
 
+// forget drops all that the caller has seen.
+func (c *Conversation) forget() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.seen = nil
+}
+
 // Touch notes that a call has worked on a file or in a folder.
 func (c *Conversation) Touch(path string) {
 	c.mu.Lock()
@@ -76,7 +83,7 @@ func (c *Conversation) behind(path, version string) bool {
 }
 
 var errChanged = errors.New("the file has changed since you last read it, so nothing was written; " +
-	"read it again from the start and keep those changes")
+	"read it again with read_file, without offset or limit, and keep those changes")
 
 func versionOfText(content string) string { return fmt.Sprintf("%x", xxhash.Sum64String(content)) }
 

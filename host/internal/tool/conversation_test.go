@@ -26,9 +26,11 @@ func TestWriteRefusesAFileThatChangedSinceItWasRead(t *testing.T) {
 	b.write("f", "mine\na\nb\n")
 	b.fails("write_file", overwrite, "read it again")
 
-	// Neither an edit nor a later page shows the model the new line.
+	// Neither an edit nor a part of the file is sure to show the model the new line.
 	b.returns("edit", args{"file_path": "f", "old_string": "b", "new_string": "c"}, "Edited f: 1 replaced.")
 	b.run("read_file", args{"file_path": "f", "offset": 2})
+	b.run("read_file", args{"file_path": "f", "limit": 1})
+	b.run(ShellName, args{"command": "tail -n 1 f"})
 	b.fails("write_file", overwrite, "read it again")
 	b.holds("f", "mine\na\nc\n")
 
@@ -37,6 +39,21 @@ func TestWriteRefusesAFileThatChangedSinceItWasRead(t *testing.T) {
 	b.run("edit", args{"file_path": "f", "old_string": "c", "new_string": "d"})
 	b.returns("write_file", overwrite, "Wrote 4 bytes to f.")
 	b.returns("write_file", args{"file_path": "f", "content": "newer\n"}, "Wrote 6 bytes to f.")
+}
+
+func TestWriteRefusesAFileThatChangedSinceACommandPrintedIt(t *testing.T) {
+	for _, command := range []string{"cat f", "echo start && sed -n 1,9p 'f' | nl", `head -n 5 missing "./f"`} {
+		b := modelBench(t, map[string]string{"f": "a\n"})
+		b.run(ShellName, args{"command": command})
+		b.write("f", "a\nmine\n")
+		b.fails("write_file", args{"file_path": "f", "content": "b\n"}, "read it again")
+	}
+}
+
+func TestACommandThatOnlyChangesAFileHasNotReadIt(t *testing.T) {
+	b := modelBench(t, map[string]string{"f": "a\n"})
+	b.run(ShellName, args{"command": "sed -i.old s/a/b/ f; cat f.old >f; echo more >>f"})
+	b.returns("write_file", args{"file_path": "f", "content": "c\n"}, "Wrote 2 bytes to f.")
 }
 
 func TestAnotherConversationsReadDoesNotBringOneUpToDate(t *testing.T) {

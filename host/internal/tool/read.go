@@ -47,8 +47,9 @@ func (o FileOptions) readFile(a readArgs) (Call, error) {
 			return Result{}, err
 		}
 		result := Result{Output: pg.String(), Truncated: pg.cut || pg.more}
-		// A later page does not make up for earlier ones that were read before a change.
-		if a.Offset == 0 || !reader.behind(p.real, version) {
+		// A part that the caller picked does not make up for the rest, which it read before a change.
+		afresh := a.Offset == 0 && a.Column == 0 && (a.Limit == 0 || !pg.more)
+		if afresh || !reader.behind(p.real, version) {
 			result.Seen = Versions{p.real: version}
 		}
 		return result, nil

@@ -93,10 +93,19 @@ func (s *Shell) command(a commandArgs) (Call, error) {
 		if s.Timeout != nil {
 			pinned = max(s.Timeout(a.Command), 0)
 		}
+		caller := conversationOf(ctx)
+		if caller.Verbatim {
+			// A program may read a file, change it with a command and write it back. It cannot be asked to read it again.
+			caller.forget()
+		}
 		if a.Background {
 			return s.startJob(ctx, a.Command, dir.real, cmp.Or(timeout, pinned))
 		}
-		return s.run(ctx, a.Command, dir.real, cmp.Or(timeout, pinned, defaultTimeout))
+		seen := caller.aboutToPrint(a.Command, dir.real)
+		result := s.run(ctx, a.Command, dir.real, cmp.Or(timeout, pinned, defaultTimeout))
+		result.Seen = seen
+		caller.Saw(seen)
+		return result
 	}}, nil
 }
 
