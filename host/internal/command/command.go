@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/qed/qed/host/internal/event"
@@ -41,10 +42,23 @@ type request struct {
 	args  string
 }
 
-// A builtIn is a command of qed's own. Its name must be in project.Reserved.
+// A builtIn is a command of qed's own. Unless it is in project.Reserved, it yields its name to a skill.
 type builtIn struct {
 	name, hint, description string
 	run                     func(context.Context, request) (Result, error)
+}
+
+// ownPrefix, put before a name, reaches a built-in command even if a skill has that name.
+const ownPrefix = "qed:"
+
+// yields reports whether a skill has taken the command's name.
+func (c builtIn) yields(skills func() []*lua.Skill) bool {
+	return !slices.Contains(project.Reserved, c.name) && slices.ContainsFunc(skills(), func(s *lua.Skill) bool { return s.Name == c.name })
+}
+
+// usableSkills looks for the skills only if it is called, and only once.
+func usableSkills(parts job.Parts) func() []*lua.Skill {
+	return sync.OnceValue(func() []*lua.Skill { return parts.Config().Skills().Usable() })
 }
 
 func builtIns() []builtIn {
@@ -97,7 +111,8 @@ func Is(text string) bool { return IsSlash(text) || strings.HasPrefix(text, "!")
 // and names no command.
 func StartsWithFolder(parts job.Parts, text string) bool {
 	name, _, isSlash := split(text)
-	if !isSlash || name == "" || slices.Contains(project.Reserved, name) {
+	if !isSlash || name == "" || slices.Contains(project.Reserved, name) ||
+		slices.ContainsFunc(builtIns(), func(c builtIn) bool { return c.name == name }) {
 		return false
 	}
 	path := strings.TrimRight(strings.Fields(text)[0], ".,:;?!")
@@ -112,7 +127,7 @@ func StartsWithFolder(parts job.Parts, text string) bool {
 // since that may be /goal pause and must not be held up.
 func GivesWay(text string) bool {
 	name, _, isSlash := split(text)
-	return isSlash && slices.Contains([]string{"model", "resume", "mcp"}, name)
+	return isSlash && slices.Contains([]string{"model", "resume", "mcp"}, strings.TrimPrefix(name, ownPrefix))
 }
 
 // Run carries out a command.
@@ -126,7 +141,7 @@ func Run(ctx context.Context, parts job.Parts, in event.Input) (Result, error) {
 	}
 	r := request{Parts: parts, input: in, args: args}
 	for _, c := range builtIns() {
-		if c.name != name {
+		if name != ownPrefix+c.name && (name != c.name || c.yields(usableSkills(parts))) {
 			continue
 		}
 		if c.hint == "" && args != "" {
@@ -150,10 +165,14 @@ func versionOf(g *goal.Goal) event.GoalVersion {
 
 // List describes the slash commands, the skills last.
 func List(parts job.Parts) (commands []event.Command) {
+	skills := usableSkills(parts)
 	for _, c := range builtIns() {
+		if c.yields(skills) {
+			c.name = ownPrefix + c.name
+		}
 		commands = append(commands, event.Command{Name: c.name, Hint: c.hint, Description: c.description})
 	}
-	for _, skill := range parts.Config().Skills().Usable() {
+	for _, skill := range skills() {
 		commands = append(commands, event.Command{Name: skill.Name, Hint: skill.Hint, Description: skill.Description})
 	}
 	return commands

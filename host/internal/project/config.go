@@ -53,8 +53,9 @@ func newConfig(s *settings.Settings, pool *plugins.Pool) (c *Config, notices []s
 	return c, append(notices, skillNotices...), nil
 }
 
-// Reserved are the names of the built-in commands, which no skill may take.
-var Reserved = strings.Fields("goal model effort approval-mode stats jobs compact clear rewind diff new resume skills mcp trust detach help quit exit")
+// Reserved are the built-in commands whose names no skill may take. Do not add to them: that would break the skills
+// that users already have by those names.
+var Reserved = strings.Fields("goal model approval-mode stats jobs compact clear skills mcp trust detach help quit exit")
 
 // Policy applies the project's mode and rules to work in dir.
 func (c *Config) Policy(dir string) permit.Policy {

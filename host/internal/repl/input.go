@@ -131,7 +131,7 @@ func (r *repl) submit(text string) {
 	case strings.EqualFold(text, "/detach"):
 		r.askToDetach()
 	default:
-		r.choosing = r.atRest() && isCommand(text, "/model", "/resume")
+		r.choosing = r.atRest() && isCommand(text, "/model", "/resume", "/qed:resume")
 		r.submitted[r.send(text)] = true
 	}
 }

@@ -134,7 +134,7 @@ func (r *repl) open(ctx context.Context, o session.Options) (err error) {
 	r.use(s)
 	if r.options.Pick {
 		r.choosing = true
-		r.sendUnechoed("/resume")
+		r.sendUnechoed("/qed:resume")
 	}
 	return nil
 }
