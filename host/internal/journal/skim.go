@@ -63,7 +63,8 @@ func (l *Listing) note(r *Record) {
 	case Prompt:
 		l.Title = cmp.Or(l.Title, r.Text)
 	case Result:
-		if r.Outcome.Command != "" {
+		// A skill's own command says less than what was typed to run the skill.
+		if r.Outcome.Command != "" && (r.Outcome.By != "skill" || l.typed == "") {
 			l.Title = cmp.Or(l.Title, "!"+r.Outcome.Command)
 		}
 		l.Title = cmp.Or(l.Title, l.typed)
