@@ -41,6 +41,8 @@ objective, and its checks and protected paths will be kept. Set op to "set" if t
 "unclear" if you cannot tell: the user is then asked, so do not ask that yourself.
 ]]
 
+local ABSENT = "\nThe session has no unfinished Goal, so leave op out."
+
 local EARLIER = [[
 
 The conversation so far follows, as JSON. Use it only for what the request refers to, such as a plan. The verifier will
@@ -265,7 +267,9 @@ local function recent_words(ctx)
   local messages, kept, room = ctx.conversation(), {}, CONVERSATION_BYTES
   for i = #messages, 1, -1 do
     local message = messages[i]
-    if message.role ~= "tool" and message.text ~= "" and room > 0 then
+    -- What qed told the working model, such as to answer with a plan, is not the user's request.
+    local remark = message.role == "user" and message.text:find("^%(From qed: .*%)$")
+    if message.role ~= "tool" and not remark and message.text ~= "" and room > 0 then
       local text = #message.text > room and message.text:sub(1, room) .. " [cut]" or message.text
       table.insert(kept, 1, { role = message.role, text = text })
       room = room - #text
@@ -283,7 +287,11 @@ local function first_prompt(ctx, goal, request)
   local house, words = union(option(ctx, "checks"), option(ctx, "rules")), recent_words(ctx)
   if #house > 0 then prompt = prompt .. HOUSE .. json.encode(house) .. "\n" end
   if #words > 0 then prompt = prompt .. EARLIER .. json.encode(words) .. "\n" end
-  if goal then prompt = prompt .. PRESENT .. json.encode({ objective = goal.objective, checks = goal.checks, protect = goal.protect }) end
+  if goal then
+    prompt = prompt .. PRESENT .. json.encode({ objective = goal.objective, checks = goal.checks, protect = goal.protect })
+  else
+    prompt = prompt .. ABSENT
+  end
   return prompt .. "\n\nThe request:\n" .. request
 end
 

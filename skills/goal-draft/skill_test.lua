@@ -25,6 +25,10 @@ return {
     t.contains(run.output, "/goal set")
   end,
 
+  ["tells the model when there is no Goal to edit"] = function(t)
+    t.contains(t.qed("/goal-draft make it pass", { worker = { draft("leave op out") } }).output, "/goal set")
+  end,
+
   ["sets the Goal once it is approved"] = function(t)
     t.write("test.sh", "exit 0")
     local run = t.qed("/goal-draft make it pass", {

@@ -13,7 +13,7 @@ const (
 // Sandboxed describes sandbox mode.
 func Sandboxed(network bool) string {
 	text := "(From qed: sandbox mode is on. You can edit the workspace and run commands. " +
-		"Commands can write only to the workspace, the temp folder and build caches"
+		"Commands can write only to the workspace, $TMPDIR and build caches"
 	if !network {
 		text += ", and have no network"
 	}
