@@ -3,6 +3,7 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -25,7 +26,14 @@ type call struct {
 	echoes *call
 }
 
+// hugePiece is the size from which the copies that reading a piece leaves behind are worth a collection.
+const hugePiece = 4 << 20
+
 func (cs *calls) add(p callPiece) {
+	if len(p.Function.Arguments) > hugePiece {
+		runtime.GC()
+		defer runtime.GC()
+	}
 	index, id, name, args := text(p.Index), text(p.ID), p.Function.Name, text(p.Function.Arguments)
 	if id == "" && name == "" && args == "" && !present(p.ExtraContent) {
 		return
