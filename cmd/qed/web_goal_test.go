@@ -299,3 +299,23 @@ func TestWebShellOpensAStoppedSessionAndANewOne(t *testing.T) {
 	s.stop(syscall.SIGTERM)
 	p.See("#problem", "qed has stopped")
 }
+
+func TestWebShellWatchesAGoalOfABatchToItsReview(t *testing.T) {
+	m := newCalendar(t)
+	m.lay("leap.md", "---\ncheck: sh test.sh\n---\nFix leap.sh\n")
+	m.commitWorkspace()
+	m.model.Script(strings.TrimSpace(fixLeap) + " after go\n" + finishes)
+	p := m.serve("--trust").browse()
+	batch := m.command("batch", "--trust", "-y", "leap.md")
+	must(t, batch.Start())
+	p.Click("#open-sessions")
+	p.See(".session[data-status=active]", "qed/leap")
+	p.Click(".session[data-status=active]")
+	p.See("#transcript", "not ok 3")
+	m.model.Release("go")
+	// Its process ends with the Goal, and a tab that is watching does not hold the batch up.
+	must(t, batch.Wait())
+	p.See("#status", "complete")
+	p.Click("#open-review")
+	p.See(".file .added", "year % 400")
+}
