@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/qed/qed/host/internal/background"
+	commits "github.com/qed/qed/host/internal/commit"
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/headless"
@@ -25,6 +26,7 @@ import (
 	"github.com/qed/qed/host/internal/repl"
 	"github.com/qed/qed/host/internal/roster"
 	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/host/internal/worktree"
 	"github.com/qed/qed/settings"
 )
 
@@ -226,6 +228,9 @@ func waitFor(ctx context.Context, home string, ids []string) error {
 			return err
 		}
 		itsCode, how := howItEnded(ended)
+		if itsCode == 0 && lacksCommit(ctx, home, ended) {
+			itsCode, how = 1, "is verified, but not committed; `qed send "+id+" /goal commit` tries again"
+		}
 		fmt.Println(id, plain.Line(how, 500))
 		if code == 0 {
 			code = itsCode
@@ -234,10 +239,17 @@ func waitFor(ctx context.Context, home string, ids []string) error {
 	return exitCode(code)
 }
 
+func lacksCommit(ctx context.Context, home string, l journal.Listing) bool {
+	tree := worktree.Locate(home, l.Workspace).Worktree
+	return tree != nil && l.Goal != nil && commits.IsOverdue(ctx, tree, l.Goal.ID)
+}
+
 func howItEnded(l journal.Listing) (code int, how string) {
 	switch g := l.Goal; {
 	case l.Unreadable:
 		return 1, "cannot be read: " + l.Title
+	case l.Setting != "":
+		return 1, "stopped before its Goal was set; `qed send " + l.ID + " /goal resume` tries again"
 	case g == nil && l.HadGoal:
 		return 1, "has no Goal any more: it was cleared"
 	case g == nil:

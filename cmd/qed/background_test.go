@@ -268,3 +268,45 @@ func TestABackgroundGoalKilledAtAnyStageGoesOnWhenItIsResumed(t *testing.T) {
 		})
 	}
 }
+
+// told returns what the notify command has been given, once the session has ended.
+func (b *backlog) told(id string) string {
+	b.awaitState(id, "stopped")
+	told, err := os.ReadFile(filepath.Join(b.qedHome, "told"))
+	must(b.t, err)
+	return string(told)
+}
+
+func TestABackgroundGoalWhoseCommitFailedDoesNotPassForDone(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t, "a")
+	b.lay(filepath.Join(b.qedHome, "settings.json"), `{"goals": {"notify": "cat >> told"}}`)
+	b.work = `touch %s.out "$(git rev-parse --git-common-dir)/refs/heads/qed/a.lock"`
+	id := b.inBackground("--worktree", "a", "-y", "-p", "/goal --file goals/a.md")
+	out, _ := b.beside(1, "wait", id)
+	mustHold(t, out, "verified, but not committed")
+	mustHold(t, b.told(id), `"error":"the Goal is verified, but not committed`)
+
+	b.sh("rm .git/refs/heads/qed/a.lock")
+	b.beside(0, "send", id, "/goal commit")
+	b.awaitState(id, "stopped")
+	// The commit has been made, whatever the user does with it.
+	b.sh("git update-ref refs/heads/qed/a main")
+	b.beside(0, "wait", id)
+}
+
+func TestTheUserIsToldOfASetUpThatFailsInTheBackground(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t, "a")
+	b.lay(filepath.Join(b.qedHome, "settings.json"), `{"goals": {"notify": "cat >> told"}}`)
+	id := b.inBackground("--worktree", "a", "-y", "-p", "/goal --setup 'ls ~/ready' --file goals/a.md")
+	out, _ := b.beside(1, "wait", id)
+	mustHold(t, out, "stopped before its Goal was set")
+	mustHold(t, b.told(id), `"event":"stopped"`, `"goal":null`, "its set-up")
+
+	b.sh("touch ~/ready")
+	b.beside(0, "send", id, "/goal resume")
+	b.beside(0, "wait", id)
+	b.awaitState(id, "stopped")
+	b.shows(b.filesOn("qed/a"), `^a.out$`)
+}

@@ -19,7 +19,7 @@ func commitTask(r request) (job.Task, error) {
 	if err := needVerified(r.Ledger.Goal()); err != nil {
 		return nil, err
 	}
-	return func(ctx context.Context, j *job.Job) error { return Commit(ctx, j.Parts) }, nil
+	return commitInJob, nil
 }
 
 func needVerified(g *goal.Goal) error {
@@ -37,6 +37,17 @@ func AwaitsCommit(ctx context.Context, p job.Parts) bool {
 	g, lease := p.Ledger.Goal(), p.Project.Worktree
 	return lease != nil && needVerified(g) == nil && !commit.IsOnBranch(ctx, lease.Worktree, g.ID)
 }
+
+// OverdueCommit returns the task of /goal commit if the Goal's own commit has failed or was cut off, and otherwise nil.
+func OverdueCommit(ctx context.Context, p job.Parts) job.Task {
+	g, lease := p.Ledger.Goal(), p.Project.Worktree
+	if lease == nil || needVerified(g) != nil || !commit.IsOverdue(ctx, lease.Worktree, g.ID) {
+		return nil
+	}
+	return commitInJob
+}
+
+func commitInJob(ctx context.Context, j *job.Job) error { return Commit(ctx, j.Parts) }
 
 // Commit commits the work of the verified Goal, and says how to go on from there.
 func Commit(ctx context.Context, p job.Parts) error {

@@ -31,7 +31,15 @@ func InWorktree(ctx context.Context, tree *worktree.Worktree, w Work) (out Resul
 		err = w.store(ctx, b.Repo, id, b.Tip, &out)
 		return out.ID, err
 	})
+	if err == nil && tree.IsDue(w.Goal) {
+		err = tree.ClearDue()
+	}
 	return out, err
+}
+
+// IsOverdue reports whether the commit of the verified Goal with this id has failed, or was cut off by a crash.
+func IsOverdue(ctx context.Context, tree *worktree.Worktree, goal string) bool {
+	return tree.IsDue(goal) && !IsOnBranch(ctx, tree, goal)
 }
 
 // IsOnBranch reports whether the Goal with this id has been committed in the worktree.

@@ -28,25 +28,31 @@ type Notifier struct {
 	Project              *project.Project
 	SessionID, Workspace string
 	Warn                 func(texts ...string)
+	// Mask hides the keys in a text.
+	Mask func(text string) string
 
 	mu sync.Mutex
 	// latest is closed when the latest command has ended.
 	latest chan struct{}
 }
 
-// Stopped tells of a Goal that has just stopped.
-func (n *Notifier) Stopped(g *goal.Goal) { n.send(stopped, g) }
+// Stopped tells of a Goal that has just stopped. A failure is that of its commit or, with no Goal, of its set-up.
+func (n *Notifier) Stopped(g *goal.Goal, failure error) { n.send(stopped, g, failure) }
 
 // Waiting tells that work is held up by a question. The Goal may be nil.
-func (n *Notifier) Waiting(g *goal.Goal) { n.send(waiting, g) }
+func (n *Notifier) Waiting(g *goal.Goal) { n.send(waiting, g, nil) }
 
 // send runs the command once the ones before it have ended, so that the user hears of things in their order.
-func (n *Notifier) send(what string, g *goal.Goal) {
+func (n *Notifier) send(what string, g *goal.Goal, failure error) {
 	c := n.Project.Config()
 	if c.Notify == "" {
 		return
 	}
-	input := plain.JSON(map[string]any{"event": what, "goal": g.Summary(), "session_id": n.SessionID, "workspace": n.Workspace})
+	fields := map[string]any{"event": what, "goal": g.Summary(), "session_id": n.SessionID, "workspace": n.Workspace}
+	if failure != nil {
+		fields["error"] = n.Mask(failure.Error())
+	}
+	input := plain.JSON(fields)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	previous, done := n.latest, make(chan struct{})

@@ -126,3 +126,39 @@ func TestAnAttachedREPLSaysWhenTheSessionsProcessHasGone(t *testing.T) {
 	s.Exit(1)
 	s.Wait(`process has ended`)
 }
+
+func TestAttachMakesTheCommitThatAVerifiedGoalStillLacks(t *testing.T) {
+	t.Parallel()
+	p := scripted(t, `"worker": [`+run("touch made $(git rev-parse --git-common-dir)/refs/heads/qed/a.lock")+`, `+finishing)
+	sh := func(line string) {
+		cmd := exec.Command("sh", "-c", line)
+		cmd.Dir, cmd.Env = p.dir, p.env
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", line, err, out)
+		}
+	}
+	sh("git init -q && git config user.name test && git config user.email test@example.com && git add . && git commit -qm first")
+	id := p.inBackground("--yolo", "--worktree", "a", "-p", "/goal tidy up")
+	if out, err := p.command("wait", id).Output(); err == nil {
+		t.Fatalf("wait succeeded: %s", out)
+	}
+	sh("rm .git/refs/heads/qed/a.lock")
+	s := p.attach(id)
+	s.Wait(`Committed \w+ to the branch qed/a`)
+	s.Type("\x04")
+	s.Exit(0)
+	sh("git cat-file -e qed/a:made")
+}
+
+func TestLeavingAnAttachedREPLLeavesItsQuestionOpen(t *testing.T) {
+	t.Parallel()
+	p := scripted(t, `"worker": [`+hold+`]`)
+	s := p.attach(p.inBackground("-p", "/goal tidy up"))
+	s.Wait(`(?s)Run this command\?.*\[y\]es`)
+	s.Type("\x04")
+	s.Exit(0)
+	s.Wait(`not answered; the session waits`)
+	if listed := p.script("sessions"); !strings.Contains(listed, "waiting") {
+		t.Errorf("the session is not listed as waiting:\n%s", listed)
+	}
+}

@@ -164,12 +164,14 @@ func (r *repl) present(d *dialog) {
 }
 
 // dismiss closes any dialog without an answer.
-func (r *repl) dismiss() {
+func (r *repl) dismiss() { r.dismissAs("cancelled") }
+
+func (r *repl) dismissAs(outcome string) {
 	if r.dialog == nil {
 		return
 	}
 	r.draft.Before += r.dialog.typed.String()
-	r.view.Answered("cancelled")
+	r.view.Answered(outcome)
 	r.dialog, r.menu = nil, nil
 }
 

@@ -161,6 +161,9 @@ func (r *repl) use(s event.Session) {
 // close shows the session's last events, so that the transcript ends with how things were left.
 func (r *repl) close(ctx context.Context) {
 	r.leavePrompt()
+	if r.own() == nil && r.events != nil {
+		r.dismissAs("not answered; the session waits")
+	}
 	r.dismiss()
 	if r.detaching {
 		r.detach(ctx)

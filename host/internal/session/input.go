@@ -111,7 +111,12 @@ func (s *Session) startCommand(in input) {
 	s.reading = &reading{cancel: cancel, givesWay: command.GivesWay(in.Text)}
 	go func() {
 		defer cancel()
+		settingBefore := s.parts.Ledger.View().Setting
 		result, err := command.Run(ctx, s.parts, in.Input)
+		// A set-up can fail long after the user has left, and no Goal is there to stop.
+		if setting := s.parts.Ledger.View().Setting; err != nil && ctx.Err() == nil && setting != nil && setting != settingBefore {
+			s.notifier.Stopped(nil, err)
+		}
 		s.do(func() {
 			if err == nil {
 				err = s.carryOut(ctx, task{input: in, run: result.Task, said: isSlash}, result)
@@ -158,8 +163,10 @@ func (s *Session) enqueue(t task, wake bool) error {
 	return err
 }
 
-// Wake shows a restored Goal and, if it was active, lets it go on. An Idle event follows when nothing is left to do.
+// Wake shows a restored Goal and lets it go on, if it was active or still lacks its commit.
+// An Idle event follows when nothing is left to do.
 func (s *Session) Wake() {
+	commit := command.OverdueCommit(context.Background(), s.parts)
 	s.do(func() {
 		state := s.parts.Ledger.State()
 		if state.Goal != nil {
@@ -167,6 +174,9 @@ func (s *Session) Wake() {
 		}
 		if !s.closing && s.mayWake() && state.Held {
 			s.parts.Ledger.Fail(0, s.step(goal.Wake{}))
+		}
+		if commit != nil && !s.closing && !s.busy() {
+			s.parts.Ledger.Fail(0, s.enqueue(task{run: commit, said: true}, false))
 		}
 		s.announceIdle()
 	})

@@ -46,13 +46,7 @@ func (s *Session) apply(change ledger.Change) error {
 // noteStop has the user told if the Goal has just stopped. Of one that is to be committed they are told after that.
 func (s *Session) noteStop(wasRunning bool) {
 	if g := s.parts.Ledger.Goal(); wasRunning && g != nil && g.Status != goal.Active && !s.completeInWorktree() {
-		s.announceStop()
-	}
-}
-
-func (s *Session) announceStop() {
-	if g := s.parts.Ledger.Goal(); g != nil {
-		s.notifier.Stopped(g)
+		s.notifier.Stopped(g, nil)
 	}
 }
 
@@ -122,9 +116,11 @@ func (s *Session) start() {
 		})
 		if commits {
 			// The commit is still a part of this job, so that no other can change a file before it is made.
-			j.Ledger.Fail(0, command.Commit(context.WithoutCancel(ctx), j.Parts))
+			verified := j.Ledger.Goal()
+			err := command.Commit(context.WithoutCancel(ctx), j.Parts)
+			j.Ledger.Fail(0, err)
 			s.do(func() {
-				s.announceStop()
+				s.notifier.Stopped(verified, err)
 				s.finish(this, j.Ticket)
 			})
 		}
@@ -161,6 +157,10 @@ func (s *Session) taskFor(kind goal.JobKind) (t task) {
 func work(ctx context.Context, j *job.Job, t task) (goal.Event, *terms.Change) {
 	switch j.Ticket.Kind {
 	case goal.Verify:
+		// This comes before the verdict is stored, so that no crash leaves a verified Goal that seems committed.
+		if tree := j.Project.Worktree; tree != nil {
+			j.Ledger.Fail(0, tree.NoteDue(j.Goal.ID))
+		}
 		return verify.Judge(ctx, j), nil
 	case goal.Baseline:
 		return checks.Baseline(ctx, j), nil

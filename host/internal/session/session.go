@@ -109,7 +109,7 @@ func Open(o Options) (*Session, error) {
 		l.ReturnQueued()
 	}
 
-	notifier := &notify.Notifier{Project: p, SessionID: l.ID(), Workspace: dir.Path, Warn: l.Notify}
+	notifier := &notify.Notifier{Project: p, SessionID: l.ID(), Workspace: dir.Path, Warn: l.Notify, Mask: l.Mask}
 	show := func(e event.Event) {
 		l.Show(e)
 		// A dialog that no job waits for answers a command, whose user is still there.

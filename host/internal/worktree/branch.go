@@ -3,6 +3,7 @@ package worktree
 import (
 	"context"
 	"errors"
+	"os"
 
 	"github.com/qed/qed/host/internal/git"
 	"github.com/qed/qed/host/internal/refusal"
@@ -66,3 +67,13 @@ func (w *Worktree) HasMessage(ctx context.Context, text string) bool {
 	id, _ := common.Run(ctx, "rev-list", "-1", "--fixed-strings", "--grep="+text, r.Base+".."+w.ref(), "--")
 	return id != ""
 }
+
+// NoteDue records that the Goal with this id is to be committed if it is complete. The branch alone cannot tell that,
+// since a Goal may leave nothing to commit, and the user may rewrite its commit.
+func (w *Worktree) NoteDue(goal string) error { return replaceFile(w.state(".due"), []byte(goal)) }
+
+// IsDue reports whether NoteDue has named the Goal, with no ClearDue since.
+func (w *Worktree) IsDue(goal string) bool { return firstLine(w.state(".due")) == goal }
+
+// ClearDue takes NoteDue back.
+func (w *Worktree) ClearDue() error { return os.RemoveAll(w.state(".due")) }

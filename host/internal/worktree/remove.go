@@ -291,7 +291,7 @@ func (e *edit) discard() error {
 			doomed = append(doomed, gitDir)
 		}
 	}
-	for _, path := range append(doomed, e.state(".lock"), e.state(".json")) {
+	for _, path := range append(doomed, e.state(".due"), e.state(".lock"), e.state(".json")) {
 		if err := removeAll(path); err != nil {
 			return err
 		}

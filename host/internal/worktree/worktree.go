@@ -9,6 +9,7 @@
 //	PROJECT-HASH/.state/NAME.json    the worktree's record
 //	PROJECT-HASH/.state/NAME.lock    shared by the processes that work in it
 //	PROJECT-HASH/.state/NAME.claim   held by the batch that runs its Goal
+//	PROJECT-HASH/.state/NAME.due     the id of the Goal that is to be committed once it is verified
 //	PROJECT-HASH/.state/NAME.git/    the repository that sandboxed commands use
 //
 // The model can rewrite a worktree's .git file, so qed goes by the record and never by that file.
