@@ -104,9 +104,14 @@ func (p *process) run(ctx context.Context) {
 	if p.MaxWallTime > 0 {
 		outOfTime = time.After(p.MaxWallTime)
 	}
+	attended := false
 	for signalled, starter := ctx.Done(), starting; ; {
 		// The clients are counted first: with none, nobody can start work after the session was found idle.
-		clients, _ := p.server.Clients()
+		clients, people := p.server.Clients()
+		if attended && people == 0 {
+			p.session.DeclineCommandQuestions()
+		}
+		attended = people > 0
 		unwanted := starter == nil && clients == 0
 		if (unwanted || signalled == nil) && !p.session.Now().Busy {
 			return

@@ -95,10 +95,21 @@ func (p *Person) Confirm(ctx context.Context, header, question, no, yes string) 
 	return answer == strings.ToLower(yes) || answer == "yes" || answer == "y", nil
 }
 
+type withdrawnKey struct{}
+
+// Withdrawable returns a context whose dialogs count as declined once withdraw is called. Its other work goes on.
+func Withdrawable(ctx context.Context) (_ context.Context, withdraw func()) {
+	withdrawn := make(chan struct{})
+	return context.WithValue(ctx, withdrawnKey{}, withdrawn), sync.OnceFunc(func() { close(withdrawn) })
+}
+
 func (p *Person) pose(ctx context.Context, d event.Dialog) (event.Answer, error) {
+	withdrawn, _ := ctx.Value(withdrawnKey{}).(chan struct{})
 	select {
 	case p.turn <- struct{}{}:
 		defer func() { <-p.turn }()
+	case <-withdrawn:
+		return event.Answer{}, ErrUnanswered
 	case <-ctx.Done():
 	}
 	if ctx.Err() != nil {
@@ -117,6 +128,8 @@ func (p *Person) pose(ctx context.Context, d event.Dialog) (event.Answer, error)
 			return event.Answer{}, ErrUnattended
 		}
 		return answer, ctx.Err()
+	case <-withdrawn:
+		return event.Answer{}, ErrUnanswered
 	case <-p.gone.Done():
 		return event.Answer{}, context.Canceled
 	case <-ctx.Done():

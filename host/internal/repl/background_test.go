@@ -157,8 +157,25 @@ func TestLeavingAnAttachedREPLLeavesItsQuestionOpen(t *testing.T) {
 	s.Wait(`(?s)Run this command\?.*\[y\]es`)
 	s.Type("\x04")
 	s.Exit(0)
-	s.Wait(`not answered; the session waits`)
+	s.Wait(`not answered`)
 	if listed := p.script("sessions"); !strings.Contains(listed, "waiting") {
 		t.Errorf("the session is not listed as waiting:\n%s", listed)
 	}
+}
+
+func TestACommandsQuestionDoesNotOutlastTheTerminalThatTypedIt(t *testing.T) {
+	t.Parallel()
+	p := scripted(t, `"worker": [`+hold+`, `+finishing)
+	id := p.inBackground("--yolo", "-p", "/goal tidy up")
+	s := p.attach(id)
+	s.Wait(holding)
+	s.Type("/goal do something else\r")
+	s.Wait(`Replace the unfinished Goal`)
+	s.Type("\x04")
+	s.Exit(0)
+	if card := p.script("send", id, "/goal"); !strings.Contains(card, "tidy up") {
+		t.Errorf("the Goal was not kept:\n%s", card)
+	}
+	p.write("go", "")
+	p.script("wait", id)
 }

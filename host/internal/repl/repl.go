@@ -162,7 +162,7 @@ func (r *repl) use(s event.Session) {
 func (r *repl) close(ctx context.Context) {
 	r.leavePrompt()
 	if r.own() == nil && r.events != nil {
-		r.dismissAs("not answered; the session waits")
+		r.dismissAs("not answered")
 	}
 	r.dismiss()
 	if r.detaching {

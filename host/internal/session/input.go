@@ -10,6 +10,7 @@ import (
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/person"
 	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/turn"
 )
@@ -23,7 +24,9 @@ type input struct {
 
 // A reading is a command that is being carried out, on a goroutine of its own and beside the job.
 type reading struct {
-	cancel   context.CancelFunc
+	cancel context.CancelFunc
+	// withdraw declines its questions.
+	withdraw func()
 	givesWay bool
 }
 
@@ -108,7 +111,8 @@ func (s *Session) startCommand(in input) {
 		in.queued = false
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	s.reading = &reading{cancel: cancel, givesWay: command.GivesWay(in.Text)}
+	ctx, withdraw := person.Withdrawable(ctx)
+	s.reading = &reading{cancel: cancel, withdraw: withdraw, givesWay: command.GivesWay(in.Text)}
 	go func() {
 		defer cancel()
 		settingBefore := s.parts.Ledger.View().Setting
@@ -126,6 +130,16 @@ func (s *Session) startCommand(in input) {
 			s.readInbox()
 		})
 	}()
+}
+
+// DeclineCommandQuestions is for when the user has left. A command that still asked them would hold up every later
+// input, /goal pause included. The questions of a turn stay open.
+func (s *Session) DeclineCommandQuestions() {
+	s.do(func() {
+		if s.reading != nil {
+			s.reading.withdraw()
+		}
+	})
 }
 
 // carryOut does what a command wants of the session, unless the command has been interrupted.
