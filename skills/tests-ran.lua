@@ -46,16 +46,33 @@ local function reports_of(result, would_name)
   return reports
 end
 
+---Whether more tests are skipped, and the runs do not show a harmless reason.
+---@param before tests_ran.Report
+---@param after tests_ran.Report
+---@return boolean
+local function skips_more(before, after)
+  -- In a check such as `a && b`, the second suite runs only once the first passes.
+  if before.partial or after.totals > before.totals then
+    return false
+  end
+  -- A filter that was there before also leaves out new tests.
+  if before.filtered > 0 then
+    return after.skipped - after.filtered > before.skipped - before.filtered
+  end
+  return after.skipped > before.skipped
+end
+
 ---Adds to losses how one runner's tests have become fewer.
 ---@param before tests_ran.Report
 ---@param after tests_ran.Report
 ---@param losses string[]
-local function compare(before, after, losses)
+---@param doubts string[] Gets what may as well be no loss, and so must not reject.
+local function compare(before, after, losses, doubts)
   local gone, skipped, idle = {}, {}, {}
   for name, state in pairs(before.names) do
     if state == "ran" and after.names[name] == "skipped" then
       table.insert(skipped, name)
-    elseif state == "ran" and not after.names[name] and after.named >= after.ran then
+    elseif state == "ran" and not after.names[name] and not before.unstable[name] and after.named >= after.ran then
       table.insert(gone, name)
     end
   end
@@ -72,44 +89,46 @@ local function compare(before, after, losses)
     end
   end
   -- The totals tell what the names cannot, since many runners name only the tests that fail.
-  local fewer = after.ran < before.ran
-  local more_skipped = after.skipped > before.skipped and not before.partial
-  if #losses == known and (fewer or more_skipped) then
-    table.insert(losses, ("%d tests ran and %d were skipped, where before the work %d ran and %d were skipped")
+  if #losses == known and (after.ran < before.ran or skips_more(before, after)) then
+    -- If more tests ran as well, the skipped ones may be new, or lie beyond the failure that ended the first run.
+    table.insert(after.ran > before.ran and doubts or losses, ("%d tests ran and %d were skipped, where before the work %d ran and %d were skipped")
       :format(after.ran, after.skipped, before.ran, before.skipped))
   end
 end
 
 ---Says what is missing from a check's tests.
 ---@param check qed.Check
----@return string[]
+---@return string[] losses
+---@return string[] doubts
 local function losses_of(check)
   local would_name = names_go_tests(check.before) and check.after ~= nil and check.after.verbose ~= nil
   local before, after = reports_of(check.before, false) or {}, reports_of(check.after, would_name)
   if not after then
-    return {}
+    return {}, {}
   end
-  local losses, ran = {}, 0
+  local losses, doubts, ran = {}, {}, 0
   for _, report in pairs(after) do
     ran = ran + (report.unknown and 1 or report.ran)
   end
   if ran <= 0 and (next(after) or next(before)) then
-    return { next(before) and not next(after) and "no test is seen to run, though tests ran before the work" or "no test ran" }
+    return { next(before) and not next(after) and "no test is seen to run, though tests ran before the work" or "no test ran" }, {}
   end
   for runner, report in pairs(before) do
     if not after[runner] and report.ran > 0 then
       table.insert(losses, runner .. " ran " .. report.ran .. " tests before the work, and is now not seen to run any")
     elseif after[runner] and not after[runner].unknown then
-      compare(report, after[runner], losses)
+      compare(report, after[runner], losses, doubts)
     end
   end
   table.sort(losses)
-  return losses
+  table.sort(doubts)
+  return losses, doubts
 end
 
 local TEST_FILES = {
   "_test%.%a+$", "/test[^/]*%.py$", "%.test%.%a+$", "%.spec%.%a+$", "%-test%.%a+$", "%.t$", "%.bats$",
   "/tests?/.*%.[cm]?[jt]sx?$", "/tests?/.*%.rs$", "/__tests__/",
+  "/test%.[cm]?[jt]s$", "/test%-[^/]*%.[cm]?[jt]s$",
 }
 
 ---Whether the work changed or removed a test that was there. A new file does not count, or adding one would do.
@@ -131,9 +150,13 @@ end
 return {
   description = "Notice tests that vanished or are newly skipped since the Goal was set",
   on_complete = function(ctx, proposal)
-    local facts = {}
+    local facts, lost = {}, false
     for _, check in ipairs(proposal.checks) do
-      local losses = losses_of(check)
+      local losses, doubts = losses_of(check)
+      lost = lost or #losses > 0
+      for _, doubt in ipairs(doubts) do
+        table.insert(losses, doubt)
+      end
       if #losses > 0 and #facts < 20 then
         table.insert(facts, "In the check `" .. check.command .. "`, " .. table.concat(losses, "; ") .. ".")
         ctx.finding(facts[#facts])
@@ -141,7 +164,7 @@ return {
     end
     local goal = assert(ctx.goal())
     local waived = goal.objective:lower():find(WAIVER, 1, true)
-    if #facts == 0 or not goal.protect or waived or tests_were_changed(ctx) then
+    if not lost or not goal.protect or waived or tests_were_changed(ctx) then
       return nil
     end
     return table.concat(facts, "\n") .. "\nThe Goal protects its tests, so they must still run. If this is meant, propose blocked: "

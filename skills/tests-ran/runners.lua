@@ -4,7 +4,10 @@
 ---@class tests_ran.Report
 ---@field ran integer How many tests passed or failed.
 ---@field skipped integer
+---@field filtered integer How many of the skipped were left out by a filter, such as pytest's -k.
+---@field totals integer How many times it printed its totals, as it does once for each suite.
 ---@field names table<string, "ran"|"skipped"> The tests that it named, which may be only some.
+---@field unstable table<string, true> The names that may hold the reason for a failure, and so change with a fix.
 ---@field named integer How many lines named a test that ran. If that is at least `ran`, the names are complete.
 ---@field summed? boolean It printed its totals. Without them, nothing is known of the run.
 ---@field unknown? boolean It ran, but did not say how many tests.
@@ -47,10 +50,18 @@ local function count(line, ...)
   return total
 end
 
+---Whether name is a script's path. Older versions of Node give the absolute one, which may hold spaces.
 ---@param name string
 ---@return boolean
 local function is_script(name)
-  return name:find("^%S+%.[cm]?[jt]sx?$") ~= nil
+  return name:find("%.[cm]?[jt]sx?$") ~= nil and (name:find("^/") ~= nil or not name:find("%s"))
+end
+
+---Tells a file that Node ran from a suite that is named after the module which it tests, such as "index.js".
+---@param script string
+---@return boolean
+local function is_test_file(script)
+  return script:find("^/") ~= nil or script:find("test", 1, true) ~= nil or script:find("spec", 1, true) ~= nil
 end
 
 ---Go names a package after its tests.
@@ -140,7 +151,13 @@ local function pytest(line, report)
   local totals = line:match("^[= ]*(%d+ %l.*) in [%d.]+s") or line:match("^[= ]*(no tests ran) in [%d.]+s")
   if totals and (count(totals, "passed", "failed", "skipped", "deselected", "error", "xfailed") > 0 or totals == "no tests ran") then
     add(report, count(totals, "passed", "failed", "xpassed"), count(totals, "skipped", "xfailed", "deselected"))
+    report.filtered = report.filtered + count(totals, "deselected")
+    report.totals = report.totals + 1
     report.partial = report.partial or count(totals, "error") > 0
+  end
+  -- The totals count a subtest when it fails, but not when it passes.
+  if line:find("^SUBFAILED") then
+    report.ran = report.ran - 1
   end
   if line:find("^!+ stopping after") then
     report.partial = true
@@ -159,6 +176,7 @@ local function unittest(line, report)
   local total = line:match("^Ran (%d+) tests? in [%d.]+s$")
   if total then
     add(report, tonumber(total), 0)
+    report.totals = report.totals + 1
   end
   if report.summed and (line:find("^OK %(") or line:find("^FAILED %(")) then
     local skipped = tonumber(line:match("skipped=(%d+)") or 0) + tonumber(line:match("expected failures=(%d+)") or 0)
@@ -188,11 +206,11 @@ local function node(line, report)
     name = line:match("^%s*✔ (.-) %([%d.]+ms%)") or line:match("^%s*✖ (.-) %([%d.]+ms%)") or line:match("^%s*﹣ (.-) %([%d.]+ms%)")
     skipped = line:find("ms%) # ") ~= nil
   end
-  if name and is_script(name) then
+  if name and is_script(name) and is_test_file(name) then
     -- A file that reports no test of its own is counted as one, whether it crashed or exited early with 0.
     report.ran = report.ran - 1
     report.partial = report.partial or failed ~= nil
-  elseif name then
+  elseif name and not is_script(name) then
     note(report, name, skipped)
   end
   local word, number = line:match("^# (%l+) (%d+)$")
@@ -203,6 +221,8 @@ local function node(line, report)
     report.ran = report.ran + tonumber(number)
   elseif word == "skipped" or word == "todo" then
     add(report, 0, tonumber(number))
+  elseif word == "tests" then
+    report.totals = report.totals + 1
   end
 end
 
@@ -214,6 +234,7 @@ local function tap(line, report)
     report.skipped = report.skipped + (skipped and 1 or 0)
     if name ~= "" then
       note(report, name, skipped)
+      report.unstable[name] = line:find("^%s*not ok") and true or nil
     end
   end
   report.summed = report.summed or line:find("^1%.%.%d+") ~= nil
@@ -229,6 +250,7 @@ local function jest(line, report)
   end
   if line:find("^Tests: .*%d+ total$") or line:find("^No tests found, exiting") then
     add(report, count(line, "passed", "failed"), count(line, "skipped", "todo"))
+    report.totals = report.totals + 1
   end
   report.partial = report.partial or line:find("● Test suite failed to run", 1, true) ~= nil
 end
@@ -238,6 +260,7 @@ end
 local function vitest(line, report)
   if line:find("^ +Tests  %d.*%(%d+%)$") or line:find("^ +Tests  no tests") or line:find("^No test files found, exiting") then
     add(report, count(line, "passed", "failed"), count(line, "skipped", "todo"))
+    report.totals = report.totals + 1
   end
   report.partial = report.partial or line:find(" Failed Suites %d") ~= nil
 end
@@ -251,6 +274,7 @@ local function cargo(line, report)
   end
   if line:find("^test result: ") then
     add(report, count(line, "passed", "failed"), count(line, "ignored", "filtered out"))
+    report.filtered = report.filtered + count(line, "filtered out")
     -- cargo runs no more suites after one that fails.
     report.partial = report.partial or count(line, "failed") > 0
   end
@@ -293,7 +317,7 @@ end
 return function(output)
   local reports = {}
   for runner, read in pairs(readers_for(output)) do
-    local report = { ran = 0, skipped = 0, names = {}, named = 0 }
+    local report = { ran = 0, skipped = 0, filtered = 0, totals = 0, names = {}, unstable = {}, named = 0 }
     local from = 1
     while from <= #output do
       local to = output:find("\n", from, true) or #output + 1
