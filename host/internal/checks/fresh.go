@@ -76,7 +76,7 @@ func (c *Copy) SetUp(ctx context.Context) (failure string, err error) {
 // Run runs the checks. Whatever the set-up left running, such as a database, is still there for them.
 func (c *Copy) Run(ctx context.Context) (Results, error) {
 	r := c.round("in the fresh copy")
-	r.rewrite = c.files.Redirect
+	r.rewrite = c.files.RedirectCheck
 	return r.run(ctx, c.checker, c.job.Goal.Checks)
 }
 

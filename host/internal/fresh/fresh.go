@@ -24,6 +24,8 @@ type Copy struct {
 	// names are the spellings of original that lead back to it.
 	names  []string
 	folder *folder
+	// hasPrograms is set if some program on PATH has a stand-in.
+	hasPrograms bool
 }
 
 // Make copies the given files of the workspace dir. If dir is a part of a repository, the rest of that is copied too,
@@ -48,7 +50,7 @@ func Make(ctx context.Context, dir string, files []string) (*Copy, error) {
 }
 
 func (c *Copy) fill(ctx context.Context, files []string) error {
-	if err := errors.Join(os.MkdirAll(c.Dir, 0o777), c.writePythonHook()); err != nil {
+	if err := errors.Join(os.MkdirAll(c.Dir, 0o777), c.writePythonHook(), c.writePrograms()); err != nil {
 		return err
 	}
 	folders, err := c.copyFiles(ctx, files)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/qed/qed/host/internal/plain"
 )
 
@@ -58,6 +60,59 @@ func (c *Copy) Redirect(text string) string {
 	return text
 }
 
+// RedirectCheck makes the line that is run in the copy from the one that the user wrote.
+func (c *Copy) RedirectCheck(line string) string {
+	return c.keepPythonHook(c.redirectShell(line))
+}
+
+// keepPythonHook puts the hook into each PYTHONPATH that the line sets, as in `PYTHONPATH=src pytest`.
+func (c *Copy) keepPythonHook(line string) string {
+	script, parseErr := syntax.NewParser().Parse(strings.NewReader(line), "")
+	hook, quoteErr := syntax.Quote(c.pythonHookFolder(), syntax.LangBash)
+	if parseErr != nil || quoteErr != nil {
+		return line
+	}
+	var values []uint
+	for node := range syntax.Preorder(script) {
+		if set, ok := node.(*syntax.Assign); ok && set.Name != nil && set.Name.Value == "PYTHONPATH" && set.Value != nil && !set.Append {
+			values = append(values, set.Value.Pos().Offset())
+		}
+	}
+	slices.Sort(values)
+	for _, at := range slices.Backward(values) {
+		line = line[:at] + hook + ":" + line[at:]
+	}
+	return line
+}
+
+// redirectShell is Redirect for text that a shell may read, which can also name a folder from the home folder,
+// and escape its spaces.
+func (c *Copy) redirectShell(text string) string {
+	escape := strings.NewReplacer(" ", `\ `).Replace
+	for _, name := range c.names {
+		for _, spelling := range append(fromHome(name), name) {
+			if escaped := escape(spelling); escaped != spelling {
+				text = replacePath(text, escaped, escape(c.Root))
+			}
+			text = replacePath(text, spelling, c.Root)
+		}
+	}
+	return text
+}
+
+// fromHome lists the ways in which a shell can spell a folder that lies in the home folder.
+func fromHome(folder string) (spelled []string) {
+	home, _ := os.UserHomeDir()
+	for above := filepath.Dir(folder); above != "/"; above = filepath.Dir(above) {
+		if sameFolder(above, home) {
+			for _, start := range []string{"~", "$HOME", "${HOME}", `"$HOME"`, `"${HOME}"`} {
+				spelled = append(spelled, start+strings.TrimPrefix(folder, above))
+			}
+		}
+	}
+	return spelled
+}
+
 var (
 	// dropped would point git or cd at the original.
 	dropped = []string{"OLDPWD", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
@@ -79,6 +134,8 @@ func (c *Copy) Environment(original []string) (env []string) {
 		case name == "PYTHONPATH":
 			pythonPath = strings.TrimSuffix(pythonPath+":"+redirected, ":")
 			continue
+		case name == "PATH" && c.hasPrograms:
+			redirected = c.programsFolder() + ":" + redirected
 		case name == "VIRTUAL_ENV" && redirected != value:
 			// The active environment is not in the copy, and pip must not turn to the system's in its place.
 			env = append(env, "PIP_REQUIRE_VIRTUALENV=1")
@@ -100,16 +157,20 @@ func (c *Copy) writePythonHook() error {
 
 // LeadingBack returns those of the files, given by their paths in the workspace, that name the original by its
 // absolute path. Nothing can redirect such a path, so it may let a check in the copy read what no commit holds.
+// A document is left out, since it may well tell its reader where the project is.
 func (c *Copy) LeadingBack(files []string) (leading []string) {
 	const mostBytes = 1 << 20
 	for _, file := range files {
 		path := filepath.Join(c.Dir, file)
+		if filepath.Ext(file) == ".md" {
+			continue
+		}
 		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > mostBytes {
 			continue
 		}
 		data, _ := os.ReadFile(path)
 		// A program that a check has built holds the paths of its sources.
-		if text := string(data); !strings.ContainsRune(text, 0) && c.Redirect(text) != text {
+		if text := string(data); !strings.ContainsRune(text, 0) && c.redirectShell(text) != text {
 			leading = append(leading, file)
 		}
 	}
