@@ -158,6 +158,15 @@ func (f *fields) take(key, value *yaml.Node, lines []string, number int) error {
 		if strings.HasPrefix(typedAt(lines, v), "!") && v.Style == 0 {
 			return mistakeAt(number+v.Line-1, "%s has a value that starts with !; put it in quotes", name)
 		}
+		// YAML joins such lines with a space, which would make one command of two.
+		if v.Style == 0 && !strings.HasPrefix(typedAt(lines, v), v.Value) {
+			return mistakeAt(number+v.Line-1, "%s has a value that runs over several lines; start each value of a list with \"- \"", name)
+		}
+		// A script exits as its last line does, so a failure before that would go unnoticed.
+		isScript := v.Style == yaml.LiteralStyle && strings.Contains(strings.TrimSpace(v.Value), "\n")
+		if isScript && (name == "check" || name == "setup") {
+			v.Value = "set -e\n" + v.Value
+		}
 		if problem := f.takeValue(option, v); problem != "" {
 			return mistakeAt(number+min(v.Line, len(lines))-1, "%s %s", name, problem)
 		}
@@ -184,6 +193,9 @@ func (f *fields) takeValue(option *goal.Option, v *yaml.Node) (problem string) {
 		return "has no value"
 	case strings.ContainsRune("‘’“”", []rune(text)[0]):
 		return `has a typographic quote; use ' or "`
+	case strings.HasPrefix(text, "`") && strings.HasSuffix(text, "`"):
+		// The shell would run what the command prints, and pass if that is nothing.
+		return "is in backticks; write it without them"
 	case option.Flag != nil:
 		flag := option.Flag(&f.Line)
 		if v.Decode(flag) != nil || v.Tag == "!!null" {

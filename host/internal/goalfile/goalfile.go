@@ -169,6 +169,10 @@ func strayOption(lines []string, body int) error {
 			inCode = !inCode
 		}
 		beforeFence := i+1 < len(lines) && nearFence().MatchString(lines[i+1])
+		// A sentence may begin with "Check:", but hardly just above a fence.
+		if beforeFence {
+			line = strings.ToLower(line)
+		}
 		if !inCode && (afterFence || beforeFence) {
 			if match := setting().FindStringSubmatch(line); match != nil && findOption(match[1]) != nil {
 				return mistakeAt(i+1, "%s looks like an option, but is outside the front matter, which must start the file between two lines of ---. If it is text, put it in backticks", match[1])

@@ -89,7 +89,7 @@ func TestAValueMeansWhatItWouldInAShell(t *testing.T) {
 		"make test # slow: two minutes": "make test",
 		"true":                          "true",
 		`'[ -f out ]'`:                  "[ -f out ]",
-		"|\n    cd web\n    - a: *b":    "cd web\n- a: *b",
+		"|\n    cd web\n    - a: *b":    "set -e\ncd web\n- a: *b",
 	} {
 		for _, form := range []string{"check: ", "check:\n  - "} {
 			got, err := load(t, "--file goal.md", "---\n"+form+typed+"\n---\ngo")
@@ -116,6 +116,9 @@ func TestAMistakeNamesItsLine(t *testing.T) {
 		"---\ncheck: a\nprotect: [*go]\n---\ngo":          `3: .*quotes`,
 		"---\ncheck: \"$GO\" test\n---\ngo":               `2: .*quotes`,
 		"---\ncheck: “make test”\n---\ngo":                `2: .*typographic`,
+		"---\ncheck:\n  make test\n  make lint\n---\ngo":  `3: .*several lines`,
+		"---\ncheck: `make test`\n---\ngo":                `2: .*backticks`,
+		"Check: a\n---\ngo":                               `1: .*outside the front matter`,
 		"---\ncheck:make\n---\ngo":                        `2: .*space after the colon`,
 		"---\ncheck: a\nfresh: maybe\n---\ngo":            `3: fresh takes true or false`,
 		"---\n\nfresh: true\n---\ngo":                     `3: fresh needs a check`,
