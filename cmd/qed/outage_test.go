@@ -42,8 +42,8 @@ func TestAFullDiskAtAnyPointStopsTheGoalAndSaysWhy(t *testing.T) {
 	m.model.Script("worker run 'echo " + padding + "' complete " + padding + " always\nverifier accept " + padding + " always")
 	sh, err := exec.LookPath("sh")
 	must(t, err)
-	// The first blocks hold the typed line and the Goal, without which there is nothing to resume.
-	for blocks := 4; blocks < 100; blocks++ {
+	wasSet := false
+	for blocks := 1; blocks < 100; blocks++ {
 		must(t, os.RemoveAll(m.qedHome))
 		m.model.Fresh()
 		cmd := m.command("--trust", "-y", "-p", "/goal --check 'echo "+padding+"' tidy up")
@@ -54,6 +54,11 @@ func TestAFullDiskAtAnyPointStopsTheGoalAndSaysWhy(t *testing.T) {
 				t.Errorf("with %d blocks it reported success, but stored\n%s", blocks, card)
 			}
 			return
+		}
+		// Until the Goal itself fits, nothing runs and there is nothing to resume.
+		wasSet = wasSet || strings.Contains(string(out), "Goal active")
+		if !wasSet && m.judge(1, err, string(out)) == nil && strings.Contains(string(out), "annot save the session") {
+			continue
 		}
 		if m.judge(5, err, string(out)) != nil || !strings.Contains(string(out), "annot save the session") {
 			t.Fatalf("with %d blocks: %v\n%s", blocks, err, out)

@@ -62,6 +62,7 @@ func TestThePillShowsTheStreak(t *testing.T) {
 	m.pause()
 
 	m.model.Script("worker hang always")
+	m.model.Fresh() // The REPL has two tools that the headless runs lacked.
 	repl := m.command("--trust", "-y", "-c")
 	repl.Env = append(repl.Env, "TERM=xterm")
 	terminal, err := pty.StartWithSize(repl, &pty.Winsize{Rows: 40, Cols: 120})

@@ -25,7 +25,7 @@ func admitOver(line goal.Line, present *goal.Goal, personThere bool) error {
 	switch {
 	case nothingUnfinished != nil && line.Verb == goal.VerbEdit:
 		return refusal.Of(nothingUnfinished)
-	case line.Lone && (personThere || nothingUnfinished == nil):
+	case line.Lone && present != nil && (personThere || nothingUnfinished == nil):
 		return refusal.New("%[1]q is no command of /goal, so nothing has changed; /goal help lists them. To make it the objective of a new Goal:\n  /goal set %[1]s",
 			plain.Line(line.Objective, 80))
 	case nothingUnfinished != nil:

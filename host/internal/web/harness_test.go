@@ -19,6 +19,7 @@ import (
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/session"
+	"github.com/qed/qed/lua"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
 )
@@ -26,13 +27,18 @@ import (
 const patience = 40 * time.Second
 
 func TestMain(m *testing.M) {
-	if len(os.Args) == 3 && os.Args[1] == "__provider" {
-		if err := plugins.ServeBundled(os.Args[2]); err != nil {
-			panic(err)
-		}
-		return
+	var err error
+	switch {
+	case len(os.Args) == 3 && os.Args[1] == "__provider":
+		err = plugins.ServeBundled(os.Args[2])
+	case len(os.Args) == 2 && os.Args[1] == lua.WorkerCommand:
+		err = lua.ServeWorker()
+	default:
+		goleak.VerifyTestMain(m)
 	}
-	goleak.VerifyTestMain(m)
+	if err != nil {
+		panic(err)
+	}
 }
 
 func must(t *testing.T, err error) {
