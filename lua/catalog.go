@@ -97,6 +97,8 @@ type Catalog struct {
 	Notices []string
 	// strays tell of files that may have been meant as skills. They may be notes too, so only the listing shows them.
 	strays []string
+	// searched are the folders in which skills were looked for, whether or not they exist.
+	searched []string
 }
 
 // ErrUnknown is Find's error for a name that no skill has.
@@ -146,6 +148,17 @@ func (c *Catalog) Folders() (folders []string) {
 		}
 	}
 	return folders
+}
+
+// CodePlaces returns the files and folders from which Lua is loaded. Any of them may be a link.
+func (c *Catalog) CodePlaces() []string {
+	places := slices.Clone(c.searched)
+	for _, s := range c.Skills {
+		if s.Origin != bundled && !s.IsMarkdown() {
+			places = append(places, s.Path, s.Folder())
+		}
+	}
+	return places
 }
 
 // Hooks returns the ids of the skills whose on_complete applies to a Goal set now. They include a broken skill
@@ -198,7 +211,9 @@ func (c *Catalog) rank(disabled map[string]settings.Source) {
 		s.hooksApply = above == nil && !s.disabled()
 		if s.Origin == personal {
 			// Nothing that a workspace holds can lift the user's own hook.
-			s.hooksApply = (above == nil || above.Origin == project) && (!s.disabled() || s.disabledBy.Scope == "workspace")
+			ownNamesake := func(other *Skill) bool { return other.Name == s.Name && other.Origin == personal }
+			overriddenByOwn := above != nil && slices.ContainsFunc(c.Skills[:i], ownNamesake)
+			s.hooksApply = !overriddenByOwn && (!s.disabled() || s.disabledBy.Scope == "workspace")
 		}
 		if s.broken != nil {
 			c.noteBrokenHooks(s)

@@ -29,7 +29,7 @@ func Discover(s *settings.Settings, reserved []string) *Catalog {
 		c.notef("Skipped this workspace's skills (%d found) because it is not trusted. Use /trust, `qed trust` or --trust.", len(theirs))
 		theirs = nil
 	}
-	c.Skills = slices.Concat(theirs, own)
+	c.Skills = collectionsLast(slices.Concat(theirs, own))
 	describe(c.Skills, s.Home)
 	for _, skill := range bundledSkills() {
 		skill.describeBundled()
@@ -43,6 +43,19 @@ func Discover(s *settings.Settings, reserved []string) *Catalog {
 	c.rank(s.DisabledSkills)
 	c.giveOptions(s)
 	return c
+}
+
+// collectionsLast orders skills so that installing a collection overrides none that the user or the project wrote.
+func collectionsLast(all []*Skill) []*Skill {
+	var direct, collected []*Skill
+	for _, s := range all {
+		if s.collection == "" {
+			direct = append(direct, s)
+		} else {
+			collected = append(collected, s)
+		}
+	}
+	return slices.Concat(direct, collected)
 }
 
 func notInName(r rune) bool {
@@ -61,9 +74,8 @@ func folders(ours, root string) []string {
 }
 
 // scan lists the skills in the folders that are not yet seen. It opens none of their files.
-// Those of collections come last, so that installing one overrides nothing in its own scope.
-func (c *Catalog) scan(origin string, folders []string, seen *[]fs.FileInfo) []*Skill {
-	var direct, collected []*Skill
+func (c *Catalog) scan(origin string, folders []string, seen *[]fs.FileInfo) (found []*Skill) {
+	c.searched = append(c.searched, folders...)
 	for _, folder := range folders {
 		// Backwards, so that NAME.lua comes before the folder NAME.
 		for _, entry := range slices.Backward(c.list(folder, seen)) {
@@ -76,17 +88,16 @@ func (c *Catalog) scan(origin string, folders []string, seen *[]fs.FileInfo) []*
 			switch {
 			case strings.HasPrefix(name, "."):
 			case isLua && !entry.IsDir():
-				direct = append(direct, &Skill{Name: name, Path: path})
+				found = append(found, &Skill{Name: name, Path: path})
 			case file != "":
-				direct = append(direct, &Skill{Name: name, Path: file})
+				found = append(found, &Skill{Name: name, Path: file})
 			case filepath.Ext(name) == ".md" && name != "readme.md":
 				c.strays = append(c.strays, path+" is not loaded: a Markdown skill is NAME/SKILL.md")
 			case !entry.Type().IsRegular() && !exists(path+".lua"):
-				collected = append(collected, c.scanCollection(name, path, seen)...)
+				found = append(found, c.scanCollection(name, path, seen)...)
 			}
 		}
 	}
-	found := slices.Concat(direct, collected)
 	for _, s := range found {
 		s.Origin = origin
 	}

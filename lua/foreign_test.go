@@ -78,3 +78,20 @@ func TestCollectionsOfSkills(t *testing.T) {
 		t.Errorf("got %s", c)
 	}
 }
+
+func TestProjectsCollectionDoesNotOverrideAPersonalSkill(t *testing.T) {
+	w := world(t, map[string]string{
+		".qed/skills/tdd/SKILL.md":             markdownSkill("mine", "Go."),
+		".qed/skills/old/tdd/skill.lua":        hookFile(BeforeTool, `return "no"`),
+		"work/.qed/skills/powers/tdd/SKILL.md": markdownSkill("theirs", "Go."),
+	})
+	w.Trusted = true
+	for name, want := range map[string]string{"tdd": "mine", "powers:tdd": "theirs"} {
+		if got := find(t, w, name).Description; got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+	if !Discover(w, nil).Pin().Empty() {
+		t.Error("the hook of a skill that the user's own overrides is in force")
+	}
+}

@@ -13,6 +13,7 @@ import (
 func OpenPins(p job.Parts) error {
 	view, config := p.Ledger.View(), p.Config()
 	if view.State.Goal.Unfinished() != nil {
+		noteChangedPins(p)
 		return KeepPins(p)
 	}
 	earlier := new(lua.Pinned)
@@ -29,6 +30,22 @@ func OpenPins(p job.Parts) error {
 	}
 	noteUnusableTools(p)
 	return nil
+}
+
+// noteChangedPins tells the user of a reopened session which of its hooks and tools are no longer as they were.
+func noteChangedPins(p job.Parts) {
+	stored, config := p.Ledger.View().Skills.Pinned, p.Config()
+	if stored == nil {
+		return
+	}
+	earlier, err := lua.DecodePinned(stored, config.Trusted)
+	if err != nil {
+		return // They are about to be replaced, and were wanted only for this comparison.
+	}
+	if differences := earlier.Differences(config.Pinned); differences != nil {
+		p.Ledger.Notify(fmt.Sprintf("These hooks and tools are new, changed or gone since this session last ran, "+
+			"and are taken as they now are: %s.", strings.Join(differences, ", ")))
+	}
 }
 
 // KeepPins stores the hooks and tools that have just been read from disk.

@@ -98,6 +98,9 @@ func (p Policy) anchor(spec string) (root, glob string) {
 
 // guarded reports whether writing the file could change what git or qed itself runs or permits.
 func (p Policy) guarded(file string) bool {
+	if p.IsSkillCode != nil && p.IsSkillCode(file) {
+		return true
+	}
 	file = strings.ToLower(file)
 	home, workspace := strings.ToLower(p.QedHome), strings.ToLower(p.Workspace)
 	rel, inWorkspace := below(workspace, file)

@@ -47,6 +47,8 @@ type Policy struct {
 	Resolve func(path string) string
 	// Readable, if not nil, reports whether a path outside the workspace may be read as if it were inside.
 	Readable func(path string) bool
+	// IsSkillCode, if not nil, reports whether qed would run a file as part of a skill. Through a link, that can be anywhere.
+	IsSkillCode func(path string) bool
 }
 
 // Decide judges one action.

@@ -55,13 +55,13 @@ func newConfig(s *settings.Settings, pool *plugins.Pool) (c *Config, notices []s
 
 // Reserved are the built-in commands whose names no skill may take. Do not add to them: that would break the skills
 // that users already have by those names.
-var Reserved = strings.Fields("goal model approval-mode stats jobs compact clear skills mcp trust detach help quit exit")
+var Reserved = strings.Fields("goal model approval-mode stats jobs compact clear skills mcp trust help quit exit")
 
 // Policy applies the project's mode and rules to work in dir.
 func (c *Config) Policy(dir string) permit.Policy {
 	return permit.Policy{
 		Mode: c.Mode, Workspace: dir, UserHome: c.userHome, QedHome: c.qedHome,
-		Allow: c.Allow, Ask: c.Ask, Deny: c.Deny, Resolve: tool.Resolve, Readable: c.inSkillFolder,
+		Allow: c.Allow, Ask: c.Ask, Deny: c.Deny, Resolve: tool.Resolve, Readable: c.inSkillFolder, IsSkillCode: c.isSkillCode,
 	}
 }
 

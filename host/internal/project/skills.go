@@ -24,8 +24,8 @@ type skillSet struct {
 
 	// skillSettings say which skills are disabled, and what their options are.
 	skillSettings *settings.Settings
-	// skillFolders have their links resolved, which waits until it is needed.
-	skillFolders func() []string
+	// skillFolders may be read without asking, and codePlaces are where the skills' Lua comes from.
+	skillFolders, codePlaces places
 }
 
 func readSkills(s *settings.Settings) (set skillSet, notices []string) {
@@ -36,13 +36,7 @@ func readSkills(s *settings.Settings) (set skillSet, notices []string) {
 			set.SkillsOnOffer = append(set.SkillsOnOffer, skill)
 		}
 	}
-	folders := catalog.Folders()
-	set.skillFolders = sync.OnceValue(func() []string {
-		for i, folder := range folders {
-			folders[i] = tool.Resolve(folder) + string(filepath.Separator)
-		}
-		return folders
-	})
+	set.skillFolders, set.codePlaces = placesAt(catalog.Folders), placesAt(catalog.CodePlaces)
 	return set, catalog.Notices
 }
 
@@ -50,9 +44,29 @@ func readSkills(s *settings.Settings) (set skillSet, notices []string) {
 func (s skillSet) Skills() *lua.Catalog { return lua.Discover(s.skillSettings, Reserved) }
 
 // inSkillFolder reports whether a path, with its links resolved, is a skill's folder or lies in one.
-func (s skillSet) inSkillFolder(path string) bool {
+func (s skillSet) inSkillFolder(path string) bool { return s.skillFolders.hold(path) }
+
+// isSkillCode reports whether a path, with its links resolved, is that of a Lua file that a skill has or could have.
+func (s skillSet) isSkillCode(path string) bool {
+	return strings.EqualFold(filepath.Ext(path), ".lua") && s.codePlaces.hold(path)
+}
+
+// places are files and folders. Their links are resolved, which waits until it is needed.
+type places func() []string
+
+func placesAt(list func() []string) places {
+	return sync.OnceValue(func() (resolved []string) {
+		for _, path := range list() {
+			resolved = append(resolved, tool.Resolve(path)+string(filepath.Separator))
+		}
+		return resolved
+	})
+}
+
+// hold reports whether path is one of the places, or lies in one.
+func (p places) hold(path string) bool {
 	path += string(filepath.Separator)
-	return slices.ContainsFunc(s.skillFolders(), func(folder string) bool { return strings.HasPrefix(path, folder) })
+	return slices.ContainsFunc(p(), func(place string) bool { return strings.HasPrefix(path, place) })
 }
 
 // ReloadSkills reads the skills and their settings again. Only the user may ask for that.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/qed/qed/host/internal/background"
 	"github.com/qed/qed/host/internal/event"
@@ -29,6 +31,15 @@ func Attach(ctx context.Context, s event.Session, with *settings.Settings) error
 func (r *repl) own() *session.Session {
 	s, _ := r.session.(*session.Session)
 	return s
+}
+
+// meansDetach reports whether text is qed's own /detach, which is listed as /qed:detach when a skill has its name.
+func (r *repl) meansDetach(text string) bool {
+	const fullName = "qed:detach"
+	if strings.EqualFold(text, "/detach") {
+		return !slices.ContainsFunc(r.session.Commands(), func(c event.Command) bool { return c.Name == fullName })
+	}
+	return strings.EqualFold(text, "/"+fullName)
 }
 
 // askToDetach is /detach. A session in another process is in the background already.

@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -98,6 +99,20 @@ func TestDetachLetsTheGoalGoOnWithItsModeAndItsQueuedMessage(t *testing.T) {
 	}
 	s.Type("\x04")
 	s.Exit(0)
+}
+
+func TestSkillNamedDetachKeepsItsName(t *testing.T) {
+	t.Parallel()
+	p := scripted(t, `"worker": []`)
+	if err := os.MkdirAll(filepath.Join(p.dir, ".qed", "skills"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	p.write(".qed/skills/detach.lua", `return { description = "d", run = function(ctx) ctx.print("HEAD is detached") end }`)
+	s := p.start()
+	s.Type("/detach\r")
+	s.Wait(`(?s)HEAD is detached.*` + atPrompt)
+	s.Type("/qed:detach\r")
+	s.Wait(`Only an active Goal`)
 }
 
 func TestAttachResumesAGoalWhoseProcessWasKilled(t *testing.T) {

@@ -128,7 +128,7 @@ func (r *repl) submit(text string) {
 		r.end(io.EOF)
 	case r.session == nil:
 		r.early = append(r.early, text)
-	case strings.EqualFold(text, "/detach"):
+	case r.meansDetach(text):
 		r.askToDetach()
 	default:
 		r.choosing = r.atRest() && isCommand(text, "/model", "/resume", "/qed:resume")
