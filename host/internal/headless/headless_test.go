@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/session"
 	"github.com/qed/qed/lua"
@@ -174,7 +175,9 @@ func TestOnlyAGoalThatRanDecidesTheExitCode(t *testing.T) {
 			t.Errorf("%s: exit %d, want %d:\n%s", step.prompt, code, step.want, stdout)
 		}
 		matches(t, stdout, fmt.Sprintf(`\{"type":"result".*"is_error":%t.*\n$`, step.want != 0))
-		with.Continue = true
+		stored, _, err := journal.List(with.Settings.Home, journal.Everywhere)
+		must(t, err)
+		with.Resume = stored[0].ID
 	}
 }
 

@@ -166,15 +166,6 @@ func Newest(home string, scope Scope) (iter.Seq[Listing], error) {
 	}, err
 }
 
-// Latest returns the id of the workspace's newest session.
-func Latest(home, workspace string) (string, error) {
-	listed, _, err := headers(home, In(workspace))
-	if len(listed) == 0 {
-		return "", cmp.Or(err, fmt.Errorf("%w to continue in %s; run without --continue to start one", ErrNotFound, workspace))
-	}
-	return listed[0].ID, nil
-}
-
 // Find returns the id of the one session that starts or ends with part.
 func Find(home, part string) (string, error) {
 	all, err := stored(home)

@@ -144,8 +144,10 @@ func TestContinuePassesOverATornHeaderButNotADamagedOne(t *testing.T) {
 		home := t.TempDir()
 		check(t, os.Chtimes(plant(t, home, "old", fixture), time.Time{}, time.Unix(1, 0)))
 		plant(t, home, "new", newest)
-		if id, err := Latest(home, "/project"); id != want {
-			t.Errorf("beside %.40q: %q, %v", newest, id, err)
+		sessions, err := Newest(home, In("/project"))
+		check(t, err)
+		if id := slices.Collect(sessions)[0].ID; id != want {
+			t.Errorf("beside %.40q: %q", newest, id)
 		}
 		if all, _, err := List(home, Everywhere); err != nil || all[len(all)-1].Title != "fix the build" {
 			t.Errorf("beside %.40q the list is %+v, %v", newest, all, err)

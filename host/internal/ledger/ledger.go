@@ -25,9 +25,8 @@ import (
 // Options say which journal to open.
 type Options struct {
 	Home, Workspace string
-	// Continue opens the workspace's latest session, and Resume a given one. With neither, a new one begins.
-	Continue bool
-	Resume   string
+	// Resume names a stored session. Without it a new one begins.
+	Resume string
 	// ReadOnly opens a session that another process may be writing.
 	ReadOnly bool
 }
@@ -77,7 +76,7 @@ func Open(o Options) (*Ledger, error) {
 	l := &Ledger{files: &tool.Conversation{}, readOnly: o.ReadOnly}
 	l.readers = map[*event.Reader]bool{}
 	var err error
-	if o.Continue || o.Resume != "" {
+	if o.Resume != "" {
 		err = l.replay(o)
 	} else {
 		l.journal = journal.New(o.Home, o.Workspace)
@@ -92,13 +91,8 @@ func Open(o Options) (*Ledger, error) {
 	return l, nil
 }
 
-func (l *Ledger) replay(o Options) (err error) {
-	var id string
-	if o.Resume != "" {
-		id, err = journal.Find(o.Home, o.Resume)
-	} else {
-		id, err = journal.Latest(o.Home, o.Workspace)
-	}
+func (l *Ledger) replay(o Options) error {
+	id, err := journal.Find(o.Home, o.Resume)
 	if err != nil {
 		return err
 	}

@@ -25,9 +25,8 @@ import (
 // Options say which session to open, and with what.
 type Options struct {
 	project.Options
-	// Continue opens the workspace's latest session, and Resume a given one.
-	Continue bool
-	Resume   string
+	// Resume names a stored session. Without it a new one begins.
+	Resume string
 	// ReadOnly opens a session that another process may be writing. See [command.ReadsOnly].
 	ReadOnly bool
 	// Replay is how many of a restored transcript's last entries the session's Events open with.
@@ -88,9 +87,7 @@ func Open(o Options) (*Session, error) {
 		return nil, err
 	}
 	c := p.Config()
-	l, err := ledger.Open(ledger.Options{
-		Home: c.Home, Workspace: c.Workspace, Continue: o.Continue, Resume: o.Resume, ReadOnly: o.ReadOnly,
-	})
+	l, err := ledger.Open(ledger.Options{Home: c.Home, Workspace: c.Workspace, Resume: o.Resume, ReadOnly: o.ReadOnly})
 	if err != nil {
 		return nil, err
 	}

@@ -219,7 +219,7 @@ func TestASuspendedGoalStaysActiveForTheNextProcess(t *testing.T) {
 	say(s, "/goal tidy up")
 	expect(t, s.Events(), "said 1", "started")
 	s.Suspend()
-	o.Continue = true
+	o.Resume = s.Info().ID
 	if g := open(t, o).Goal(); g.Status != goal.Active {
 		t.Errorf("the Goal is %s", g.Status)
 	}
@@ -270,7 +270,7 @@ func TestAfterACrashTheTranscriptIsWholeAndAQueuedMessageIsHandedBack(t *testing
 	closeAndRead(s)
 	must(t, os.WriteFile(path, crashed, 0o600))
 
-	o.Continue, o.Replay = true, 100
+	o.Resume, o.Replay = s.Info().ID, 100
 	restored := open(t, o)
 	expect(t, restored.Events(), "said 1", "answer one", "said 2", "output", "said 3", "returned 4 third")
 	if id := say(restored, "/help"); id != 5 {

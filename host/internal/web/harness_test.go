@@ -16,6 +16,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/session"
@@ -73,6 +74,12 @@ func (s *site) serve(restore bool) *site {
 	load := func() (*settings.Settings, error) { return settings.Load(s.Options) }
 	loaded, err := load()
 	must(s.T, err)
+	resume := ""
+	if restore {
+		stored, _, err := journal.List(s.home, journal.Everywhere)
+		must(s.T, err)
+		resume = stored[0].ID
+	}
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	must(s.T, err)
 	pool := plugins.NewPool(loaded)
@@ -82,7 +89,7 @@ func (s *site) serve(restore bool) *site {
 	running.Go(func() {
 		defer pool.Close()
 		defer in.Close()
-		if err := Run(ctx, Options{Session: session.Options{Options: project.Options{Settings: loaded, Reload: load, Pool: pool}, Continue: restore}}, listener, in, io.Discard); err != nil {
+		if err := Run(ctx, Options{Session: session.Options{Options: project.Options{Settings: loaded, Reload: load, Pool: pool}, Resume: resume}}, listener, in, io.Discard); err != nil {
 			s.Error(err)
 		}
 	})
