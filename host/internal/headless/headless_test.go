@@ -123,7 +123,7 @@ func TestJSONFormatsCarryTheSameObjects(t *testing.T) {
 		if want := strings.Fields("system assistant user assistant user assistant user result"); !slices.Equal(got, want) {
 			t.Errorf("%s: got %v, want %v", format, got, want)
 		}
-		matches(t, stdout, `"goal_state":\{"v":2,"goal":\{[^}]*\},"activity":"verifying"\}`,
+		matches(t, stdout, `"goal_state":\{"v":2,"goal":\{[^}]*"checkResults":\[[^\]]*\]\},"activity":"verifying"\}`,
 			`"subtype":"success".*"is_error":false,"result":"It exists.","num_turns":2,.*"status":"complete"`)
 	}
 }
