@@ -259,6 +259,7 @@ func TestWebShellStartsAGoalInAWorktreeAndWatchesIt(t *testing.T) {
 	other.See("#status", "complete")
 	p.Await(`told.at(-1) === "Goal complete: Fix leap.sh"`)
 	p.See(".session[data-status=complete]", "qed/leap · ")
+	p.See(".session[data-status=complete]", "k tokens")
 	other.idle()
 	other.Click("#open-review")
 	other.See(".file .added", "year % 400")

@@ -57,12 +57,17 @@ func (e Entry) GoalStatus() string {
 }
 
 // Spend is all that the Goal has used, its verifier's and subagents' tokens included. It is empty with no Goal.
-func (e Entry) Spend() string {
+func (e Entry) Spend() string { return e.spend("") }
+
+// SpendInWords is Spend for a list that has no heading to say what is counted.
+func (e Entry) SpendInWords() string { return e.spend(" tokens") }
+
+func (e Entry) spend(unit string) string {
 	g := e.Stored
 	if g == nil {
 		return ""
 	}
-	tokens := plain.Count(g.Tokens.Used + g.Side.Used)
+	tokens := plain.Count(g.Tokens.Used + g.Side.Used) + unit
 	if cost := g.Cost(); cost.Nanos > 0 {
 		return tokens + " · " + cost.String()
 	}

@@ -80,7 +80,7 @@ func (l *list) read() (listed []listing) {
 	for _, e := range entries {
 		one := listing{ID: e.ID, Title: e.Title, State: e.State, Updated: e.Updated, Branch: plain.Safe(e.Branch), Own: e.ID == l.own}
 		if e.Goal != nil {
-			one.Goal, one.Status, one.Spend = e.Goal.ID, e.GoalStatus(), e.Spend()
+			one.Goal, one.Status, one.Spend = e.Goal.ID, e.GoalStatus(), e.SpendInWords()
 		}
 		listed = append(listed, one)
 	}
