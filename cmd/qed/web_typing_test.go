@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"image"
@@ -59,6 +60,29 @@ func TestWebShellKeepsWhatWasTypedOverAReloadAndACrash(t *testing.T) {
 	p.See("#message", long)
 }
 
+func TestWebShellOpensADraftOfVersion1(t *testing.T) {
+	m := newCalendar(t)
+	stored, err := os.ReadFile("testdata/draft-v1.json")
+	must(t, err)
+	// The file's name is part of the format, since it is how a later run finds the draft.
+	workspace, err := filepath.EvalSymlinks(m.workspace)
+	must(t, err)
+	name := fmt.Sprintf("%.12x.json", sha256.Sum256([]byte(workspace)))
+	m.lay(filepath.Join(m.qedHome, "drafts", name), string(stored))
+
+	p := m.serve("--trust").browse()
+	// The question has gone and the message never arrived, so both come back to the box.
+	p.Await(`message.value.split("\n").sort().join("|") === "a pale green|half a thought, café|sent as the server died"`)
+	p.Click("#open-goals")
+	for label, value := range map[string]string{
+		"Objective": "Fix leap.sh", "Checks": "cd .\nsh test.sh", "Protected paths": "test.sh", "Set-up": "make deps",
+		"Worktree": "leap", "Turns": "9", "Minutes": "30", "Tokens": "-1", "Dollars": "2.50",
+	} {
+		p.Holds(field("set", label), value)
+	}
+	p.Await(`document.querySelector("#set-form [type=checkbox]").checked`)
+}
+
 func TestWebShellSendsOnceThroughASuspendedServer(t *testing.T) {
 	m := newCalendar(t)
 	m.model.Script("worker say 'Heard once.'")
@@ -95,7 +119,9 @@ func TestWebShellTakesTheKeyboardAsItWasMeant(t *testing.T) {
 	p.Click("#mode")
 	p.Await(`document.activeElement.value === "default"`)
 	p.Look("modes")
-	p.Press(browser.Down + browser.Down + browser.Down + "y" + browser.Escape)
+	p.Press(browser.Down + browser.Down + browser.Down + "yes keep going")
+	p.Holds("#message", "yes keep going")
+	p.Fill("#message", "")
 	p.Click("#mode")
 	p.Click("#modes [value=auto-edit]")
 	p.Press("yes keep going\r")

@@ -5,6 +5,7 @@ import { byId } from "./dom.js";
 import { attach } from "./images.js";
 
 const panel = byId("panel");
+const modes = byId("modes");
 
 /** A dialog or a menu has the keyboard to itself, and Esc closes it. */
 const covered = () => Boolean(document.querySelector("dialog[open], :popover-open"));
@@ -20,10 +21,13 @@ function fieldForText() {
 }
 
 addEventListener("keydown", (event) => {
-  if (event.isComposing || covered()) return;
+  if (event.isComposing) return;
   const isLetter = [...event.key].length === 1 && !event.ctrlKey && !event.metaKey;
   // The space bar presses a button and scrolls the transcript.
   const isText = isLetter && (event.key !== " " || event.target === panel);
+  // Text closes the menu of modes, or the first space of a sentence would choose the mode that has the focus.
+  if (isText && modes.matches(":popover-open")) modes.hidePopover();
+  if (covered()) return;
   if (event.key === "Escape") {
     if (!event.repeat && !byId("stop").hidden) byId("stop").click();
   } else if (event.key === "Tab" && !event.shiftKey && event.target === box && !panel.hidden) {
