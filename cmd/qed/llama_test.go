@@ -30,9 +30,7 @@ func startLlama(t *testing.T) llama {
 	defer log.Close()
 	server := exec.CommandContext(t.Context(), "llama-server", "-m", model, "--alias", "tiny", "--host", "127.0.0.1", "--port", "0",
 		"--api-key", dummyKey, "--offline", "--no-ui", "--jinja", "--no-context-shift", "-c", fmt.Sprint(llamaContext),
-		"-np", "1", "-t", "1", "-n", "1024", "--seed", "1",
-		// Byte 97 is "a": the model never picks the tool agent, whose subagent would be made to call tools for ever.
-		"--logit-bias", "97-15")
+		"-np", "1", "-t", "1", "-n", "1024", "--seed", "1")
 	server.Env, server.Stdout, server.Stderr = []string{"HOME=" + dir}, log, log
 	must(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() }) // It reports the kill.
@@ -56,7 +54,9 @@ func (l llama) machine(t *testing.T, api, toolChoice string) *machine {
 	m := newMachine(t)
 	m.env = append(m.env, "OPENAI_MODEL=", "LLAMA_API_KEY="+dummyKey)
 	must(t, os.MkdirAll(m.qedHome, 0o700))
+	// The model picks its tools at random, and a subagent or a skill would be made to call tools for ever.
 	must(t, os.WriteFile(filepath.Join(m.qedHome, "settings.json"), fmt.Appendf(nil, `{
+		"permissions": {"deny": ["agent", "skill"]},
 		"model": {"name": "llamacpp:tiny", "maxToolCallsPerTurn": 3},
 		"providers": {"llamacpp": {"baseUrl": "%s/v1", "options": {"api": %q, "tool_choice": %q, "parallel_tool_calls": false}}}
 	}`, l.origin, api, toolChoice), 0o600))
