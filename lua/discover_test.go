@@ -158,7 +158,7 @@ func TestWhichHooksApply(t *testing.T) {
 	})
 	s.DisabledSkills = map[string]settings.Source{"kept": {Scope: "workspace"}, "off": {Scope: "user"}}
 	c := Discover(s, nil)
-	ids := c.Hooks()
+	ids := slices.DeleteFunc(c.Hooks(), IsBundled)
 	got := strings.ReplaceAll(strings.Join(ids, " "), filepath.Dir(s.Home)+"/", "")
 	if want := "work/.qed/skills/both.lua .qed/skills/both.lua .qed/skills/kept.lua .qed/skills/typo.lua"; got != want || len(c.Notices) != 1 {
 		t.Fatalf("got %s and notices %q\nwant %s", got, c.Notices, want)

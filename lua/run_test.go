@@ -39,6 +39,7 @@ func TestAPI(t *testing.T) {
 		{name: "goal", body: `ctx.goal().status = "complete" return ctx.goal().status`, host: scripted{goal: `{"status":"active"}`}, want: "active"},
 		{name: "propose", body: `ctx.propose("a") return ctx.propose("b", {checks = {"make"}, protect = {}, op = "edit"})`, want: "printed", log: "{a [] [] set map[]}|{b [make] [] edit map[]}"},
 		{name: "quote", body: `return ctx.quote("it's $a") .. ctx.quote("") .. ctx.quote(7)`, want: `'it'\''s $a''''7'`},
+		{name: "a state of its own", body: `ctx.state = "mine" return ctx.state`, want: "mine"},
 		{name: "no session", body: `return json.encode({ctx.conversation(), ctx.state, ctx.options, (select(2, ctx.changes()))})`, want: `[[],[],[],"there is no Goal"]`},
 		{name: "json", body: `return json.encode(json.decode('[null,{},[],{"b":1.5,"a":false},"<é>"]')) .. tostring(json.decode("{"))`, want: `[null,{},[],{"a":false,"b":1.5},"<é>"]nil`},
 		{name: "globals", body: `local t = {} for k in pairs(_G) do t[#t+1] = k end table.sort(t) return table.concat(t, " ")`,

@@ -38,7 +38,12 @@ func newCramped(t *testing.T) cramped {
 
 // turn queues a turn that reads so many pages. One of no pages still runs a tool.
 func (m cramped) turn(pages int) {
-	m.model.Script("worker" + strings.Repeat(` call read_file '{"file_path":"page"}'`, pages) + ` call glob '{"pattern":"page"}'`)
+	reply := "worker"
+	for i := range pages {
+		// Each call has a limit of its own, or they would be a loop.
+		reply += fmt.Sprintf(` call read_file '{"file_path":"page","limit":%d}'`, i+1)
+	}
+	m.model.Script(reply + ` call glob '{"pattern":"page"}'`)
 	m.model.Script("worker say 'So far so good.'")
 }
 

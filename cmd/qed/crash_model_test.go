@@ -87,7 +87,7 @@ func (c *crash) answer(kind mock.Kind, body []byte) (phase, delta) {
 	c.calls++
 	last := request.Messages[len(request.Messages)-1]
 	switch {
-	case done == 3 && !bytes.Contains(body, []byte("failed with exit code 1")),
+	case done == 3 && !bytes.Contains(body, []byte("failed with exit code 1 (e")), // The baseline's result has a b id.
 		done == 7 && !bytes.Contains(body, []byte(tasksMissing)),
 		done == crashTasks:
 		return inStep, proposes(c.calls)

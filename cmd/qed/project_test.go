@@ -87,8 +87,9 @@ var (
 // readsNoise makes n calls that prove nothing, each of which returns size bytes.
 func (p project) readsNoise(n, size int) (m move) {
 	p.lay("noise.log", strings.Repeat(strings.Repeat("z", 99)+"\n", size/100))
-	for range n {
-		m = append(m, uses("read_file", map[string]any{"file_path": "noise.log"})...)
+	for i := range n {
+		// Each has a limit of its own, or they would be a loop.
+		m = append(m, uses("read_file", map[string]any{"file_path": "noise.log", "limit": 10_000 + i})...)
 	}
 	return m
 }

@@ -104,6 +104,7 @@ func (p *process) run(ctx context.Context) {
 	if p.MaxWallTime > 0 {
 		outOfTime = time.After(p.MaxWallTime)
 	}
+	defer p.storeChoices() // The loop may end before it has read the last events.
 	attended := false
 	for signalled, starter := ctx.Done(), starting; ; {
 		// The clients are counted first: with none, nobody can start work after the session was found idle.
@@ -118,7 +119,7 @@ func (p *process) run(ctx context.Context) {
 		}
 		select {
 		case e := <-p.session.Events():
-			if _, decided := e.(event.Taken); decided || changesGoal(e) {
+			if _, streaming := e.(event.Text); !streaming {
 				p.storeChoices()
 			}
 		case <-starter:
@@ -133,12 +134,7 @@ func (p *process) run(ctx context.Context) {
 	}
 }
 
-func changesGoal(e event.Event) bool {
-	changed, ok := e.(event.GoalChanged)
-	return ok && changed.Goal != nil
-}
-
-// storeChoices follows each input and each change of the Goal, since a command may have changed the model or the mode.
+// storeChoices is called often, since any command may have changed the model or the mode.
 func (p *process) storeChoices() {
 	info := p.session.Info()
 	now := Choices{Model: info.Model, Mode: string(info.Mode), Effort: info.Effort, Trust: p.Trust}

@@ -5,6 +5,7 @@ package picture
 import (
 	"bytes"
 	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"image"
@@ -58,7 +59,7 @@ func Check(data []byte) error {
 	case !isReadable(data):
 		return errors.New("it is not a PNG, JPEG, GIF or WebP image")
 	}
-	size, _, err := image.DecodeConfig(bytes.NewReader(data))
+	size, _, err := image.DecodeConfig(bytes.NewReader(withoutMetadata(data)))
 	switch {
 	case err != nil:
 		return unreadable(err)
@@ -68,6 +69,25 @@ func Check(data []byte) error {
 		return fmt.Errorf("the image is %dx%d, over the limit of %d megapixels; make it smaller", size.Width, size.Height, maxPixels/1_000_000)
 	}
 	return nil
+}
+
+// withoutMetadata keeps only the chunks of a PNG that make up the picture. Viewers pass over a damaged colour profile
+// or comment, so such files are about, but the decoder would refuse them. Any other image is returned as it is.
+func withoutMetadata(data []byte) []byte {
+	const signature, framing = "\x89PNG\r\n\x1a\n", 12
+	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
+	if !isPNG {
+		return data
+	}
+	kept := []byte(signature)
+	for len(rest) >= framing {
+		size := min(int(binary.BigEndian.Uint32(rest))+framing, len(rest))
+		if slices.Contains([]string{"IHDR", "PLTE", "tRNS", "IDAT", "IEND"}, string(rest[4:8])) {
+			kept = append(kept, rest[:size]...)
+		}
+		rest = rest[size:]
+	}
+	return kept
 }
 
 func unreadable(err error) error { return fmt.Errorf("the image cannot be read (%w)", err) }
@@ -81,6 +101,7 @@ func Prepare(data []byte) (prepared provider.Image, caption string, err error) {
 	if err := Check(data); err != nil {
 		return prepared, "", err
 	}
+	data = withoutMetadata(data)
 	decoding <- struct{}{}
 	defer func() { <-decoding }()
 	original, err := imaging.Decode(bytes.NewReader(data), imaging.AutoOrientation(true))

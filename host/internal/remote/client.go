@@ -162,17 +162,22 @@ func (c *Client) call(ctx context.Context, r request) (message, error) {
 	if c.conn.send(r) != nil {
 		return message{}, errLost
 	}
+	var m message
 	select {
-	case m := <-reply:
-		if m.Failure != nil {
-			return m, m.Failure.Err()
-		}
-		return m, nil
+	case m = <-reply:
 	case <-c.lost:
-		return message{}, errLost
+		// The reply may have come just before the end.
+		if len(reply) == 0 {
+			return m, errLost
+		}
+		m = <-reply
 	case <-ctx.Done():
-		return message{}, ctx.Err()
+		return m, ctx.Err()
 	}
+	if m.Failure != nil {
+		return m, m.Failure.Err()
+	}
+	return m, nil
 }
 
 // quickCall hangs up on a session that does not answer, so that the front end sees its events end.

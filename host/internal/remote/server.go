@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -120,10 +121,15 @@ func (s *Server) count(hello Hello, change int) {
 func (s *Server) accept() {
 	for {
 		conn, err := s.listener.Accept()
-		if err != nil {
+		switch {
+		case errors.Is(err, net.ErrClosed):
 			return
+		case err != nil:
+			// The process may be out of files for a moment, which must not cut a long Goal off for good.
+			time.Sleep(100 * time.Millisecond)
+		default:
+			s.connections.Go(func() { s.serve(conn) })
 		}
-		s.connections.Go(func() { s.serve(conn) })
 	}
 }
 

@@ -122,13 +122,13 @@ func (w *Workdir) commandEnv() []string { return append(w.extraEnv(), CommandMar
 
 func (w *Workdir) extraEnv() []string { return append(w.project.WorktreeEnv(), w.pythonEnv()...) }
 
-// pythonEnv keeps Python from writing bytecode, which would count as a change to a protected folder,
-// unless the user has said what to do with it.
+// pythonEnv keeps Python from writing bytecode, unless the user has said what to do with it.
+// It would count as a change to a protected folder, and in a worktree it would be committed unless it is ignored.
 func (w *Workdir) pythonEnv() []string {
 	g := w.goal().Goal
-	protecting := g.Unfinished() == nil && len(g.Protect) > 0
+	inTheWay := g.Unfinished() == nil && (len(g.Protect) > 0 || w.project.Worktree != nil)
 	_, decided := os.LookupEnv("PYTHONDONTWRITEBYTECODE")
-	if !protecting || decided || os.Getenv("PYTHONPYCACHEPREFIX") != "" {
+	if !inTheWay || decided || os.Getenv("PYTHONPYCACHEPREFIX") != "" {
 		return nil
 	}
 	return []string{"PYTHONDONTWRITEBYTECODE=1"}

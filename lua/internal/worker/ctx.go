@@ -117,11 +117,7 @@ func stateTable(l *lua.LState, state wire.State) *lua.LTable {
 }
 
 // encodeState encodes each field of ctx.state.
-func encodeState(l *lua.LState, v lua.LValue) (wire.State, error) {
-	t, ok := v.(*lua.LTable)
-	if !ok {
-		return nil, errors.New("it must stay a table")
-	}
+func encodeState(l *lua.LState, t *lua.LTable) (wire.State, error) {
 	state, size := wire.State{}, 0
 	for key, value := t.Next(lua.LNil); key != lua.LNil; key, value = t.Next(key) {
 		name, ok := key.(lua.LString)

@@ -86,9 +86,13 @@ func (w *worker) callEntry(s *script, job wire.Job, arguments []any) wire.Report
 	}
 
 	first, second := l.Get(-2), l.Get(-1)
-	after, err := encodeState(l, s.ctx.RawGetString("state"))
-	if err != nil {
-		return wire.Report{Fault: faultf(s.definition(entry), "ctx.state cannot be kept: %v", err)}
+	after := before
+	var err error
+	// A skill that was written before ctx.state existed may use that field for a value of its own.
+	if state, isTable := s.ctx.RawGetString("state").(*lua.LTable); isTable {
+		if after, err = encodeState(l, state); err != nil {
+			return wire.Report{Fault: faultf(s.definition(entry), "ctx.state cannot be kept: %v", err)}
+		}
 	}
 	r := wire.Report{State: changedFields(before, after)}
 	if first == lua.LNil && second != lua.LNil && (job.Entry == wire.Run || job.Entry == wire.Provides) {

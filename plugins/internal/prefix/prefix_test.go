@@ -9,7 +9,7 @@ import (
 
 // The fields are found by reflection, so that one added to Message or Call cannot be forgotten here.
 func TestAChangeInPlaceToAnyFieldIsSeen(t *testing.T) {
-	messages := []provider.Message{{}, {Opaque: []byte{1}, Calls: []provider.Call{{Opaque: []byte{1}}}}, {}}
+	messages := []provider.Message{{}, {Opaque: []byte{1}, Calls: []provider.Call{{Opaque: []byte{1}}}, Images: []provider.Image{{}}}, {}}
 	var change func(name string, v reflect.Value)
 	change = func(name string, v reflect.Value) {
 		seen := Seen(nil).Add(messages)
@@ -18,6 +18,11 @@ func TestAChangeInPlaceToAnyFieldIsSeen(t *testing.T) {
 		}
 		switch v.Kind() {
 		case reflect.Struct:
+			// An image's id stands for all the rest of it.
+			if v.Type() == reflect.TypeFor[provider.Image]() {
+				change(name+".ID", v.FieldByName("ID"))
+				break
+			}
 			for i := range v.NumField() {
 				change(name+"."+v.Type().Field(i).Name, v.Field(i))
 			}
