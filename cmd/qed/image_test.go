@@ -139,9 +139,9 @@ func TestImagesCountTowardTheContextAndTheLatestOutlivesCompaction(t *testing.T)
 
 func TestAnEditorsImagesGoWithAMessageOrAGoal(t *testing.T) {
 	e := newEditor(t, "--trust")
-	send := func(text string, data []byte) string {
+	send := func(text string, data []byte) {
 		const prompt = `"prompt":[{"type":"text","text":%q},{"type":"image","mimeType":"image/png","data":%q}]`
-		return e.reply(e.about("session/prompt", fmt.Sprintf(prompt, text, base64.StdEncoding.EncodeToString(data))))
+		e.reply(e.about("session/prompt", fmt.Sprintf(prompt, text, base64.StdEncoding.EncodeToString(data))))
 	}
 	send("look", []byte("no image"))
 	e.saw("not a PNG")

@@ -47,7 +47,7 @@ func Open(p *project.Project, path string, state func() goal.State, mask tool.Ma
 	w.Shell.Mask = mask
 	w.userShell = &tool.Shell{Workspace: path, MaxOutput: p.MaxOutput, ExtraEnv: p.WorktreeEnv}
 	files := tool.Files(tool.FileOptions{Workspace: path, MaxOutput: p.MaxOutput, Hidden: w.hidden, Mask: mask})
-	w.tools = append(files, w.Shell.Tools()...)
+	w.tools = slices.Concat(files, w.Shell.Tools())
 	return w
 }
 
