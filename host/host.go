@@ -26,6 +26,7 @@ func Main() int {
 	args, asText := os.Args[1:], headless.Options{Format: headless.Text, Stdout: os.Stdout, Stderr: os.Stderr}
 	// A Lua worker never waits for long, and its CPU time is limited.
 	if len(args) == 0 || args[0] != lua.WorkerCommand {
+		collectSooner()
 		go trimWhileWaiting()
 	}
 	if len(args) > 0 && children[args[0]] != nil {
