@@ -281,7 +281,7 @@ func TestABackgroundGoalWhoseCommitFailedDoesNotPassForDone(t *testing.T) {
 	t.Parallel()
 	b := newBacklog(t, "a")
 	b.lay(filepath.Join(b.qedHome, "settings.json"), `{"goals": {"notify": "cat >> told"}}`)
-	b.work = `touch %s.out "$(git rev-parse --git-common-dir)/refs/heads/qed/a.lock"`
+	b.runs(`touch %s.out "$(git rev-parse --git-common-dir)/refs/heads/qed/a.lock"`)
 	id := b.inBackground("--worktree", "a", "-y", "-p", "/goal --file goals/a.md")
 	out, _ := b.beside(1, "wait", id)
 	mustHold(t, out, "verified, but not committed")

@@ -29,7 +29,7 @@ func BenchmarkTwentyGoals(b *testing.B) {
 		l.sh("mkfifo ~/gate")
 		gate, err := os.OpenFile(filepath.Join(l.workspace, "../home/gate"), os.O_RDWR, 0)
 		must(b, err)
-		l.work = "exec 3<~/gate; touch ~/%s.began; read -r <&3; touch %[1]s.out"
+		l.runs("exec 3<~/gate; touch ~/%s.began; read -r <&3; touch %[1]s.out")
 		cmd := l.command(append([]string{"batch", "-y", "-j", "20"}, files...)...)
 		must(b, cmd.Start())
 		l.awaitBegun(names...)
@@ -68,7 +68,7 @@ func proportionalMiB(b *testing.B, pid int) float64 {
 // BenchmarkListSessions lists 2,000 sessions of about 100 KB each, half of them with a Goal.
 func BenchmarkListSessions(b *testing.B) {
 	l := newBacklog(b, "a")
-	l.work = "seq 300; touch %s.out"
+	l.runs("seq 300; touch %s.out")
 	l.run(0, "-y", "-p", "/goal --file goals/a.md")
 	lines := bytes.SplitAfter(l.sessionFile(), []byte("\n"))
 	var steps []byte

@@ -66,6 +66,13 @@ func (b *backlog) fail(names ...string) string {
 	return asked
 }
 
+// runs sets what the model runs. It takes the lock because the model's server is already listening.
+func (b *backlog) runs(command string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.work = command
+}
+
 func (b *backlog) batch(code int, args string) (stdout, stderr string) {
 	b.t.Helper()
 	return b.run(code, strings.Fields("batch -y "+args)...)
@@ -165,7 +172,7 @@ func TestAStackBuildsOnTheGoalBeforeAndStopsAtAFailure(t *testing.T) {
 
 // hold makes each Goal's command leave NAME.began in the home folder, and wait there for the file "go".
 func (b *backlog) hold() {
-	b.work = "touch ~/%s.began; until test -e ~/go; do sleep 0.02; done; touch %[1]s.out"
+	b.runs("touch ~/%s.began; until test -e ~/go; do sleep 0.02; done; touch %[1]s.out")
 }
 
 func (b *backlog) awaitBegun(names ...string) {

@@ -77,7 +77,7 @@ func TestKillAnywhereInABatchAndRunItAgain(t *testing.T) {
 	killAtEachGit(t, func(b *backlog) []string {
 		git, err := exec.LookPath("git")
 		must(b.t, err)
-		b.work = "touch %s.out; " + git + " add -A; " + git + " commit -qm model; touch %[1]s.late"
+		b.runs("touch %s.out; " + git + " add -A; " + git + " commit -qm model; touch %[1]s.late")
 		b.sh("echo local | tee .worktreeinclude > local")
 		mode := "yolo"
 		if ok, _ := condition("landlock"); ok {
