@@ -91,7 +91,8 @@ local function compare(before, after, losses, doubts)
   -- The totals tell what the names cannot, since many runners name only the tests that fail.
   if #losses == known and (after.ran < before.ran or skips_more(before, after)) then
     -- If more tests ran as well, the skipped ones may be new, or lie beyond the failure that ended the first run.
-    table.insert(after.ran > before.ran and doubts or losses, ("%d tests ran and %d were skipped, where before the work %d ran and %d were skipped")
+    local list = after.ran > before.ran and doubts or losses
+    table.insert(list, ("%d tests ran and %d were skipped, where before the work %d ran and %d were skipped")
       :format(after.ran, after.skipped, before.ran, before.skipped))
   end
 end
