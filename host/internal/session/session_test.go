@@ -11,30 +11,17 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/person"
 	"github.com/qed/qed/host/internal/project"
-	"github.com/qed/qed/lua"
+	"github.com/qed/qed/host/internal/testmain"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
 )
 
 func TestMain(m *testing.M) {
-	var err error
-	switch {
-	case len(os.Args) == 3 && os.Args[1] == "__provider":
-		err = plugins.ServeBundled(os.Args[2])
-	case len(os.Args) == 2 && os.Args[1] == lua.WorkerCommand:
-		err = lua.ServeWorker()
-	default:
-		goleak.VerifyTestMain(m)
-	}
-	if err != nil {
-		panic(err)
-	}
+	testmain.Run(m)
 }
 
 func must(t *testing.T, err error) {

@@ -14,13 +14,11 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/project"
 	"github.com/qed/qed/host/internal/session"
-	"github.com/qed/qed/lua"
+	"github.com/qed/qed/host/internal/testmain"
 	"github.com/qed/qed/plugins"
 	"github.com/qed/qed/settings"
 )
@@ -28,18 +26,7 @@ import (
 const patience = 40 * time.Second
 
 func TestMain(m *testing.M) {
-	var err error
-	switch {
-	case len(os.Args) == 3 && os.Args[1] == "__provider":
-		err = plugins.ServeBundled(os.Args[2])
-	case len(os.Args) == 2 && os.Args[1] == lua.WorkerCommand:
-		err = lua.ServeWorker()
-	default:
-		goleak.VerifyTestMain(m)
-	}
-	if err != nil {
-		panic(err)
-	}
+	testmain.Run(m)
 }
 
 func must(t *testing.T, err error) {
