@@ -94,9 +94,7 @@ func TestDetachLetsTheGoalGoOnWithItsModeAndItsQueuedMessage(t *testing.T) {
 	s.Count(`Goal paused|Not sent`, 0)
 	p.write("go", "")
 	s.Wait(`(?s)Goal complete.*yolo mode`)
-	if raw := s.Raw(); !strings.Contains(raw, "\x1b]9;qed: the Goal is complete\x1b\\") {
-		t.Error("the terminal was not asked for a notification")
-	}
+	s.Until("a request for a notification", func() bool { return strings.Contains(s.Raw(), "\x1b]9;qed: the Goal is complete\x1b\\") })
 	s.Type("\x04")
 	s.Exit(0)
 }
