@@ -15,6 +15,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/qed/qed/host/internal/fspath"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/settings/textfile"
 )
@@ -74,9 +75,7 @@ func readFile(dir, path string) ([]byte, error) {
 		}
 		path = filepath.Join(home, rest)
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
+	path = fspath.Absolute(dir, path)
 	var data []byte
 	info, err := os.Stat(path)
 	switch {

@@ -45,10 +45,7 @@ func (s *Snapshot) Diff(ctx context.Context, w io.Writer) error {
 
 func (v view) writePatch(ctx context.Context, w io.Writer, list []change, attributes string) error {
 	name := func(i int) string { return join(v.Rules.Prefix, list[i].path) }
-	return v.patch(ctx, list, name, attributes, "--binary", func(r *bufio.Reader) error {
-		_, err := r.WriteTo(w)
-		return err
-	})
+	return v.patch(ctx, list, name, attributes, "--binary", copyTo(w))
 }
 
 // asBinary is the attribute that makes git take every file for binary.
@@ -81,7 +78,7 @@ func (v view) lost(ctx context.Context) (map[string]bool, error) {
 			ids = append(ids, c.old.ID)
 		}
 	}
-	absent, err := v.store.missing(ctx, ids)
+	absent, err := v.store.git().Missing(ctx, ids)
 	lost := map[string]bool{}
 	for _, id := range absent {
 		lost[id] = true
@@ -136,7 +133,7 @@ func (v view) patch(ctx context.Context, list []change, name func(i int) string,
 		return err
 	}
 	const header = "commit refs/heads/%s\ncommitter qed <> 0 +0000\ndata 0\n"
-	err = scratch.git(func(w *bufio.Writer) error {
+	write := func(w *bufio.Writer) error {
 		fmt.Fprintf(w, header, "before")
 		for i, c := range list {
 			if c.old != nil {
@@ -159,11 +156,12 @@ func (v view) patch(ctx context.Context, list []change, name func(i int) string,
 			}
 		}
 		return nil
-	}, "-c", "core.fsync=none", "fast-import", "--quiet", "--depth=0").copyTo(ctx, io.Discard)
+	}
+	err = scratch.git().Stream(ctx, write, copyTo(io.Discard), "-c", "core.fsync=none", "fast-import", "--quiet", "--depth=0")
 	if err != nil {
 		return err
 	}
-	return scratch.git(nil, "diff-tree", "-p", option, "before", "after", "--").stream(ctx, read)
+	return scratch.git().Stream(ctx, nil, read, "-c", "core.quotePath=true", "diff-tree", "-p", option, "before", "after", "--")
 }
 
 func (f *file) gitMode() string {

@@ -3,6 +3,8 @@ package workspace
 import (
 	"context"
 	"slices"
+
+	"github.com/qed/qed/host/internal/fspath"
 )
 
 // ignoring is the ignore rules of the protected paths. They never change, so that a later rule cannot hide a file.
@@ -103,7 +105,7 @@ type learner struct {
 }
 
 func newLearner(f *filter, dir string, earlier Protected) *learner {
-	return &learner{filter: f, earlier: earlier, survey: survey{dir: resolve(dir), useGit: true, tracked: f.known}}
+	return &learner{filter: f, earlier: earlier, survey: survey{dir: fspath.Resolve(dir), useGit: true, tracked: f.known}}
 }
 
 func (l *learner) enter(ctx context.Context, dir string) error {

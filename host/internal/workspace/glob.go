@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/qed/qed/host/internal/fspath"
 )
 
 // A glob is a clean pattern rooted at the workspace. It also matches its own
@@ -18,8 +20,8 @@ func parseGlob(dir, text string) (glob, error) {
 	ok := text != "" && filepath.IsLocal(path)
 	if filepath.IsAbs(path) {
 		abs := path
-		if path, ok = within(dir, abs); !ok {
-			path, ok = within(resolve(dir), resolve(abs))
+		if path, ok = fspath.Within(dir, abs); !ok {
+			path, ok = fspath.Within(fspath.Resolve(dir), fspath.Resolve(abs))
 		}
 	}
 	if !ok {
@@ -90,9 +92,9 @@ func anyGlob(globs []glob, test func(glob, string) bool, path string) bool {
 // Covers reports whether path is protected, as it is written or once its links are followed.
 // The path is absolute or relative to the workspace dir, and need not exist.
 func (p Protected) Covers(dir, path string) bool {
-	path = absolute(dir, path)
-	for _, form := range [][2]string{{dir, path}, {resolve(dir), resolve(path)}} {
-		inside, ok := within(form[0], form[1])
+	path = fspath.Absolute(dir, path)
+	for _, form := range [][2]string{{dir, path}, {fspath.Resolve(dir), fspath.Resolve(path)}} {
+		inside, ok := fspath.Within(form[0], form[1])
 		if ok && p.matches(inside, false) && p.filter().watches(inside, false, false) {
 			return true
 		}

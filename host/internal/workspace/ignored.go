@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/qed/qed/host/internal/fspath"
 )
 
 // An IgnoredChange is a file or folder that no commit would hold, and that changed after the snapshot.
@@ -40,7 +42,7 @@ type Unseen struct {
 
 // Covers reports whether the snapshot watches the file with the given absolute path.
 func (u Unseen) Covers(abs string) bool {
-	path, inside := within(resolve(u.view.dir), abs)
+	path, inside := fspath.Within(fspath.Resolve(u.view.dir), abs)
 	return inside && u.view.now.has(parent(path), baseName(path), false)
 }
 

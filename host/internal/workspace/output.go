@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/qed/qed/host/internal/fspath"
 )
 
 // outputFiles are the files that this process's stdout and stderr end up in.
@@ -29,7 +31,7 @@ var outputFiles = sync.OnceValue(func() (paths []string) {
 // They grow all the time, and are no part of the work.
 func ownOutput(dir string) (paths []string) {
 	for _, file := range outputFiles() {
-		if path, ok := within(resolve(dir), file); ok {
+		if path, ok := fspath.Within(fspath.Resolve(dir), file); ok {
 			paths = append(paths, path)
 		}
 	}

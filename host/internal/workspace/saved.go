@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/qed/qed/host/internal/fspath"
 )
 
 // Saved is the state that an undo replaced, as plain copies that need neither
@@ -26,7 +28,7 @@ type Saved struct {
 var restoreScript string
 
 func save(ctx context.Context, home, dir string, list []change) (Saved, error) {
-	all := filepath.Join(resolve(home), savedFolder)
+	all := filepath.Join(fspath.Resolve(home), savedFolder)
 	if err := os.MkdirAll(all, 0o700); err != nil {
 		return Saved{}, err
 	}
@@ -49,7 +51,7 @@ func save(ctx context.Context, home, dir string, list []change) (Saved, error) {
 	})
 	script := filepath.Join(to, "restore.sh")
 	if err == nil {
-		text := fmt.Sprintf("saved=%s\nworkspace=%s\n\n%s%s%sfinish\n", shellQuote(to), shellQuote(resolve(dir)), restoreScript, &away, &put)
+		text := fmt.Sprintf("saved=%s\nworkspace=%s\n\n%s%s%sfinish\n", shellQuote(to), shellQuote(fspath.Resolve(dir)), restoreScript, &away, &put)
 		err = renameio.WriteFile(script, []byte(text), 0o600, renameio.WithTempDir(to))
 	}
 	if err != nil {

@@ -16,11 +16,12 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/qed/qed/host/internal/fspath"
+	"github.com/qed/qed/host/internal/git"
 )
 
 var (
-	// ErrNoGit means that git is not installed.
-	ErrNoGit = errors.New("git is not on PATH; install it to get the diff, undo and stale evidence")
 	// ErrTooLarge is wrapped by an error that names the limit.
 	ErrTooLarge = errors.New("the folder is too large")
 	// ErrGone means that the snapshot, or a part of it, has been removed.
@@ -106,7 +107,7 @@ func (s *Snapshot) store() (store, error) {
 
 func take(ctx context.Context, home, dir string, lim limits) (*Snapshot, error) {
 	if _, err := exec.LookPath("git"); err != nil {
-		return nil, ErrNoGit
+		return nil, fmt.Errorf("%w to get the diff, undo and stale evidence", git.ErrMissing)
 	}
 	stores := filepath.Join(home, storesFolder)
 	if err := os.MkdirAll(stores, 0o700); err != nil {
@@ -127,7 +128,7 @@ func (s *Snapshot) fill(ctx context.Context, lim limits) error {
 	if err != nil {
 		return err
 	}
-	sv := survey{dir: resolve(s.dir), useGit: true}
+	sv := survey{dir: fspath.Resolve(s.dir), useGit: true}
 	t, err := sv.walk(ctx, s.home, lim)
 	if err != nil {
 		return err

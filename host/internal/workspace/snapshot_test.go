@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/qed/qed/host/internal/git"
 )
 
 func TestNothingHidesAChange(t *testing.T) {
@@ -115,7 +117,7 @@ func TestASnapshotSaysWhatIsMissing(t *testing.T) {
 	t.Setenv("PATH", "")
 	_, takeErr := Take(t.Context(), p.home, p.dir)
 	_, undoErr := s.PlanUndo(t.Context())
-	if !errors.Is(takeErr, ErrNoGit) || !errors.Is(undoErr, ErrNoGit) {
+	if !errors.Is(takeErr, git.ErrMissing) || !errors.Is(undoErr, git.ErrMissing) {
 		t.Errorf("without git: %v; %v", takeErr, undoErr)
 	}
 }
@@ -157,4 +159,13 @@ func TestStoreVersion1(t *testing.T) {
 	p.equal(p.files(s), "a:modified")
 	p.undo(s)
 	p.equal(p.sh("cat a"), "old\n")
+}
+
+func TestAPatchQuotesNamesAsGitDoes(t *testing.T) {
+	p := newProject(t, "echo a >café")
+	s := p.take()
+	p.sh("echo b >café")
+	if patch := p.diff(s); !strings.Contains(patch, `--- "a/caf\303\251"`) {
+		t.Errorf("patch:\n%s", patch)
+	}
 }

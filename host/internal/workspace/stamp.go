@@ -9,7 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -131,27 +130,6 @@ func join(dir, name string) string {
 }
 
 func parent(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
-
-// within returns the path of abs in the workspace dir.
-func within(dir, abs string) (string, bool) {
-	rel, err := filepath.Rel(dir, abs)
-	if rel == "." {
-		return "", true
-	}
-	return rel, err == nil && filepath.IsLocal(rel)
-}
-
-// resolve makes path absolute and follows the links in as much of it as exists.
-func resolve(path string) string {
-	path, _ = filepath.Abs(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(resolve(dir), filepath.Base(path))
-	}
-	return path
-}
 
 // printable quotes a path that JSON or a line of text could not hold.
 func printable(path string) string {

@@ -17,6 +17,8 @@ import (
 	"sync"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/qed/qed/host/internal/git"
 )
 
 const (
@@ -53,9 +55,22 @@ func (s store) create(format string) error {
 }
 
 // git runs in the store, out of reach of the user's configuration.
-func (s store) git(feed func(*bufio.Writer) error, args ...string) gitCall {
+func (s store) git() git.Repo {
 	env := []string{"GIT_DIR=.", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_FLUSH=0", "HOME=" + string(s), "XDG_CONFIG_HOME="}
-	return gitCall{dir: string(s), env: env, args: args, feed: feed}
+	return git.Repo{Dir: string(s), Env: env, Isolated: true}
+}
+
+// copyTo reads all of git's output into w.
+func copyTo(w io.Writer) func(*bufio.Reader) error {
+	return func(r *bufio.Reader) error {
+		_, err := r.WriteTo(w)
+		return err
+	}
+}
+
+// cQuote spells a path for a line of git's input.
+func cQuote(path string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(path) + `"`
 }
 
 func (s store) writeManifest(m *manifest) error {
@@ -111,7 +126,7 @@ func (s store) keep(ctx context.Context, dir string, m *manifest, repos []repo, 
 			delete(wanted, id)
 		}
 	}
-	absent, err := s.missing(ctx, slices.Collect(maps.Keys(wanted)))
+	absent, err := s.git().Missing(ctx, slices.Collect(maps.Keys(wanted)))
 	if err != nil {
 		return err
 	}
@@ -182,7 +197,7 @@ func (s store) copyIn(ctx context.Context, dir, format string, files []located) 
 	if len(files) == 0 {
 		return nil
 	}
-	return s.git(func(w *bufio.Writer) error {
+	write := func(w *bufio.Writer) error {
 		var data []byte
 		for _, f := range files {
 			var err error
@@ -197,7 +212,8 @@ func (s store) copyIn(ctx context.Context, dir, format string, files []located) 
 			}
 		}
 		return nil
-	}, "fast-import", "--quiet", "--depth=0").copyTo(ctx, io.Discard)
+	}
+	return s.git().Stream(ctx, write, copyTo(io.Discard), "fast-import", "--quiet", "--depth=0")
 }
 
 func writeData(w *bufio.Writer, data []byte) error {
@@ -206,29 +222,13 @@ func writeData(w *bufio.Writer, data []byte) error {
 	return w.WriteByte('\n')
 }
 
-func feedLines(lines []string) func(*bufio.Writer) error {
-	return func(w *bufio.Writer) error {
-		for _, line := range lines {
-			fmt.Fprintln(w, line)
-		}
-		return nil
-	}
-}
-
-// missing returns those of ids that the store lacks.
-func (s store) missing(ctx context.Context, ids []string) (absent []string, err error) {
-	out, err := s.git(feedLines(ids), "cat-file", "--buffer", "--batch-check=%(objectname)").output(ctx)
-	for line := range strings.Lines(out) {
-		if id, ok := strings.CutSuffix(line, " missing\n"); ok {
-			absent = append(absent, id)
-		}
-	}
-	return absent, err
-}
-
 // blobs gives use the contents of each of ids in turn.
 func (s store) blobs(ctx context.Context, ids []string, use func(i int, data []byte)) error {
-	return s.git(feedLines(ids), "cat-file", "--buffer", "--batch=%(objectsize)").stream(ctx, func(r *bufio.Reader) error {
+	write := func(w *bufio.Writer) error {
+		_, err := w.WriteString(strings.Join(ids, "\n"))
+		return err
+	}
+	read := func(r *bufio.Reader) error {
 		for i := range ids {
 			var size int
 			if _, err := fmt.Fscanln(r, &size); err != nil {
@@ -241,5 +241,6 @@ func (s store) blobs(ctx context.Context, ids []string, use func(i int, data []b
 			use(i, data[:size])
 		}
 		return nil
-	})
+	}
+	return s.git().Stream(ctx, write, read, "cat-file", "--buffer", "--batch=%(objectsize)")
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/git-pkgs/gitignore"
+
+	"github.com/qed/qed/host/internal/fspath"
 )
 
 // rules say what is ignored. A snapshot keeps those it began with, so a later
@@ -53,7 +55,7 @@ func patterns(path string) []byte {
 
 // ownFolders lists the folders of dir that qed itself writes to.
 func ownFolders(home, dir string) []string {
-	switch rel, ok := within(resolve(dir), resolve(home)); {
+	switch rel, ok := fspath.Within(fspath.Resolve(dir), fspath.Resolve(home)); {
 	case !ok:
 		return nil
 	case rel == "":
@@ -113,7 +115,7 @@ func (s *survey) adopt(ctx context.Context, dir string, r repo) {
 	if r.top == r.dir {
 		return
 	}
-	prefix, _ := within(r.top, r.dir)
+	prefix, _ := fspath.Within(r.top, r.dir)
 	scope := ""
 	for name := range strings.SplitSeq(prefix, "/") {
 		s.rules.add(ignoreFile{"", scope, patterns(filepath.Join(r.top, scope, ".gitignore"))})

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"github.com/qed/qed/host/internal/fspath"
 )
 
 // A Watcher tells the State of a folder whether or not its snapshot can be had. It is safe for concurrent use.
@@ -49,7 +51,7 @@ func (w *Watcher) State(ctx context.Context) (State, error) {
 func remember(ctx context.Context, home, dir string) (*Snapshot, error) {
 	ctx, cancel := quick.bound(ctx)
 	defer cancel()
-	sv := survey{dir: resolve(dir), useGit: true}
+	sv := survey{dir: fspath.Resolve(dir), useGit: true}
 	t, err := sv.walk(ctx, home, quick)
 	if err != nil {
 		return nil, err

@@ -3,6 +3,8 @@ package workspace
 import (
 	"path/filepath"
 	"testing"
+
+	"github.com/qed/qed/host/internal/fspath"
 )
 
 func (p *project) watched(w *Watcher) State {
@@ -41,7 +43,7 @@ func TestQedsOwnOutputIsNoChange(t *testing.T) {
 	original := outputFiles
 	t.Cleanup(func() { outputFiles = original })
 	redirect := func(name string) {
-		outputFiles = func() []string { return []string{filepath.Join(resolve(p.dir), name)} }
+		outputFiles = func() []string { return []string{filepath.Join(fspath.Resolve(p.dir), name)} }
 	}
 	redirect("first.log")
 	s, pr := p.take(), p.protect(Protected{}, ".")

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/qed/qed/host/internal/git"
+	"github.com/qed/qed/host/internal/fspath"
 )
 
 // A Location says what a folder is a part of.
@@ -21,7 +21,7 @@ type Location struct {
 
 // Locate places dir, which is absolute and has its links resolved. It runs no git, since every start calls it.
 func Locate(home, dir string) Location {
-	if below, ok := strings.CutPrefix(dir, filepath.Join(resolve(home), homeFolder)+"/"); ok {
+	if below, ok := strings.CutPrefix(dir, filepath.Join(fspath.Resolve(home), homeFolder)+"/"); ok {
 		if parts := strings.SplitN(below+"/", "/", 3); len(parts) == 3 && parts[1] != stateFolder {
 			w := &Worktree{Name: parts[1], folder: strings.TrimSuffix(dir, below) + parts[0]}
 			if root, err := os.ReadFile(projectFile(w.folder)); err == nil {
@@ -75,13 +75,13 @@ func gitDirOf(root string) string {
 	if !ok {
 		return ""
 	}
-	return resolve(git.Absolute(root, path))
+	return fspath.Resolve(fspath.Absolute(root, path))
 }
 
 // pointsBack reports whether gitDir is the folder that a repository keeps for its worktree at root.
 func pointsBack(gitDir, root string) bool {
 	path := firstLine(filepath.Join(gitDir, "gitdir"))
-	return path != "" && resolve(filepath.Dir(git.Absolute(gitDir, path))) == root
+	return path != "" && fspath.Resolve(filepath.Dir(fspath.Absolute(gitDir, path))) == root
 }
 
 // firstLine returns "" for anything but a small ordinary file, as a stranger's folder may hold a pipe or a device.

@@ -203,9 +203,9 @@ func ignoredFiles(ctx context.Context, repo git.Repo) ([]string, error) {
 func holdsWork(ctx context.Context, repo git.Repo, source string) bool {
 	changed, changedErr := changedFiles(ctx, repo, "normal")
 	ignored, ignoredErr := ignoredFiles(ctx, repo)
-	commits, commitsErr := repo.Feed(ctx, "", "rev-list", "--all", "--not", "--remotes")
-	known, knownErr := git.Repo{Dir: source}.Feed(ctx, commits, "cat-file", "--batch-check")
-	return errors.Join(changedErr, ignoredErr, commitsErr, knownErr) != nil || len(changed)+len(ignored) > 0 || strings.Contains(known, " missing\n")
+	commits, commitsErr := repo.Run(ctx, "rev-list", "--all", "--not", "--remotes")
+	missing, missingErr := git.Repo{Dir: source}.Missing(ctx, strings.Fields(commits))
+	return errors.Join(changedErr, ignoredErr, commitsErr, missingErr) != nil || len(changed)+len(ignored)+len(missing) > 0
 }
 
 // isCopied reports whether every file at or below path is the same in the folders root and other.

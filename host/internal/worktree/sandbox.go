@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/qed/qed/host/internal/git"
@@ -217,10 +219,7 @@ func (e *edit) saveSandbox(ctx context.Context) error {
 	if err := e.leaveSandbox(ctx); err != nil {
 		return err
 	}
-	var ids strings.Builder
-	for _, id := range e.sandboxRefs(ctx) {
-		fmt.Fprintln(&ids, id)
-	}
+	ids := slices.Collect(maps.Values(e.sandboxRefs(ctx)))
 	// Only the newest stash is a ref. The older ones are lines of its log.
 	if root, err := os.OpenRoot(e.sandboxDir()); err == nil {
 		defer root.Close()
@@ -228,20 +227,18 @@ func (e *edit) saveSandbox(ctx context.Context) error {
 			log, _ := root.ReadFile("logs/refs/stash")
 			for line := range strings.Lines(string(log)) {
 				if fields := strings.Fields(line); len(fields) > 1 && len(fields[1]) >= 40 && strings.Trim(fields[1], "0123456789abcdef") == "" {
-					fmt.Fprintln(&ids, fields[1])
+					ids = append(ids, fields[1])
 				}
 			}
 		}
 	}
-	known, err := e.common().Feed(ctx, ids.String(), "cat-file", "--batch-check")
-	var refspecs []string
-	for line := range strings.Lines(known) {
-		if id, missing := strings.CutSuffix(line, " missing\n"); missing {
-			refspecs = append(refspecs, "+"+id+":"+e.savedRef(id))
-		}
-	}
-	if err != nil || len(refspecs) == 0 {
+	missing, err := e.common().Missing(ctx, ids)
+	if err != nil || len(missing) == 0 {
 		return err
+	}
+	var refspecs []string
+	for _, id := range missing {
+		refspecs = append(refspecs, "+"+id+":"+e.savedRef(id))
 	}
 	return e.fetch(ctx, refspecs...)
 }

@@ -30,6 +30,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/qed/qed/host/internal/fspath"
 	"github.com/qed/qed/host/internal/git"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/refusal"
@@ -167,18 +168,7 @@ func CheckName(name string) error {
 // folderFor is where the worktrees of the checkout at root are kept.
 func folderFor(home, root string) string {
 	sum := sha256.Sum256([]byte(root))
-	return filepath.Join(resolve(home), homeFolder, fmt.Sprintf("%s-%.4x", NameFor(filepath.Base(root)), sum))
-}
-
-// resolve follows the links in as much of path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if dir := filepath.Dir(path); dir != path {
-		return filepath.Join(resolve(dir), filepath.Base(path))
-	}
-	return path
+	return filepath.Join(fspath.Resolve(home), homeFolder, fmt.Sprintf("%s-%.4x", NameFor(filepath.Base(root)), sum))
 }
 
 func exists(path string) bool {
