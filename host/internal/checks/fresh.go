@@ -32,7 +32,7 @@ func NewCopy(ctx context.Context, j *job.Job, state workspace.State) (*Copy, err
 	if err != nil {
 		return nil, err
 	}
-	committable, changed, err := snapshot.CommittableAndChanged(ctx)
+	committable, changed, err := snapshot.Committable(ctx)
 	if err != nil {
 		return nil, err
 	}

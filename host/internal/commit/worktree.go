@@ -102,7 +102,7 @@ func (w Work) stageUntracked(ctx context.Context, repo git.Repo, b worktree.Bran
 	prefix := strings.TrimPrefix(strings.TrimPrefix(w.Dir, repo.Dir), "/")
 	var seen []string
 	if w.Snapshot != nil {
-		if seen, err = w.Snapshot.Committable(ctx); err != nil {
+		if seen, _, err = w.Snapshot.Committable(ctx); err != nil {
 			return err
 		}
 		seen = inRepository(prefix, seen)

@@ -12,13 +12,8 @@ import (
 
 // Committable lists, in order, the files that a commit of the workspace holds: all that the snapshot sees now, less
 // the new ones that a .gitignore has been told to ignore since.
-func (s *Snapshot) Committable(ctx context.Context) ([]string, error) {
-	paths, _, err := s.CommittableAndChanged(ctx)
-	return paths, err
-}
-
-// CommittableAndChanged also lists, from the same look, the files that differ from the snapshot.
-func (s *Snapshot) CommittableAndChanged(ctx context.Context) (paths, changed []string, err error) {
+// It also lists, from the same look, the files that differ from the snapshot.
+func (s *Snapshot) Committable(ctx context.Context) (paths, changed []string, err error) {
 	v, err := s.look(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -103,7 +98,6 @@ func (s *Snapshot) WriteOriginals(ctx context.Context, paths []string, dir strin
 	}
 	defer root.Close()
 	var originals []change
-	var ids []string
 	for _, c := range v.changes {
 		if _, wanted := slices.BinarySearch(paths, c.path); !wanted || c.old == nil {
 			continue
@@ -111,11 +105,10 @@ func (s *Snapshot) WriteOriginals(ctx context.Context, paths []string, dir strin
 		if why := c.old.unread(); why != "" {
 			return fmt.Errorf("the snapshot does not hold %s, which was %s", printable(c.path), why)
 		}
-		originals, ids = append(originals, change{path: c.path, old: c.old}), append(ids, c.old.ID)
+		originals = append(originals, change{path: c.path, old: c.old})
 	}
 	var failed error
-	err = v.store.blobs(ctx, ids, func(i int, data []byte) {
-		c := originals[i]
+	err = v.store.originals(ctx, originals, func(c change, data []byte) {
 		failed = cmp.Or(failed, root.MkdirAll(cmp.Or(parent(c.path), "."), 0o700), v.putBack(root, c, data))
 	})
 	return cmp.Or(err, failed)

@@ -95,10 +95,7 @@ func (c change) noOriginal(lost map[string]bool) string {
 }
 
 func (c change) noPatch(lost map[string]bool) string {
-	if why := c.noOriginal(lost); why != "" {
-		return why
-	}
-	return c.now.unread()
+	return cmp.Or(c.noOriginal(lost), c.now.unread())
 }
 
 func (f *file) unread() string {

@@ -2,9 +2,8 @@ package workspace
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
-
-	"github.com/qed/qed/host/internal/fspath"
 )
 
 // ignoring is the ignore rules of the protected paths. They never change, so that a later rule cannot hide a file.
@@ -20,14 +19,14 @@ type ignoring struct {
 type filter struct {
 	Protected
 	rules rules
-	// known are the paths that count whatever the rules say, with the folders that lead to them.
-	known map[string]bool
+	// known are the paths that count whatever the rules say.
+	known pathSet
 	// ignoredFolders remembers the answers of firstIgnored.
 	ignoredFolders map[string]string
 }
 
 func (p Protected) filter() *filter {
-	f := &filter{Protected: p, known: map[string]bool{}, ignoredFolders: map[string]string{}}
+	f := &filter{Protected: p, known: pathSet{}, ignoredFolders: map[string]string{}}
 	if p.Ignore == nil {
 		return f
 	}
@@ -35,15 +34,9 @@ func (p Protected) filter() *filter {
 		f.rules.compile(file)
 	}
 	for name := range p.Files {
-		f.know(unprintable(name))
+		f.known.add(unprintable(name))
 	}
 	return f
-}
-
-func (f *filter) know(path string) {
-	for ; path != "" && !f.known[path]; path = parent(path) {
-		f.known[path] = true
-	}
 }
 
 // watches reports whether path is protected, or is a link on the way to what is.
@@ -63,7 +56,7 @@ func (f *filter) passesOver(g glob, path string, isDir bool) bool {
 		return false
 	}
 	ignored := f.firstIgnored(path, isDir)
-	return ignored != "" && !g.names(baseName(ignored))
+	return ignored != "" && !g.names(filepath.Base(ignored))
 }
 
 // firstIgnored returns the highest folder above path that the rules match, else path if they match that, else "".
@@ -80,21 +73,10 @@ func (f *filter) firstIgnored(path string, isDir bool) string {
 	if above != "" {
 		return above
 	}
-	repo := dir
-	for repo != "" && f.rules.matchers[repo] == nil {
-		repo = parent(repo)
-	}
-	if m := f.rules.matchers[repo]; m != nil && m.MatchPath(join(f.Ignore.Prefix, path), isDir) {
+	if m := f.rules.matchers[f.rules.repoOf(dir)]; m != nil && m.MatchPath(join(f.Ignore.Prefix, path), isDir) {
 		return path
 	}
 	return ""
-}
-
-func baseName(path string) string {
-	if dir := parent(path); dir != "" {
-		return path[len(dir)+1:]
-	}
-	return path
 }
 
 // A learner gives a filter the ignore rules and the tracked files of each folder that is about to be read.
@@ -102,10 +84,6 @@ type learner struct {
 	*filter
 	survey  survey
 	earlier Protected
-}
-
-func newLearner(f *filter, dir string, earlier Protected) *learner {
-	return &learner{filter: f, earlier: earlier, survey: survey{dir: fspath.Resolve(dir), useGit: true, tracked: f.known}}
 }
 
 func (l *learner) enter(ctx context.Context, dir string) error {

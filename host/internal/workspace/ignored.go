@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -43,7 +44,7 @@ type Unseen struct {
 // Covers reports whether the snapshot watches the file with the given absolute path.
 func (u Unseen) Covers(abs string) bool {
 	path, inside := fspath.Within(fspath.Resolve(u.view.dir), abs)
-	return inside && u.view.now.has(parent(path), baseName(path), false)
+	return inside && u.view.now.has(parent(path), filepath.Base(path), false)
 }
 
 // Unseen finds the ignored files that have changed. It goes by their ctimes, which no program can set, so the
@@ -80,7 +81,7 @@ type ignoredFolder struct {
 func (s *ignoredScan) changed(st stamp) bool { return st.Ctime > s.Tree.At }
 
 func (s *ignoredScan) passesOver(path string) bool {
-	return s.skip(baseName(path)) || slices.Contains(s.own, path)
+	return s.skip(filepath.Base(path)) || slices.Contains(s.own, path)
 }
 
 func (s *ignoredScan) add(c IgnoredChange, path string, st stamp) {
@@ -104,7 +105,7 @@ func (s *ignoredScan) outermost() (folders []ignoredFolder) {
 			switch path := join(dir, entry.Name); {
 			case s.passesOver(path):
 			case entry.Stamp.isDir():
-				template := IgnoredChange{Folder: printable(path), NewFolder: !holds(before, entry.Name)}
+				template := IgnoredChange{Folder: printable(path), NewFolder: find(before, entry.Name) == nil}
 				folders = append(folders, ignoredFolder{path, entry.Stamp, template})
 			case s.changed(entry.Stamp):
 				s.add(IgnoredChange{Pattern: s.Rules.patternOf(path)}, path, entry.Stamp)
@@ -114,7 +115,7 @@ func (s *ignoredScan) outermost() (folders []ignoredFolder) {
 	for dir, f := range s.Tree.Folders {
 		for _, entry := range f.IgnoredEntries {
 			switch path := join(dir, entry.Name); {
-			case s.passesOver(path), holds(s.now.Folders[dir].ignoredEntries(), entry.Name):
+			case s.passesOver(path), find(s.now.Folders[dir].ignoredEntries(), entry.Name) != nil:
 			case entry.Stamp.isDir():
 				s.add(IgnoredChange{Folder: printable(path), Removed: true}, path, entry.Stamp)
 			default:
@@ -132,15 +133,9 @@ func (f *folder) ignoredEntries() []file {
 	return f.IgnoredEntries
 }
 
-func holds(sorted []file, name string) bool { return (&folder{Files: sorted}).has(name) }
-
 // patternOf returns the rule that ignores the file at path.
 func (r *rules) patternOf(path string) string {
-	repo := parent(path)
-	for repo != "" && r.matchers[repo] == nil {
-		repo = parent(repo)
-	}
-	return r.matchers[repo].MatchDetail(join(r.Prefix, path)).Pattern
+	return r.matchers[r.repoOf(parent(path))].MatchDetail(join(r.Prefix, path)).Pattern
 }
 
 // descend reads the folders and all that is below them, a level at a time.

@@ -1,20 +1,14 @@
 package workspace
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/gob"
 	"errors"
-	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
-
-	"github.com/google/renameio/v2"
 )
 
 // A later snapshot shares the store of an earlier one, so that it costs only a walk and what has changed since.
@@ -43,10 +37,7 @@ func TakeAfter(ctx context.Context, home, dir string, earlier *Snapshot) (*Snaps
 func (s *Snapshot) later(ctx context.Context) (*Snapshot, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	st, err := s.store()
-	if err == nil && s.manifest == nil {
-		err = s.load(st)
-	}
+	st, err := s.open()
 	if err != nil {
 		return nil, err
 	}
@@ -71,22 +62,14 @@ func (s *Snapshot) later(ctx context.Context) (*Snapshot, error) {
 	Settle(time.Unix(0, m.Tree.At)) // A file made from now on must not pass for an older one.
 
 	later := Open(s.home, s.dir, Baseline{Version: version, ID: s.baseline.ID, Delta: rand.Text()})
-	later.manifest, later.seen, later.origin = &m, m.Tree, s.originTree()
-	return later, st.writeDelta(later.baseline.Delta, later.origin, m.Tree)
-}
-
-// originTree is the tree of the store's manifest.
-func (s *Snapshot) originTree() tree {
-	if s.baseline.Delta == "" {
-		return s.manifest.Tree
-	}
-	return s.origin
+	later.manifest, later.seen, later.origin = &m, m.Tree, s.origin
+	return later, st.write(later.baseline.deltaFile(), deltaOf(s.origin, m.Tree))
 }
 
 // walkAgain fails if the snapshot's rules are out of date, since what is ignored by now may be huge.
 func (s *Snapshot) walkAgain(ctx context.Context) (tree, error) {
 	m := s.manifest
-	now, err := walker{dir: s.dir, rules: &m.Rules, limit: standard.entries, known: m.Tree.has}.walk(ctx)
+	now, err := s.walk(ctx, standard.entries)
 	if err != nil {
 		return now, err
 	}
@@ -99,7 +82,6 @@ func (s *Snapshot) walkAgain(ctx context.Context) (tree, error) {
 	if err != nil {
 		return now, err
 	}
-	now.holdStill(slices.Concat(m.Rules.Own, ownOutput(s.dir)), m.Tree)
 	return now, now.identify(ctx, s.dir, m.Format, m.Tree)
 }
 
@@ -118,46 +100,23 @@ func (s store) keepChanged(ctx context.Context, dir, format string, changed []ch
 	return s.copyIn(ctx, dir, format, files)
 }
 
-func (s store) deltaPath(name string) string { return s.path(filepath.Base("delta-" + name)) }
+func (b Baseline) deltaFile() string { return filepath.Base("delta-" + b.Delta) }
 
-func (s store) writeDelta(name string, origin, now tree) error {
+func deltaOf(origin, now tree) delta {
 	d := delta{At: now.At, Changed: map[string]*folder{}, Removed: origin.foldersNotIn(now)}
 	for dir, f := range now.Folders {
 		if old := origin.Folders[dir]; old == nil || old.Stamp != f.Stamp || old.Unreadable != f.Unreadable || !slices.Equal(old.Files, f.Files) {
 			d.Changed[dir] = f
 		}
 	}
-	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(d); err != nil {
-		return err
-	}
-	return renameio.WriteFile(s.deltaPath(name), encoded.Bytes(), 0o600, renameio.WithTempDir(string(s)))
+	return d
 }
 
-// load reads the snapshot's manifest and, for a later one, its delta. It needs s.mu.
-func (s *Snapshot) load(st store) error {
-	m, err := st.readManifest()
-	if err != nil {
-		return err
+func (d delta) applyTo(origin tree) tree {
+	t := tree{At: d.At, Folders: maps.Clone(origin.Folders)}
+	maps.Copy(t.Folders, d.Changed)
+	for _, dir := range d.Removed {
+		delete(t.Folders, dir)
 	}
-	if s.baseline.Delta != "" {
-		encoded, err := os.ReadFile(st.deltaPath(s.baseline.Delta))
-		if errors.Is(err, fs.ErrNotExist) {
-			return ErrGone
-		}
-		var d delta
-		if err == nil {
-			err = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&d)
-		}
-		if err != nil {
-			return fmt.Errorf("the snapshot %s is damaged: %w", st, err)
-		}
-		s.origin, m.Tree = m.Tree, tree{At: d.At, Folders: maps.Clone(m.Tree.Folders)}
-		maps.Copy(m.Tree.Folders, d.Changed)
-		for _, dir := range d.Removed {
-			delete(m.Tree.Folders, dir)
-		}
-	}
-	s.manifest, s.seen = m, m.Tree
-	return nil
+	return t
 }

@@ -23,21 +23,20 @@ func (s *Snapshot) Guides(ctx context.Context, names ...string) ([]Document, err
 	if err != nil || m == nil {
 		return nil, err
 	}
-	var docs []Document
-	var ids []string
+	var guides []change
 	visited := map[string]bool{"": true}
 	for _, c := range changes(m.Tree, now) {
-		for dir := parent(c.path); !visited[dir] && len(docs) < most; dir = parent(dir) {
+		for dir := parent(c.path); !visited[dir] && len(guides) < most; dir = parent(dir) {
 			visited[dir] = true
 			if f := m.Tree.Folders[dir].first(names); f != nil && f.ID != "" && f.Stamp.isRegular() && f.Stamp.Size <= largest {
-				docs, ids = append(docs, Document{Path: printable(join(dir, f.Name))}), append(ids, f.ID)
+				guides = append(guides, change{path: join(dir, f.Name), old: f})
 			}
 		}
 	}
-	if len(docs) == 0 {
-		return nil, nil
-	}
-	err = st.blobs(ctx, ids, func(i int, data []byte) { docs[i].Text = string(data) })
+	var docs []Document
+	err = st.originals(ctx, guides, func(c change, data []byte) {
+		docs = append(docs, Document{Path: printable(c.path), Text: string(data)})
+	})
 	slices.SortFunc(docs, func(a, b Document) int { return strings.Compare(a.Path, b.Path) })
 	return docs, err
 }
@@ -45,8 +44,8 @@ func (s *Snapshot) Guides(ctx context.Context, names ...string) ([]Document, err
 // first returns the folder's file with the earliest of names, or nil.
 func (f *folder) first(names []string) *file {
 	for _, name := range names {
-		if i := slices.IndexFunc(f.files(), func(f file) bool { return f.Name == name }); i >= 0 {
-			return &f.Files[i]
+		if file := find(f.files(), name); file != nil {
+			return file
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -41,14 +42,13 @@ func ownOutput(dir string) (paths []string) {
 // holdStill makes t show each of paths as base does, or not at all if base lacks it.
 func (t tree) holdStill(paths []string, base tree) {
 	for _, path := range paths {
-		f, name := t.Folders[parent(path)], baseName(path)
+		f, name := t.Folders[parent(path)], filepath.Base(path)
 		if f == nil {
 			continue
 		}
-		isIt := func(f file) bool { return f.Name == name }
-		f.Files = slices.DeleteFunc(f.Files, isIt)
-		if i := slices.IndexFunc(base.Folders[parent(path)].files(), isIt); i >= 0 {
-			f.Files = append(f.Files, base.Folders[parent(path)].Files[i])
+		f.Files = slices.DeleteFunc(f.Files, func(f file) bool { return f.Name == name })
+		if old := find(base.Folders[parent(path)].files(), name); old != nil {
+			f.Files = append(f.Files, *old)
 			slices.SortFunc(f.Files, func(a, b file) int { return strings.Compare(a.Name, b.Name) })
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/qed/qed/host/internal/fspath"
 )
 
 // protectLimits keep the journal's record to a few megabytes.
@@ -78,7 +80,8 @@ func (p *Protected) inspectFirst(ctx context.Context, dir string, earlier Protec
 	}
 	inspect := func() (*inspection, error) {
 		f := p.filter()
-		return f.inspect(ctx, dir, protectLimits, newLearner(f, dir, earlier).enter)
+		l := &learner{filter: f, earlier: earlier, survey: survey{dir: fspath.Resolve(dir), tracked: f.known}}
+		return f.inspect(ctx, dir, protectLimits, l.enter)
 	}
 	now, err := inspect()
 	if err != nil {

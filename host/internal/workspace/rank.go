@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -50,18 +49,15 @@ func (v view) ranked() []ranked {
 			list[i].rank = rankBulk
 		}
 	}
-	order := func(r ranked) int {
-		if r.old != nil && r.rank < rankOther {
-			return r.rank - rankOther
+	// Setup and test files are one group. In each group, the files that the snapshot had come before the new ones.
+	order := func(r ranked) []int {
+		isNew := 0
+		if r.old == nil {
+			isNew = 1
 		}
-		if r.old != nil {
-			return 2*r.rank - 1
-		}
-		return 2 * r.rank
+		return []int{max(r.rank, rankTest), isNew, r.rank, strings.Count(r.path, "/")}
 	}
-	slices.SortStableFunc(list, func(a, b ranked) int {
-		return cmp.Or(cmp.Compare(order(a), order(b)), cmp.Compare(strings.Count(a.path, "/"), strings.Count(b.path, "/")))
-	})
+	slices.SortStableFunc(list, func(a, b ranked) int { return slices.Compare(order(a), order(b)) })
 	return list
 }
 

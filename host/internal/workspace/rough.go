@@ -27,7 +27,7 @@ func (v view) readRoughly(ctx context.Context, diffs []diff, limit int) error {
 		budget -= d.size()
 		var old, now []byte
 		if d.old != nil {
-			if err := v.store.blobs(ctx, []string{d.old.ID}, func(_ int, data []byte) { old = data }); err != nil {
+			if err := v.store.originals(ctx, []change{d.change}, func(_ change, data []byte) { old = data }); err != nil {
 				return err
 			}
 		}

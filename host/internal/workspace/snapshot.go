@@ -17,7 +17,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/qed/qed/host/internal/fspath"
 	"github.com/qed/qed/host/internal/git"
 )
 
@@ -64,7 +63,7 @@ type Snapshot struct {
 
 	mu         sync.Mutex
 	manifest   *manifest // loaded on first use, then constant
-	origin     tree      // of a later snapshot: what its delta applies to
+	origin     tree      // the tree in the store's manifest, which deltas apply to
 	seen       tree      // the latest look at the folder
 	lastChange int64
 	lastEdit   int64
@@ -105,6 +104,31 @@ func (s *Snapshot) store() (store, error) {
 	return store(path), err
 }
 
+// open returns the store, and on first use reads from it the manifest and the delta, if there is one. It needs s.mu.
+func (s *Snapshot) open() (store, error) {
+	st, err := s.store()
+	if err != nil || s.manifest != nil {
+		return st, err
+	}
+	m := new(manifest)
+	if err := st.read("manifest", m); err != nil {
+		return "", err
+	}
+	for _, f := range m.Rules.Files {
+		m.Rules.compile(f)
+	}
+	s.origin = m.Tree
+	if s.baseline.Delta != "" {
+		var d delta
+		if err := st.read(s.baseline.deltaFile(), &d); err != nil {
+			return "", err
+		}
+		m.Tree = d.applyTo(s.origin)
+	}
+	s.manifest, s.seen = m, m.Tree
+	return st, nil
+}
+
 func take(ctx context.Context, home, dir string, lim limits) (*Snapshot, error) {
 	if _, err := exec.LookPath("git"); err != nil {
 		return nil, fmt.Errorf("%w to get the diff, undo and stale evidence", git.ErrMissing)
@@ -128,18 +152,16 @@ func (s *Snapshot) fill(ctx context.Context, lim limits) error {
 	if err != nil {
 		return err
 	}
-	sv := survey{dir: fspath.Resolve(s.dir), useGit: true}
-	t, err := sv.walk(ctx, s.home, lim)
+	m, sv, err := firstWalk(ctx, s.home, s.dir, lim)
 	if err != nil {
 		return err
 	}
-	if sv.untrackedBytes(t) > lim.copied {
+	if sv.untrackedBytes(m.Tree) > lim.copied {
 		return tooMuchToCopy(lim)
 	}
-	m := &manifest{Format: sv.format(), Rules: sv.rules, Tree: t}
 	m.Rules.Own = append(m.Rules.Own, ownOutput(s.dir)...)
-	t.holdStill(m.Rules.Own, tree{})
-	if err := t.identify(ctx, s.dir, m.Format, tree{}); err != nil {
+	m.Tree.holdStill(m.Rules.Own, tree{})
+	if err := m.Tree.identify(ctx, s.dir, m.Format, tree{}); err != nil {
 		return err
 	}
 	if err := st.create(m.Format); err != nil {
@@ -148,7 +170,7 @@ func (s *Snapshot) fill(ctx context.Context, lim limits) error {
 	if err := st.keep(ctx, s.dir, m, sv.repos, lim); err != nil {
 		return err
 	}
-	Settle(time.Unix(0, t.At)) // A file made from now on must not pass for an older one.
-	s.manifest, s.seen = m, t
-	return st.writeManifest(m)
+	Settle(time.Unix(0, m.Tree.At)) // A file made from now on must not pass for an older one.
+	s.manifest, s.seen, s.origin = m, m.Tree, m.Tree
+	return st.write("manifest", m)
 }

@@ -85,14 +85,9 @@ type change struct {
 func (s *Snapshot) look(ctx context.Context) (view, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	st, err := s.store()
+	st, err := s.open()
 	if err != nil {
 		return view{}, err
-	}
-	if s.manifest == nil {
-		if err := s.load(st); err != nil {
-			return view{}, err
-		}
 	}
 	_ = os.Chtimes(string(st), time.Time{}, time.Now()) // It only puts off reclaim.
 
@@ -106,11 +101,10 @@ func (s *Snapshot) compare(ctx context.Context, lim limits) (view, error) {
 	ctx, cancel := lim.bound(ctx)
 	defer cancel()
 	base := s.manifest.Tree
-	now, err := walker{dir: s.dir, rules: &s.manifest.Rules, limit: 2 * lim.entries, known: base.has}.walk(ctx)
+	now, err := s.walk(ctx, 2*lim.entries)
 	if err != nil {
 		return view{}, err
 	}
-	now.holdStill(slices.Concat(s.manifest.Rules.Own, ownOutput(s.dir)), base)
 	if err := now.identify(ctx, s.dir, s.manifest.Format, s.seen); err != nil {
 		return view{}, err
 	}
@@ -129,11 +123,19 @@ func (s *Snapshot) compare(ctx context.Context, lim limits) (view, error) {
 	return v, nil
 }
 
+// walk lists the folder under the rules that the snapshot began with.
+func (s *Snapshot) walk(ctx context.Context, mostEntries int) (tree, error) {
+	m := s.manifest
+	now, err := walker{dir: s.dir, rules: &m.Rules, limit: mostEntries, known: m.Tree.has}.walk(ctx)
+	now.holdStill(slices.Concat(m.Rules.Own, ownOutput(s.dir)), m.Tree)
+	return now, err
+}
+
 func (t tree) has(dir, name string, isDir bool) bool {
 	if isDir {
 		return t.Folders[join(dir, name)] != nil
 	}
-	return t.Folders[dir].has(name)
+	return find(t.Folders[dir].files(), name) != nil
 }
 
 // nearest returns the folder dir or, if t lacks it, the closest one above.

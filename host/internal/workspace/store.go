@@ -73,30 +73,27 @@ func cQuote(path string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(path) + `"`
 }
 
-func (s store) writeManifest(m *manifest) error {
-	var buf bytes.Buffer
-	if err := gob.NewEncoder(&buf).Encode(m); err != nil {
+// write stores a manifest or a delta under the given name.
+func (s store) write(name string, value any) error {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(value); err != nil {
 		return err
 	}
-	return renameio.WriteFile(s.path("manifest"), buf.Bytes(), 0o600, renameio.WithTempDir(string(s)))
+	return renameio.WriteFile(s.path(name), encoded.Bytes(), 0o600, renameio.WithTempDir(string(s)))
 }
 
-func (s store) readManifest() (*manifest, error) {
-	f, err := os.Open(s.path("manifest"))
+func (s store) read(name string, into any) error {
+	f, err := os.Open(s.path(name))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, ErrGone
+		return ErrGone
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	defer f.Close()
-	m := new(manifest)
-	if err := gob.NewDecoder(f).Decode(m); err != nil {
-		return nil, fmt.Errorf("the snapshot %s is damaged: %w", s, err)
+	if err := gob.NewDecoder(f).Decode(into); err != nil {
+		return fmt.Errorf("the snapshot %s is damaged: %w", s, err)
 	}
-	for _, f := range m.Rules.Files {
-		m.Rules.compile(f)
-	}
-	return m, nil
+	return nil
 }
 
 // keep makes the store hold every blob of m, copying only what repos lack.
@@ -222,14 +219,19 @@ func writeData(w *bufio.Writer, data []byte) error {
 	return w.WriteByte('\n')
 }
 
-// blobs gives use the contents of each of ids in turn.
-func (s store) blobs(ctx context.Context, ids []string, use func(i int, data []byte)) error {
+// originals gives use what each file of list held before its change.
+func (s store) originals(ctx context.Context, list []change, use func(c change, data []byte)) error {
+	if len(list) == 0 {
+		return nil
+	}
 	write := func(w *bufio.Writer) error {
-		_, err := w.WriteString(strings.Join(ids, "\n"))
-		return err
+		for _, c := range list {
+			fmt.Fprintln(w, c.old.ID)
+		}
+		return nil
 	}
 	read := func(r *bufio.Reader) error {
-		for i := range ids {
+		for _, c := range list {
 			var size int
 			if _, err := fmt.Fscanln(r, &size); err != nil {
 				return ErrGone
@@ -238,7 +240,7 @@ func (s store) blobs(ctx context.Context, ids []string, use func(i int, data []b
 			if _, err := io.ReadFull(r, data); err != nil {
 				return err
 			}
-			use(i, data[:size])
+			use(c, data[:size])
 		}
 		return nil
 	}

@@ -42,6 +42,14 @@ func (r *rules) compile(f ignoreFile) {
 	r.matchers[f.Repo].AddPatterns(f.Patterns, f.Scope)
 }
 
+// repoOf returns the repository whose rules bind the folder dir.
+func (r *rules) repoOf(dir string) string {
+	for dir != "" && r.matchers[dir] == nil {
+		dir = parent(dir)
+	}
+	return dir
+}
+
 // patterns reads an ignore file. As for git, one that cannot be read is empty.
 func patterns(path string) []byte {
 	f, err := openRegular(path)
@@ -67,37 +75,46 @@ func ownFolders(home, dir string) []string {
 
 // A survey is a first walk, which learns the rules and repositories as it goes.
 type survey struct {
-	dir    string
-	useGit bool
-
+	dir     string
 	rules   rules
 	repos   []repo
-	tracked map[string]bool // with the folders that lead to them
+	tracked pathSet
 }
 
-func (s *survey) walk(ctx context.Context, home string, lim limits) (tree, error) {
-	s.rules.Own = ownFolders(home, s.dir)
-	s.tracked = map[string]bool{}
-	return walker{
+// A pathSet holds paths, and the folders that lead to them.
+type pathSet map[string]bool
+
+func (s pathSet) add(path string) {
+	for ; path != "" && !s[path]; path = parent(path) {
+		s[path] = true
+	}
+}
+
+// firstWalk returns the manifest of dir, in which no file has an ID yet, and what was learnt on the way.
+func firstWalk(ctx context.Context, home, dir string, lim limits) (*manifest, *survey, error) {
+	s := &survey{dir: fspath.Resolve(dir), rules: rules{Own: ownFolders(home, dir)}, tracked: pathSet{}}
+	t, err := walker{
 		dir: s.dir, rules: &s.rules, limit: lim.entries,
 		known: func(dir, name string, _ bool) bool { return s.tracked[join(dir, name)] },
 		enter: func(dir string) error { return s.enter(ctx, dir) },
 	}.walk(ctx)
+	m := &manifest{Format: "sha1", Rules: s.rules, Tree: t}
+	// Objects can be shared only with a repository that names them by the same hash.
+	if len(s.repos) > 0 {
+		m.Format = s.repos[0].format
+	}
+	return m, s, err
 }
 
 func (s *survey) enter(ctx context.Context, dir string) error {
 	abs := join(s.dir, dir)
-	if _, err := lstat(abs + "/.git"); s.useGit && (err == nil || dir == "") {
+	if _, err := lstat(abs + "/.git"); err == nil || dir == "" {
 		if r, ok := findRepo(ctx, abs); ok && (dir == "" || r.top == abs) {
 			s.adopt(ctx, dir, r)
 		}
 	}
 	if own := patterns(abs + "/.gitignore"); len(own) > 0 || dir == "" {
-		in := dir
-		for in != "" && s.rules.matchers[in] == nil {
-			in = parent(in)
-		}
-		s.rules.add(ignoreFile{in, join(s.rules.Prefix, dir), own})
+		s.rules.add(ignoreFile{s.rules.repoOf(dir), join(s.rules.Prefix, dir), own})
 	}
 	return context.Cause(ctx)
 }
@@ -106,9 +123,7 @@ func (s *survey) enter(ctx context.Context, dir string) error {
 func (s *survey) adopt(ctx context.Context, dir string, r repo) {
 	s.repos = append(s.repos, r)
 	for _, path := range r.tracked(ctx) {
-		for path = join(dir, path); path != "" && !s.tracked[path]; path = parent(path) {
-			s.tracked[path] = true
-		}
+		s.tracked.add(join(dir, path))
 	}
 	s.rules.add(ignoreFile{dir, join(s.rules.Prefix, dir), patterns(r.excludesFile(ctx))})
 	s.rules.add(ignoreFile{dir, join(s.rules.Prefix, dir), patterns(filepath.Join(r.common, "info", "exclude"))})
@@ -126,14 +141,6 @@ func (s *survey) adopt(ctx context.Context, dir string, r repo) {
 		s.rules = rules{Own: s.rules.Own}
 	}
 	s.rules.Prefix = prefix
-}
-
-// format is the hash that names objects: the first repository's, to share them.
-func (s *survey) format() string {
-	if len(s.repos) == 0 {
-		return "sha1"
-	}
-	return s.repos[0].format
 }
 
 func (s *survey) untrackedBytes(t tree) (n int64) {

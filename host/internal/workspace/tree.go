@@ -47,9 +47,13 @@ func (f *folder) files() []file {
 	return f.Files
 }
 
-func (f *folder) has(name string) bool {
-	_, ok := slices.BinarySearchFunc(f.files(), name, func(f file, name string) int { return strings.Compare(f.Name, name) })
-	return ok
+// find returns the file of that name in a sorted list, or nil.
+func find(sorted []file, name string) *file {
+	i, found := slices.BinarySearchFunc(sorted, name, func(f file, name string) int { return strings.Compare(f.Name, name) })
+	if !found {
+		return nil
+	}
+	return &sorted[i]
 }
 
 // pairs visits each file of either tree, with nil for the tree that lacks it.

@@ -52,7 +52,8 @@ func (s *Snapshot) PlanUndo(ctx context.Context) (Plan, error) {
 			p.Skipped = append(p.Skipped, f)
 			continue
 		}
-		p.Files, p.changes = append(p.Files, f), append(p.changes, c)
+		p.Files = append(p.Files, f)
+		p.changes = append(p.changes, c)
 	}
 	return p, nil
 }
@@ -148,12 +149,11 @@ func (v view) restore(ctx context.Context, root *os.Root, list []change) error {
 		}
 	}
 	var originals []change
-	var ids []string
 	for _, c := range list {
 		if c.old == nil {
 			note(v.remove(root, c))
 		} else {
-			originals, ids = append(originals, c), append(ids, c.old.ID)
+			originals = append(originals, c)
 		}
 	}
 	for _, dir := range slices.Backward(v.now.foldersNotIn(v.Tree)) {
@@ -164,7 +164,7 @@ func (v view) restore(ctx context.Context, root *os.Root, list []change) error {
 	for _, dir := range v.Tree.foldersNotIn(v.now) {
 		_ = root.Mkdir(dir, v.Tree.Folders[dir].Stamp.perm()|0o700) // Its files will report a failure.
 	}
-	note(v.store.blobs(ctx, ids, func(i int, data []byte) { note(v.putBack(root, originals[i], data)) }))
+	note(v.store.originals(ctx, originals, func(c change, data []byte) { note(v.putBack(root, c, data)) }))
 	if len(failures) > 0 {
 		return fmt.Errorf("%d of %d files could not be undone: %w", len(failures), len(list), errors.Join(failures[:min(len(failures), 10)]...))
 	}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"sync"
 	"time"
-
-	"github.com/qed/qed/host/internal/fspath"
 )
 
 // A Watcher tells the State of a folder whether or not its snapshot can be had. It is safe for concurrent use.
@@ -51,11 +49,10 @@ func (w *Watcher) State(ctx context.Context) (State, error) {
 func remember(ctx context.Context, home, dir string) (*Snapshot, error) {
 	ctx, cancel := quick.bound(ctx)
 	defer cancel()
-	sv := survey{dir: fspath.Resolve(dir), useGit: true}
-	t, err := sv.walk(ctx, home, quick)
+	m, _, err := firstWalk(ctx, home, dir, quick)
 	if err != nil {
 		return nil, err
 	}
 	Settle(time.Now())
-	return &Snapshot{home: home, dir: dir, manifest: &manifest{Format: sv.format(), Rules: sv.rules, Tree: t}, seen: t}, nil
+	return &Snapshot{home: home, dir: dir, manifest: m, seen: m.Tree}, nil
 }
