@@ -2,6 +2,7 @@ package repl
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -25,8 +26,11 @@ func (r *repl) enterPrompt() {
 	r.draft, r.recalled = editor.Draft{}, 0
 	r.paint()
 	var err error
-	if r.prompt, err = editor.Start(o); err != nil {
-		r.draft = o.Draft
+	if r.prompt, err = editor.Start(o); err == nil {
+		return
+	}
+	r.draft = o.Draft
+	if !errors.Is(err, editor.ErrTooNarrow) {
 		r.end(fmt.Errorf("cannot start the line editor: %w", err))
 	}
 }

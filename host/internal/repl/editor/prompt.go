@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/peterh/liner"
+	"golang.org/x/term"
 
 	"github.com/qed/qed/host/internal/repl/tty"
 	"github.com/qed/qed/plugins"
@@ -14,6 +15,9 @@ import (
 
 // Fits reports whether liner can edit in this terminal. Where it cannot, a [Prompt] must not be started.
 func Fits(columns int) bool { return columns >= 16 && liner.TerminalSupported() }
+
+// ErrTooNarrow means that the terminal has shrunk since [Fits] was asked.
+var ErrTooNarrow = errors.New("the terminal is too narrow for the line editor")
 
 // marker is invisible, and never part of folded text.
 const marker = "\u2063"
@@ -51,6 +55,10 @@ func Start(o Options) (*Prompt, error) {
 	line := liner.NewLiner()
 	os.Stdin = stdin
 	plugins.StdinLock.Unlock()
+	// liner has now measured the terminal. In a narrow one it would read a plain line, which Stop takes for Ctrl-D.
+	if columns, _, _ := term.GetSize(int(os.Stdout.Fd())); !Fits(columns) {
+		return nil, errors.Join(ErrTooNarrow, line.Close(), keys.Close(), feed.Close())
+	}
 
 	p := &Prompt{feed: feed, done: make(chan struct{}), touched: o.Draft != Draft{}}
 	line.SetMultiLineMode(true)
