@@ -2,7 +2,6 @@ package repl
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,12 +12,6 @@ import (
 
 const finishing = `{"calls": [{"name": "update_goal", "args": {"status": "complete", "reason": "done"}}]}],
 	"verifier": [{"json": {"decision": "accept", "reason": "shown beyond doubt"}}]`
-
-func (p *project) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(binaries, "qed"), args...)
-	cmd.Dir, cmd.Env = p.dir, p.env
-	return cmd
-}
 
 // script runs qed without a terminal, and returns what it printed.
 func (p *project) script(args ...string) string {
@@ -144,9 +137,7 @@ func TestAttachMakesTheCommitThatAVerifiedGoalStillLacks(t *testing.T) {
 	t.Parallel()
 	p := scripted(t, `"worker": [`+run("touch made $(git rev-parse --git-common-dir)/refs/heads/qed/a.lock")+`, `+finishing)
 	sh := func(line string) {
-		cmd := exec.Command("sh", "-c", line)
-		cmd.Dir, cmd.Env = p.dir, p.env
-		if out, err := cmd.CombinedOutput(); err != nil {
+		if out, err := p.program("sh", "-c", line).CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", line, err, out)
 		}
 	}

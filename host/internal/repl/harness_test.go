@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 
@@ -48,6 +49,8 @@ type project struct {
 	dir     string
 	env     []string
 	columns int
+	// alive is the end of a pipe that qed and all that it starts inherit, so the pipe closes when the last has ended.
+	alive *os.File
 }
 
 func newProject(t testing.TB) *project {
@@ -55,8 +58,21 @@ func newProject(t testing.TB) *project {
 	if output, err := build(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	home := t.TempDir()
-	return &project{t: t, dir: t.TempDir(), columns: 80, env: []string{
+	home, dir := t.TempDir(), t.TempDir()
+	ended, alive, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A git that a killed qed has started still writes to the home, which cannot be removed before it has ended.
+	t.Cleanup(func() {
+		defer ended.Close()
+		alive.Close()
+		_ = ended.SetReadDeadline(time.Now().Add(ptytest.Patience))
+		if _, err := io.Copy(io.Discard, ended); err != nil {
+			t.Errorf("a process has outlived the test: %v", err)
+		}
+	})
+	return &project{t: t, dir: dir, columns: 80, alive: alive, env: []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "QED_HOME=" + filepath.Join(home, ".qed"), "TERM=xterm-256color",
 		"GORACE=" + os.Getenv("GORACE"),
 	}}
@@ -82,21 +98,33 @@ func (p *project) has(name string) bool {
 	return err == nil
 }
 
+// program is ready to start in the workspace.
+func (p *project) program(name string, args ...string) *exec.Cmd {
+	// qed gives its children files of its own at the lowest descriptors.
+	const skipped = 16
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.Env = p.dir, p.env
+	cmd.ExtraFiles = append(make([]*os.File, skipped), p.alive)
+	return cmd
+}
+
+func (p *project) command(args ...string) *exec.Cmd {
+	return p.program(filepath.Join(binaries, "qed"), args...)
+}
+
 func (p *project) launch(args ...string) *ptytest.Screen {
 	p.t.Helper()
 	if p.has("script.json") {
 		args = append(args, "-m", "replay:script.json")
 	}
-	cmd := exec.Command(filepath.Join(binaries, "qed"), args...)
-	cmd.Dir, cmd.Env = p.dir, p.env
-	return ptytest.Start(p.t, cmd, p.columns)
+	return ptytest.Start(p.t, p.command(args...), p.columns)
 }
 
-// start returns once qed is at the prompt of a trusted workspace.
+// start returns once qed is at rest at the prompt of a trusted workspace.
 func (p *project) start(args ...string) *ptytest.Screen {
 	p.t.Helper()
 	s := p.launch(append(args, "--trust")...)
-	s.Wait(`^>\z`)
+	s.Wait(atPrompt + `\z`)
 	return s
 }
 

@@ -2,7 +2,6 @@ package repl
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -81,8 +80,7 @@ func TestTheEditorTakesTheDraftAndGivesItBack(t *testing.T) {
 func TestCtrlZSuspendsAndKeepsTheDraft(t *testing.T) {
 	t.Parallel()
 	p, model := served(t)
-	shell := exec.Command("sh", "-mc", `"$0" --trust; echo stopped; read line; echo "got $line"; fg >/dev/null`, filepath.Join(binaries, "qed"))
-	shell.Dir, shell.Env = p.dir, p.env
+	shell := p.program("sh", "-mc", `"$0" --trust; echo stopped; read line; echo "got $line"; fg >/dev/null`, filepath.Join(binaries, "qed"))
 	s := ptytest.Start(t, shell, 80)
 	s.Wait(atPrompt)
 	s.Type("kept\x1a")

@@ -163,7 +163,9 @@ func TestPlainTerminals(t *testing.T) {
 	for variable, forbidden := range map[string]string{"NO_COLOR=1": `\x1b\[[0-9;]*m`, "TERM=dumb": `\x1b`} {
 		p := scripted(t, `"worker": [`+run("echo hi")+`, {"expect": "hi", "text": "Over."}]`)
 		p.env = append(p.env, variable)
-		s := p.start("--approval-mode", "default")
+		// A dumb terminal shows the prompt without the row above it.
+		s := p.launch("--trust", "--approval-mode", "default")
+		s.Wait(`^>\z`)
 		s.Type("helx\x7flo\r")
 		s.Wait(`\[y\]es.*\z`)
 		s.Type("y")

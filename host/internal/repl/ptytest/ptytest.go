@@ -20,10 +20,13 @@ import (
 
 const (
 	rows = 24
-	// patience only ends a test that has already failed.
-	patience = 30 * time.Second
+	// Patience only ends a test that has already failed.
+	Patience = time.Minute
 	// closing is written after the program has exited, to learn that all its output has been read.
 	closing = "\x1b]999;end\a"
+	// A terminal shows what is written between these two all at once.
+	frameStart = "\x1b[?2026h"
+	frameEnd   = "\x1b[?2026l"
 )
 
 // A Screen is a terminal with a program running in it.
@@ -39,6 +42,8 @@ type Screen struct {
 	mu       sync.Mutex
 	emulator *vt.Emulator
 	raw      strings.Builder
+	// shown is how much of raw the emulator has been given.
+	shown int
 }
 
 // Start runs cmd in a terminal that is closed when the test ends.
@@ -74,6 +79,7 @@ func Start(t testing.TB, cmd *exec.Cmd, columns int) *Screen {
 
 type display Screen
 
+// Write holds a frame back until it has ended. The pty may deliver it in pieces, and no test should see half of one.
 func (d *display) Write(output []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -82,7 +88,13 @@ func (d *display) Write(output []byte) (int, error) {
 	case d.changed <- struct{}{}:
 	default:
 	}
-	return d.emulator.Write(output)
+	ready := d.raw.String()[d.shown:]
+	if start := strings.LastIndex(ready, frameStart); start > strings.LastIndex(ready, frameEnd) {
+		ready = ready[:start]
+	}
+	d.shown += len(ready)
+	_, err := d.emulator.WriteString(ready)
+	return len(output), err
 }
 
 func (s *Screen) check(err error) {
@@ -145,7 +157,7 @@ func (s *Screen) Raw() string {
 // Until waits for a condition that only output can bring about.
 func (s *Screen) Until(what string, holds func() bool) {
 	s.t.Helper()
-	for timeout := time.After(patience); !holds(); {
+	for timeout := time.After(Patience); !holds(); {
 		select {
 		case <-s.changed:
 		case <-timeout:
@@ -175,7 +187,7 @@ func (s *Screen) Exit(code int) {
 	s.t.Helper()
 	select {
 	case <-s.exited:
-	case <-time.After(patience):
+	case <-time.After(Patience):
 		s.t.Fatalf("the program did not exit:\n%s", s.Text())
 	}
 	// Where the system has revoked the terminal instead, it has drained it first.
