@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/qed/qed/host/internal/git"
 )
@@ -23,52 +22,30 @@ func mirrorRepository(ctx context.Context, from, to string) error {
 	}
 	original := git.Repo{Dir: from}
 	format, formatErr := original.Run(ctx, "rev-parse", "--show-object-format")
-	refs, refsErr := original.Feed(ctx, "", "for-each-ref", "--format=%(objectname) %(refname)")
-	index, indexErr := original.Path(ctx, "index")
-	if err := errors.Join(formatErr, refsErr, indexErr); err != nil {
+	gitDir, gitDirErr := original.Run(ctx, "rev-parse", "--absolute-git-dir")
+	if err := errors.Join(formatErr, gitDirErr); err != nil {
 		return err
 	}
+	original.GitDir = gitDir
 
 	// The user's configuration could add hooks, or choose another way to store the refs.
 	mirror := git.Repo{Dir: to}.With("GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_DEFAULT_REF_FORMAT=files")
 	if err := mirror.Do(ctx, "init", "--quiet", "--template=", "--object-format="+format); err != nil {
 		return err
 	}
-	contents := map[string]string{
-		"objects/info/alternates": filepath.Join(checkout.Common, "objects") + "\n",
-		"packed-refs":             refs,
-		"HEAD":                    head(ctx, original) + "\n",
-	}
-	if shallow, err := os.ReadFile(filepath.Join(checkout.Common, "shallow")); err == nil {
-		contents["shallow"] = string(shallow)
-	}
-	for name, content := range contents {
-		if err := os.WriteFile(filepath.Join(to, ".git", name), []byte(content), 0o600); err != nil {
-			return err
-		}
-	}
-	// The copied files have their old sizes and times. Told to go by those alone, git need not read them again.
-	return errors.Join(
-		copyIndex(index, filepath.Join(to, ".git")),
-		mirror.Do(ctx, "config", "core.checkStat", "minimal"),
-		mirror.Do(ctx, "config", "core.trustCtime", "false"),
-	)
-}
-
-func copyIndex(index, gitDir string) error {
-	root, err := os.OpenRoot(gitDir)
+	root, err := os.OpenRoot(filepath.Join(to, ".git"))
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	// A split index keeps most of its entries in a file beside it.
-	beside, err := os.ReadDir(filepath.Dir(index))
-	for _, entry := range beside {
-		if name := entry.Name(); name == "index" || strings.HasPrefix(name, "sharedindex.") {
-			err = errors.Join(err, git.CopyIndex(filepath.Join(filepath.Dir(index), name), root, name))
-		}
+	if err := original.Mirror(ctx, checkout.Common, root, map[string]string{"HEAD": head(ctx, original) + "\n"}); err != nil {
+		return err
 	}
-	return err
+	// The copied files have their old sizes and times. Told to go by those alone, git need not read them again.
+	return errors.Join(
+		mirror.Do(ctx, "config", "core.checkStat", "minimal"),
+		mirror.Do(ctx, "config", "core.trustCtime", "false"),
+	)
 }
 
 func head(ctx context.Context, repo git.Repo) string {

@@ -11,7 +11,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/qed/qed/host/internal/fspath"
 )
@@ -102,21 +101,4 @@ func Find(ctx context.Context, dir string) (Checkout, error) {
 		return Checkout{}, errors.New("the repository's path has a line feed in it")
 	}
 	return Checkout{Root: lines[0], Common: fspath.Absolute(dir, lines[1]), Prefix: strings.TrimSuffix(lines[2], "/")}, nil
-}
-
-// CopyIndex copies an index file with its time, by which git tells whether to trust what the index says of a file.
-// A repository that has no index yet gets no copy, which git reads as an empty one.
-func CopyIndex(from string, to *os.Root, name string) error {
-	info, err := os.Stat(from)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	return errors.Join(to.RemoveAll(name), to.WriteFile(name, data, 0o600), to.Chtimes(name, time.Time{}, info.ModTime()))
 }

@@ -30,7 +30,7 @@ func NewScratch(ctx context.Context, r Repo) (*Scratch, error) {
 	s := &Scratch{Repo: r.With("GIT_INDEX_FILE=" + filepath.Join(temp, "index")), Temp: temp}
 	root, err := os.OpenRoot(temp)
 	if err == nil {
-		err = errors.Join(CopyIndex(index, root, "index"), root.Close())
+		err = errors.Join(copyWithTime(filepath.Dir(index), root, "index"), root.Close())
 	}
 	if err == nil {
 		err = s.unflag(ctx)

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/qed/qed/host/internal/git"
 	"github.com/qed/qed/host/internal/refusal"
 )
 
@@ -42,21 +40,14 @@ func (e *edit) fillSandbox(ctx context.Context) error {
 	if tip == "" {
 		return refusal.New("the branch %s is gone", e.Branch())
 	}
-	refs, err := repo.Feed(ctx, "", "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
-	if err != nil {
-		return err
-	}
 	files := map[string]string{
-		"HEAD":                    "ref: " + e.ref() + "\n",
-		e.ref():                   tip + "\n",
-		"packed-refs":             refs,
-		"config":                  sandboxConfig(e.Common, tip),
-		"objects/info/alternates": filepath.Join(e.Common, "objects") + "\n",
+		"HEAD":   "ref: " + e.ref() + "\n",
+		e.ref():  tip + "\n",
+		"config": sandboxConfig(e.Common, tip),
 	}
-	shared, _ := fs.Glob(os.DirFS(e.GitDir), "sharedindex.*")
 	for from, names := range map[string][]string{
-		e.Common: {"shallow", "info/exclude", "info/attributes"},
-		e.GitDir: append(shared, "info/sparse-checkout", "config.worktree"),
+		e.Common: {"info/exclude", "info/attributes"},
+		e.GitDir: {"info/sparse-checkout", "config.worktree"},
 	} {
 		for _, name := range names {
 			if data, err := os.ReadFile(filepath.Join(from, name)); err == nil {
@@ -74,16 +65,11 @@ func (e *edit) fillSandbox(ctx context.Context) error {
 		return err
 	}
 	defer root.Close()
-	for name, text := range files {
-		if err := errors.Join(root.MkdirAll(filepath.Dir(name), 0o700), root.RemoveAll(name), root.WriteFile(name, []byte(text), 0o600)); err != nil {
-			return err
-		}
-	}
 	// No command runs here now, so a lock is one that a killed git left.
 	for _, name := range []string{"index.lock", "HEAD.lock", e.ref() + ".lock"} {
 		_ = root.Remove(name)
 	}
-	if err := git.CopyIndex(filepath.Join(e.GitDir, "index"), root, "index"); err != nil {
+	if err := repo.Mirror(ctx, e.Common, root, files, "refs/heads", "refs/tags", "refs/remotes"); err != nil {
 		return err
 	}
 	e.Shared = tip
