@@ -34,7 +34,8 @@ func (t *Turn) Compact(ctx context.Context) error {
 	for shrinks := 0; ; shrinks++ {
 		input := map[string]any{"conversation": digest(t.History.messages, size)}
 		err := t.LLM.Ask(ctx, call, input, func(text string) error {
-			if summary = strings.TrimSpace(text); summary == "" {
+			summary = strings.TrimSpace(text)
+			if summary == "" {
 				return &llm.Fault{Problem: "it holds no notes"}
 			}
 			return nil
@@ -64,7 +65,7 @@ func (t *Turn) Compact(ctx context.Context) error {
 	if err := t.Save(&journal.Record{Kind: journal.Reset, Text: text, Images: t.TaskImages}); err != nil {
 		return err
 	}
-	t.notice(fmt.Sprintf("Compacted the conversation from about %s tokens to %s.",
+	t.Watcher.Notice(fmt.Sprintf("Compacted the conversation from about %s tokens to %s.",
 		plain.Count(int64(t.LLM.Tokens(model, before))), plain.Count(int64(t.LLM.Tokens(model, len(text))))))
 	return nil
 }
@@ -119,7 +120,8 @@ func digest(messages []provider.Message, size int) []part {
 	for ; from > 0; from-- {
 		p := &parts[from-1]
 		p.Text = plain.Cut(p.Text, limit)
-		if size -= len(p.Text) + overhead; size < 0 {
+		size -= len(p.Text) + overhead
+		if size < 0 {
 			break
 		}
 	}

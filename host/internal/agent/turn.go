@@ -20,7 +20,7 @@ type Turn struct {
 	LLM *llm.Client
 	// Model is asked at every step, since the user may swap it.
 	Model func() settings.Model
-	// Effort, if set, is asked at every step too. It says how hard the model should think.
+	// Effort is asked at every step too. It says how hard the model should think.
 	Effort  func() string
 	System  string
 	Tools   []provider.Tool
@@ -36,7 +36,7 @@ type Turn struct {
 	Skip func(c provider.Call, why string) error
 	// Yields is asked between steps.
 	Yields func(steps int) bool
-	// Remark, if not nil, is asked before each step for a message from the host. It returns nil if there is none.
+	// Remark is asked before each step for a message from the host. It returns nil if there is none.
 	Remark func() *journal.Record
 	// Task restates what the turn is for, after a summary has replaced the conversation.
 	Task func() string
@@ -70,10 +70,8 @@ func (t *Turn) Run(ctx context.Context) (string, error) {
 }
 
 func (t *Turn) saveRemark() error {
-	if t.Remark != nil {
-		if r := t.Remark(); r != nil {
-			return t.Save(r)
-		}
+	if r := t.Remark(); r != nil {
+		return t.Save(r)
 	}
 	return nil
 }
@@ -99,9 +97,7 @@ func (t *Turn) step(ctx context.Context) (llm.Reply, error) {
 	for compactions := 0; ; compactions++ {
 		model := t.Model()
 		call := llm.Call{Model: model, Current: t.Model, System: t.System, Tools: t.Tools, Messages: t.History.For(model.Provider), Watcher: t.Watcher}
-		if t.Effort != nil {
-			call.Effort = t.Effort()
-		}
+		call.Effort = t.Effort()
 		// overflow is the server's refusal, which may say how to raise its window.
 		var overflow error
 		tokens := t.LLM.Tokens(model, llm.Size(t.LLM.Visible(call)))
@@ -196,9 +192,10 @@ func (t *Turn) runCalls(ctx context.Context, calls []provider.Call) (ended bool,
 			err = t.Skip(calls[0], why)
 		default:
 			ran, ended, err = t.Call(ctx, t.withinLimit(calls))
-			if t.calls += ran; t.calls == t.MaxCalls && !ended {
+			t.calls += ran
+			if t.calls == t.MaxCalls && !ended {
 				ended, why = true, "Not run: the turn reached its limit of tool calls."
-				t.notice(fmt.Sprintf("The turn ended after %d tool calls (model.maxToolCallsPerTurn).", t.calls))
+				t.Watcher.Notice(fmt.Sprintf("The turn ended after %d tool calls (model.maxToolCallsPerTurn).", t.calls))
 			}
 		}
 		if err != nil {
@@ -215,10 +212,4 @@ func (t *Turn) withinLimit(calls []provider.Call) []provider.Call {
 		return calls[:left]
 	}
 	return calls
-}
-
-func (t *Turn) notice(text string) {
-	if t.Watcher.Notice != nil {
-		t.Watcher.Notice(text)
-	}
 }

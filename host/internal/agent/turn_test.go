@@ -29,10 +29,13 @@ func newRig(window int, script ...llmtest.Answer) *rig {
 	r := &rig{model: llmtest.Model{Answers: script}}
 	r.Turn = Turn{
 		LLM: llm.New(&r.model, &settings.Settings{ContextWindow: window}), History: &History{},
-		Model:  func() settings.Model { return settings.Model{Provider: "p", Name: "m"} },
-		Yields: func(int) bool { return false },
-		Task:   func() string { return "the whole objective" },
-		Skip:   func(c provider.Call, why string) error { return r.Save(Unrun(c, why)) },
+		Model:   func() settings.Model { return settings.Model{Provider: "p", Name: "m"} },
+		Effort:  func() string { return "" },
+		Remark:  func() *journal.Record { return nil },
+		Watcher: llm.Watcher{Notice: func(string) {}},
+		Yields:  func(int) bool { return false },
+		Task:    func() string { return "the whole objective" },
+		Skip:    func(c provider.Call, why string) error { return r.Save(Unrun(c, why)) },
 		Save: func(record *journal.Record) error {
 			if record.Kind == journal.Reset {
 				r.resets++

@@ -14,22 +14,15 @@ import (
 	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/refusal"
-	"github.com/qed/qed/plugins/provider"
 )
 
-// offers are the tools that the user's next turn would have.
-func offers(p job.Parts) []provider.Tool {
-	next := &job.Job{Parts: p, Ticket: goal.Job{Kind: goal.UserTurn}}
-	return gate.Caller{Tools: hosttool.ForWorker(next)}.Offers()
+// nextTurn has the tools that the user's next turn would have.
+func nextTurn(p job.Parts) gate.Caller {
+	return gate.Caller{Tools: hosttool.ForWorker(&job.Job{Parts: p})}
 }
 
 // ToolNames names the tools that the user's next turn would have.
-func ToolNames(p job.Parts) (names []string) {
-	for _, t := range offers(p) {
-		names = append(names, t.Name)
-	}
-	return names
-}
+func ToolNames(p job.Parts) []string { return nextTurn(p).Names() }
 
 // Info describes the session as it is now.
 func Info(p job.Parts) event.Info {
@@ -57,7 +50,7 @@ func stats(_ context.Context, r request) error {
 	if info.Usage.Input > 0 {
 		card.Add("Cost", info.Cost.Explained())
 	}
-	size := llm.Size(llm.Call{System: c.System, Tools: offers(r.Parts), Messages: r.Ledger.Messages(c.Worker.Provider)})
+	size := llm.Size(llm.Call{System: c.System, Tools: nextTurn(r.Parts).Offers(), Messages: r.Ledger.Messages(c.Worker.Provider)})
 	card.Add("Context", fmt.Sprintf("about %s of %s tokens", plain.Count(int64(c.LLM.Tokens(c.Worker, size))), plain.Count(int64(c.LLM.Window(c.Worker)))))
 	if g := r.Ledger.Goal(); g != nil {
 		card.Add("Goal", string(g.Status)+" · "+g.Usage())

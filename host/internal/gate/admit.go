@@ -10,14 +10,9 @@ import (
 	"github.com/qed/qed/host/internal/tool"
 )
 
-// A denial is the gate's refusal of a call.
-type denial struct{ error }
-
-func (d denial) Unwrap() error { return d.error }
-
 // deny tells both the user and the model why, and the model alone what to do instead.
 func deny(why string, advice ...string) error {
-	return denial{tool.Refusal{ForModel: strings.Join(append([]string{why}, advice...), " "), ForPerson: why}}
+	return tool.Refusal{ForModel: strings.Join(append([]string{why}, advice...), " "), ForPerson: why}
 }
 
 // usersOwn reports whether the user wrote the calls, who then need not be asked about them.
@@ -25,7 +20,8 @@ func (c Caller) usersOwn() bool {
 	return c.By == event.ByUser || c.By == event.ByCheck || c.By == event.BySetup
 }
 
-// admit returns nil if the call may run, asking the user if need be.
+// admit returns nil if the call may run, asking the user if need be. Its error is a [tool.Refusal] if the call is
+// denied, and otherwise says why an edit would fail anyway.
 func (c Caller) admit(ctx context.Context, started event.ToolStarted, call tool.Call) error {
 	// No rule covers the user's own !CMD. A check has been through Workdir.AdmitCheck, since a denied one must
 	// leave the proposal unjudged rather than fail.
@@ -55,13 +51,13 @@ func (c Caller) admit(ctx context.Context, started event.ToolStarted, call tool.
 
 	permission := event.Permission{Call: started, Reason: decision.Reason, Always: decision.Always}
 	if call.Preview != nil {
-		var hopeless error
-		permission.Diff, hopeless = call.Preview(ctx)
+		var wouldFail error
+		permission.Diff, wouldFail = call.Preview(ctx)
 		// Why an edit would fail tells of the file, so the model may hear it unasked only if it may read the file.
 		reading := call.Action
 		reading.Tool, reading.Kind = "read_file", permit.Read
-		if hopeless != nil && policy.Decide(reading).Verdict == permit.Allow {
-			return hopeless
+		if wouldFail != nil && policy.Decide(reading).Verdict == permit.Allow {
+			return wouldFail
 		}
 	}
 	if err := c.ask(ctx, permission); err != nil {

@@ -12,12 +12,8 @@ import (
 const maxBatch = 8
 
 func (c Caller) overlapOf(call provider.Call) tool.Overlap {
-	for _, t := range c.Tools {
-		if t.Name == call.Name {
-			return t.Overlap
-		}
-	}
-	return tool.Alone
+	t, _ := c.Find(call.Name) // A call of an unknown tool is made alone.
+	return t.Overlap
 }
 
 // batch returns the calls at the front of a step that are made together: reads in a row, or subagents in a row with

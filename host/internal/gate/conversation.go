@@ -8,6 +8,7 @@ import (
 	"github.com/qed/qed/host/internal/agent"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/prompt"
 	"github.com/qed/qed/plugins/provider"
 	"github.com/qed/qed/settings"
 )
@@ -31,9 +32,9 @@ func (c Caller) Turn() *agent.Turn {
 		Tools:            c.Offers(),
 		Watcher:          c.Job.Watcher(c.By != ""),
 		MaxRequestTokens: config.SessionTokenLimit,
-		Skip:             c.Skip,
+		Skip:             c.skip,
 	}
-	watch := &repeats{}
+	watch := &repeats{results: map[digest]digest{}}
 	t.Call = func(ctx context.Context, calls []provider.Call) (int, bool, error) {
 		results, err := c.callBatch(ctx, calls)
 		looping := false
@@ -41,22 +42,19 @@ func (c Caller) Turn() *agent.Turn {
 			// Any other conversation has a limit on its steps, so it is only warned.
 			looping = watch.note(result) && c.By == ""
 		}
-		if looping {
-			c.stopLoop(watch)
+		if looping && c.Job.Ticket.Goal != "" {
+			c.Job.Stop = watch.stop
+		} else if looping {
+			c.Job.Ledger.Notify(watch.stop.Reason + " Its turn was ended.")
 		}
 		return len(results), results[0].EndsTurn || looping, err
 	}
-	t.Remark = func() *journal.Record { return c.remark(t.History, watch.takeWarning()) }
-	return t
-}
-
-// stopLoop has the Goal pause. Outside a Goal the user is only told why the turn has ended.
-func (c Caller) stopLoop(watch *repeats) {
-	if c.Job.Ticket.Goal != "" {
-		c.Job.Stop = watch.stop
-	} else {
-		c.Job.Ledger.Notify(watch.stop.Reason + " Its turn was ended.")
+	t.Remark = func() *journal.Record {
+		warning := watch.warning
+		watch.warning = ""
+		return c.remark(t.History, warning)
 	}
+	return t
 }
 
 // remark is what the host has to tell the model before its next step, or nil: a new approval mode, the instructions of the
@@ -82,8 +80,27 @@ func (c Caller) remark(history *agent.History, warning string) *journal.Record {
 			}
 		}
 	}
-	if r.Text = strings.TrimSpace(strings.Join(append(texts, warning), "\n\n")); r.Text == "" {
+	r.Text = strings.TrimSpace(strings.Join(append(texts, warning), "\n\n"))
+	if r.Text == "" {
 		return nil
 	}
 	return r
+}
+
+// modeRemark tells a model that last heard of the mode told about the present one. It is empty unless either is a
+// mode that changes what the model can do. The system prompt cannot say it, as that must never change.
+func (c Caller) modeRemark(told, now permit.Mode) string {
+	switch {
+	case now == told:
+		return ""
+	case now == permit.Plan && c.By == "" && c.Job.Ticket.Goal == "":
+		return prompt.Planning
+	case now == permit.Plan:
+		return prompt.ReadOnly
+	case now == permit.Sandbox:
+		return prompt.Sandboxed(c.Job.Config().SandboxNetwork)
+	case told == permit.Plan || told == permit.Sandbox:
+		return prompt.ModeEnded(string(told))
+	}
+	return ""
 }

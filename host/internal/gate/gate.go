@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,11 +97,11 @@ func (c Caller) end(ctx context.Context, call provider.Call, r Result) (Result, 
 	if err != nil {
 		return r, err
 	}
-	return r, c.tellHooks(ctx, r.prepared, r)
+	return r, c.tellHooks(ctx, r)
 }
 
-// Skip records that a call was not run.
-func (c Caller) Skip(call provider.Call, why string) error {
+// skip records that a call was not run.
+func (c Caller) skip(call provider.Call, why string) error {
 	_, err := c.record(call, notRun(c.announce(call, tool.Call{}), why))
 	return err
 }
@@ -109,17 +110,30 @@ func notRun(started event.ToolStarted, why string) Result {
 	return Result{ToolEnded: event.ToolEnded{ToolStarted: started, Result: tool.Result{Output: why, IsError: true}}}
 }
 
-// Prepare finds the tool and checks the arguments. It changes nothing.
-func (c Caller) Prepare(call provider.Call) (tool.Tool, tool.Call, error) {
-	var names []string
+// Find returns the caller's tool of that name.
+func (c Caller) Find(name string) (t tool.Tool, found bool) {
+	if i := slices.IndexFunc(c.Tools, func(t tool.Tool) bool { return t.Name == name }); i >= 0 {
+		return c.Tools[i], true
+	}
+	return tool.Tool{}, false
+}
+
+// Names lists the caller's tools.
+func (c Caller) Names() (names []string) {
 	for _, t := range c.Tools {
-		if t.Name == call.Name {
-			prepared, err := t.Prepare(json.RawMessage(call.Arguments))
-			return t, prepared, err
-		}
 		names = append(names, t.Name)
 	}
-	return tool.Tool{}, tool.Call{}, fmt.Errorf("there is no tool %q here; the tools are %s", plain.Line(call.Name, 80), strings.Join(names, ", "))
+	return names
+}
+
+// Prepare finds the tool and checks the arguments. It changes nothing.
+func (c Caller) Prepare(call provider.Call) (tool.Tool, tool.Call, error) {
+	t, found := c.Find(call.Name)
+	if !found {
+		return t, tool.Call{}, fmt.Errorf("there is no tool %q here; the tools are %s", plain.Line(call.Name, 80), strings.Join(c.Names(), ", "))
+	}
+	prepared, err := t.Prepare(json.RawMessage(call.Arguments))
+	return t, prepared, err
 }
 
 func (c Caller) announce(call provider.Call, prepared tool.Call) event.ToolStarted {
@@ -148,14 +162,15 @@ func (c Caller) Run(ctx context.Context, t tool.Tool, call tool.Call, started ev
 		c.perform(ctx, t, call, &r)
 	} else {
 		r.Result = tool.Failed(err)
-		r.Denied = errors.As(err, new(denial))
+		r.Denied = errors.As(err, new(tool.Refusal))
 	}
 	// The host's words about a call that went wrong are a fact, but neither the user's words nor a subagent's.
 	if r.IsError && r.proof != journal.ExternalFact {
 		r.proof = ""
 	}
 	if err == nil && r.proof != "" && !c.usersOwn() {
-		c.noteProgress(r)
+		digest := sha256.Sum256(append([]byte(r.Name), evidence.Args(string(r.Args), r.Command)...))
+		c.Job.Count(job.Call{Digest: digest, Waited: r.Waited}, r.Diff != "")
 	}
 	r.EndsTurn = t.EndsTurn && !r.IsError
 	return r
@@ -193,11 +208,6 @@ func (c Caller) perform(ctx context.Context, t tool.Tool, call tool.Call, r *Res
 	if c.Files != nil && call.Action.Path != "" {
 		c.Files.Touch(call.Action.Path)
 	}
-}
-
-func (c Caller) noteProgress(r Result) {
-	digest := sha256.Sum256(append([]byte(r.Name), evidence.Args(string(r.Args), r.Command)...))
-	c.Job.Count(job.Call{Digest: digest, Waited: r.Waited}, r.Diff != "")
 }
 
 func (c Caller) record(call provider.Call, r Result) (Result, error) {

@@ -38,11 +38,11 @@ func (c Caller) askHooks(ctx context.Context, started event.ToolStarted, call to
 }
 
 // tellHooks comes after the result is recorded. Their note is a record of its own, and no evidence.
-func (c Caller) tellHooks(ctx context.Context, call tool.Call, r Result) error {
+func (c Caller) tellHooks(ctx context.Context, r Result) error {
 	if c.Hooks == nil || !r.ran || ctx.Err() != nil {
 		return nil
 	}
-	text := c.Hooks.After(ctx, r.Name, understood(r.ToolStarted, call), r.Result)
+	text := c.Hooks.After(ctx, r.Name, understood(r.ToolStarted, r.prepared), r.Result)
 	note := &journal.Record{Kind: journal.Note, Text: text}
 	switch {
 	case text == "":

@@ -3,7 +3,6 @@ package gate
 import (
 	"crypto/sha256"
 	"fmt"
-	"sync"
 
 	"github.com/qed/qed/host/internal/goal"
 )
@@ -19,14 +18,14 @@ const (
 type digest = [sha256.Size]byte
 
 // A repeats watches one turn for a model that makes the same calls over and over, one alone or several in a circle.
-// It is safe for concurrent use.
+// Only the turn's own goroutine uses it.
 type repeats struct {
-	mu sync.Mutex
 	// results holds the latest result of each call of the turn.
 	results map[digest]digest
 	// times counts each call since the last new one, and same how many of those in a row had one result.
 	times, same map[digest]int
-	warning     string
+	// warning is what the model should hear before its next step.
+	warning string
 	// stop is set once the turn must end.
 	stop *goal.Pause
 }
@@ -41,11 +40,6 @@ func (w *repeats) note(r Result) (stop bool) {
 	hash.Write(r.Args)
 	key, result := digest(hash.Sum(nil)), sha256.Sum256([]byte(r.Output))
 
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.results == nil {
-		w.results = map[digest]digest{}
-	}
 	last, known := w.results[key]
 	if !known {
 		w.times, w.same = map[digest]int{}, map[digest]int{}
@@ -66,12 +60,4 @@ func (w *repeats) note(r Result) (stop bool) {
 			"Try something else, or say what stops you. To wait, run one command that waits. If the repeats go on, the turn is stopped.)", r.Name, times)
 	}
 	return w.stop != nil
-}
-
-// takeWarning returns what the model should hear before its next step, once.
-func (w *repeats) takeWarning() (warning string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	warning, w.warning = w.warning, ""
-	return warning
 }

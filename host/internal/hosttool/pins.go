@@ -12,40 +12,32 @@ import (
 // the model that worked on that Goal may have written them, so the session keeps those that it had.
 func OpenPins(p job.Parts) error {
 	view, config := p.Ledger.View(), p.Config()
+	earlier := new(lua.Pinned)
+	var unreadable error
+	if view.Skills.Pinned != nil {
+		earlier, unreadable = lua.DecodePinned(view.Skills.Pinned, config.Trusted)
+	}
+	var changed string
+	if unreadable == nil {
+		changed = strings.Join(earlier.Differences(config.Pinned), ", ")
+	}
 	if view.State.Goal.Unfinished() != nil {
-		noteChangedPins(p)
+		// The earlier ones are about to be replaced, so it does not matter if they could not be read.
+		if view.Skills.Pinned != nil && changed != "" {
+			p.Ledger.Notify("These hooks and tools are new, changed or gone since this session last ran, and are taken as they now are: " + changed + ".")
+		}
 		return KeepPins(p)
 	}
-	earlier := new(lua.Pinned)
-	if stored := view.Skills.Pinned; stored != nil {
-		var err error
-		if earlier, err = lua.DecodePinned(stored, config.Trusted); err != nil {
-			return err
-		}
+	if unreadable != nil {
+		return unreadable
 	}
-	if differences := earlier.Differences(config.Pinned); differences != nil {
+	if changed != "" {
 		p.Project.Pin(earlier)
-		p.Ledger.Notify(fmt.Sprintf("The Goal is unfinished, so this session keeps the hooks and tools that it had. "+
-			"These are new, changed or gone: %s. Read them first: /skills reload takes them as they now are.", strings.Join(differences, ", ")))
+		p.Ledger.Notify("The Goal is unfinished, so this session keeps the hooks and tools that it had. " +
+			"These are new, changed or gone: " + changed + ". Read them first: /skills reload takes them as they now are.")
 	}
 	noteUnusableTools(p)
 	return nil
-}
-
-// noteChangedPins tells the user of a reopened session which of its hooks and tools are no longer as they were.
-func noteChangedPins(p job.Parts) {
-	stored, config := p.Ledger.View().Skills.Pinned, p.Config()
-	if stored == nil {
-		return
-	}
-	earlier, err := lua.DecodePinned(stored, config.Trusted)
-	if err != nil {
-		return // They are about to be replaced, and were wanted only for this comparison.
-	}
-	if differences := earlier.Differences(config.Pinned); differences != nil {
-		p.Ledger.Notify(fmt.Sprintf("These hooks and tools are new, changed or gone since this session last ran, "+
-			"and are taken as they now are: %s.", strings.Join(differences, ", ")))
-	}
 }
 
 // KeepPins stores the hooks and tools that have just been read from disk.

@@ -36,10 +36,6 @@ var errEdited = tool.Refusal{
 	ForPerson: "The Goal is yours to edit, and is not set yet.",
 }
 
-func offersGoals(j *job.Job) bool {
-	return j.Person.CanApprove && j.Config().ModelProposed && j.Attended()
-}
-
 func mayPropose(j *job.Job) error {
 	switch g := j.Ledger.Goal(); {
 	case g != nil && g.Status == goal.Active:
@@ -122,15 +118,15 @@ func seekApproval(ctx context.Context, j *job.Job, proposer string, line goal.Li
 	if errors.Is(err, person.ErrUnattended) {
 		return err
 	}
-	j.Declined = consent != event.AllowOnce
+	if consent == event.AllowOnce {
+		j.Approved = &job.Approval{Line: line, GoalChanges: view.GoalChanges}
+		return nil
+	}
+	j.Declined = true
 	if consent == event.Edit {
 		return errEdited
 	}
-	if j.Declined {
-		return errDeclined
-	}
-	j.Approved = &job.Approval{Line: line, GoalChanges: view.GoalChanges}
-	return nil
+	return errDeclined
 }
 
 // keepLines tidies an objective as goal.Fold does, but leaves it a line for each of its own.

@@ -42,6 +42,17 @@ func noteFollowed(j *job.Job, skill *lua.Skill) error {
 	return j.Save(&journal.Record{Kind: journal.Skill, Skill: &journal.SkillFact{Followed: skill.Path}})
 }
 
+// FollowedSkills tells the model, after a compaction, where to find the skills that it was last given. It is empty if there are none.
+func FollowedSkills(j *job.Job) string {
+	const most = 5
+	files := j.Ledger.View().Skills.Followed
+	if len(files) == 0 {
+		return ""
+	}
+	return "You were following these skills, whose text is no longer here. Read again each that the work still needs:\n" +
+		strings.Join(files[max(len(files)-most, 0):], "\n")
+}
+
 // RunOnComplete shows a skill a proposal and the results of its checks, and returns what the skill makes of them.
 func RunOnComplete(ctx context.Context, j *job.Job, skill *lua.Skill, checks []lua.Check) (lua.Review, error) {
 	p := j.Goal.Proposal

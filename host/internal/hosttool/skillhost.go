@@ -43,13 +43,11 @@ type skillHost struct {
 	toldOfSpare bool
 }
 
-// tools leaves out whatever would let a skill propose, or reach past its own list through another agent or skill.
-func (h *skillHost) tools() []tool.Tool {
-	return slices.DeleteFunc(append(worldTools(h.job), getGoalTool(h.job)), func(t tool.Tool) bool { return !slices.Contains(h.skill.Tools, t.Name) })
-}
-
+// caller lacks every tool that would let a skill propose, or reach past its own list through another agent or skill.
 func (h *skillHost) caller() gate.Caller {
-	caller := gate.Caller{Job: h.job, By: event.BySkill, Tools: h.tools()}
+	unlisted := func(t tool.Tool) bool { return !slices.Contains(h.skill.Tools, t.Name) }
+	tools := slices.DeleteFunc(append(worldTools(h.job), getGoalTool(h.job)), unlisted)
+	caller := gate.Caller{Job: h.job, By: event.BySkill, Tools: tools}
 	if !h.inHook {
 		caller.Hooks = ToolHooks(h.job)
 	}
@@ -62,8 +60,8 @@ func (h *skillHost) Tool(ctx context.Context, name string, args json.RawMessage)
 	}
 	caller := h.caller()
 	caller.Files = h.files
-	if i := slices.IndexFunc(caller.Tools, func(t tool.Tool) bool { return t.Name == name }); i >= 0 {
-		args = h.withoutSpare(caller.Tools[i], args)
+	if t, found := caller.Find(name); found {
+		args = h.withoutSpare(t, args)
 	}
 	r, err := caller.Call(ctx, provider.Call{ID: llm.NewCallID(), Name: name, Arguments: string(args)})
 	if err != nil {
@@ -153,7 +151,7 @@ func (h *skillHost) Propose(ctx context.Context, p lua.Proposal) (string, error)
 	var earlier *baseline.Baseline
 	if line.Verb == goal.VerbEdit {
 		earlier = h.job.Ledger.View().Baseline
-	} else if offersGoals(h.job) && mayPropose(h.job) == nil {
+	} else if h.job.Person.CanApprove && h.job.Config().ModelProposed && mayPropose(h.job) == nil {
 		switch err := seekApproval(ctx, h.job, "the skill "+h.skill.Name, line, p.Objective); {
 		case err == nil:
 			return "approved", nil

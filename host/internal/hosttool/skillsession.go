@@ -12,10 +12,21 @@ import (
 
 	"github.com/qed/qed/host/internal/agent"
 	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/lua"
 )
 
-// This file has the part of ctx that reads the session, and the options of ctx.propose.
+// This file has the part of ctx that needs a session, and the options of ctx.propose.
+
+var _ lua.SessionHost = (*skillHost)(nil)
+
+func (h *skillHost) State() map[string]json.RawMessage {
+	return h.job.Ledger.View().Skills.States[h.skill.ID()]
+}
+
+func (h *skillHost) Store(fields map[string]json.RawMessage) error {
+	return h.job.Save(&journal.Record{Kind: journal.Skill, Skill: &journal.SkillFact{ID: h.skill.ID(), State: fields}})
+}
 
 func (h *skillHost) Conversation() (messages []lua.Message) {
 	for _, m := range h.job.Ledger.Messages("") {

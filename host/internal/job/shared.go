@@ -47,16 +47,16 @@ func (j *Job) BeforeWriting(ctx context.Context) {
 	j.snapshot.Do(func() {
 		r := &journal.Record{Kind: journal.Snapshot, Side: true, BeginsTurn: !j.opened}
 		snapshot, err := j.takeSnapshot(ctx)
-		switch {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			return
-		case err == nil:
+		}
+		if err == nil {
 			r.Snapshot = plain.JSON(snapshot.Baseline())
-		case j.Person.CanAsk:
-			j.NotifyOnce("/rewind and /diff will not cover files here: " + err.Error() + ".")
-			fallthrough
-		default:
+		} else {
 			r.Text = err.Error()
+		}
+		if err != nil && j.Person.CanAsk {
+			j.NotifyOnce("/rewind and /diff will not cover files here: " + r.Text + ".")
 		}
 		j.begunBySnapshot = r.BeginsTurn
 		_ = j.Save(r) // The call's own record meets the same fault.

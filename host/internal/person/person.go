@@ -64,16 +64,13 @@ func (p *Person) Permit(ctx context.Context, permission event.Permission) (event
 // Approve asks whether to set a Goal.
 func (p *Person) Approve(ctx context.Context, card goal.Card) (bool, error) {
 	answer, err := p.pose(ctx, event.Dialog{Proposal: &card})
-	return err == nil && answer.Consent == event.AllowOnce, err
+	return answer.Consent == event.AllowOnce, err
 }
 
 // Propose is Approve for a Goal that the user did not write. They may also choose to edit the line that would set it.
 func (p *Person) Propose(ctx context.Context, card goal.Card, line goal.Line) (event.Consent, error) {
 	answer, err := p.pose(ctx, event.Dialog{Proposal: &card, Line: &line})
-	if err != nil {
-		return event.Refuse, err
-	}
-	return answer.Consent, nil
+	return answer.Consent, err
 }
 
 // Ask returns one answer for each question.
@@ -103,6 +100,7 @@ func Withdrawable(ctx context.Context) (_ context.Context, withdraw func()) {
 	return context.WithValue(ctx, withdrawnKey{}, withdrawn), sync.OnceFunc(func() { close(withdrawn) })
 }
 
+// pose shows a dialog and waits for its answer. With an error, the answer is a refusal.
 func (p *Person) pose(ctx context.Context, d event.Dialog) (event.Answer, error) {
 	withdrawn, _ := ctx.Value(withdrawnKey{}).(chan struct{})
 	select {
@@ -127,14 +125,16 @@ func (p *Person) pose(ctx context.Context, d event.Dialog) (event.Answer, error)
 		if answer.Unattended {
 			return event.Answer{}, ErrUnattended
 		}
-		return answer, ctx.Err()
+		if ctx.Err() == nil {
+			return answer, nil
+		}
 	case <-withdrawn:
 		return event.Answer{}, ErrUnanswered
 	case <-p.gone.Done():
 		return event.Answer{}, context.Canceled
 	case <-ctx.Done():
-		return event.Answer{}, ctx.Err()
 	}
+	return event.Answer{}, ctx.Err()
 }
 
 func (p *Person) expect(id string, answered chan event.Answer) {

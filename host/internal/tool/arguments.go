@@ -93,7 +93,8 @@ func convert(value json.RawMessage, schema *jsonschema.Schema) json.RawMessage {
 	case got == "string":
 		var text string
 		_ = json.Unmarshal(value, &text)
-		if text = strings.TrimSpace(text); want == "boolean" {
+		text = strings.TrimSpace(text)
+		if want == "boolean" {
 			text = strings.ToLower(text)
 		}
 		if inner := json.RawMessage(text); json.Valid(inner) && typeOf(inner) != "string" {

@@ -113,12 +113,7 @@ func simplify(schema *jsonschema.Schema) {
 const noteRoom = 200
 
 // outputLimit is never so small that a note would crowd out the result.
-func outputLimit(maxOutput func() int) int {
-	if maxOutput == nil {
-		return 64_000
-	}
-	return max(maxOutput(), 2*noteRoom)
-}
+func outputLimit(maxOutput func() int) int { return max(maxOutput(), 2*noteRoom) }
 
 // noted puts the tool's own remark on a line of its own after text.
 func noted(text, format string, args ...any) string {
@@ -132,6 +127,6 @@ func bounded(text string, limit int) string { return plain.Cut(validUTF8(text), 
 
 func validUTF8(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
-func failure(err error, limit int) Result {
-	return Result{Output: bounded(err.Error(), limit), IsError: true}
+func failure(err error, maxOutput func() int) Result {
+	return Result{Output: bounded(err.Error(), outputLimit(maxOutput)), IsError: true}
 }

@@ -14,7 +14,7 @@ type FileOptions struct {
 	Workspace string
 	// MaxOutput is the most bytes in one result.
 	MaxOutput func() int
-	// Hidden, if not nil, names the files that a search leaves out, and that no error may quote. The path is absolute.
+	// Hidden names the files that a search leaves out, and that no error may quote. The path is absolute.
 	Hidden func(tool, path string) bool
 	Mask   Mask
 }
@@ -48,7 +48,7 @@ func (o FileOptions) call(kind permit.Kind, p place, run func(ctx context.Contex
 			result, err = run(ctx, limit)
 		}
 		if err != nil {
-			return failure(o.explain(p, err), limit)
+			return failure(o.explain(p, err), o.MaxOutput)
 		}
 		conversationOf(ctx).Saw(result.Seen)
 		result.Output = bounded(result.Output, limit)

@@ -1,34 +1,29 @@
 package tool
 
 import (
+	"bufio"
 	"io"
 
 	"github.com/qed/qed/host/internal/picture"
 	"github.com/qed/qed/plugins/provider"
 )
 
-// isImage goes by the content, since a name may be wrong or have no ending.
-func isImage(path string) bool {
+// readImage goes by the content to tell whether the file is an image, since a name may be wrong or have no ending.
+func readImage(path string) (_ Result, isImage bool, _ error) {
 	f, err := openRegular(path)
 	if err != nil {
-		return false
+		return Result{}, false, err
 	}
 	defer f.Close()
-	head := make([]byte, picture.HeadBytes)
-	n, _ := io.ReadFull(f, head) // A shorter file is judged by what there is.
-	return picture.Is(head[:n])
-}
-
-func readImage(path string) (Result, error) {
-	f, err := openRegular(path)
-	if err != nil {
-		return Result{}, err
+	content := bufio.NewReader(io.LimitReader(f, picture.MaxBytes+1))
+	head, _ := content.Peek(picture.HeadBytes) // A shorter file is judged by what there is.
+	if !picture.Is(head) {
+		return Result{}, false, nil
 	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, picture.MaxBytes+1))
+	data, err := io.ReadAll(content)
 	if err != nil {
-		return Result{}, err
+		return Result{}, true, err
 	}
 	image, caption, err := picture.Prepare(data)
-	return Result{Output: caption, Images: []provider.Image{image}}, err
+	return Result{Output: caption, Images: []provider.Image{image}}, true, err
 }

@@ -55,11 +55,11 @@ func (s *Shell) running() (processes []*shell.Process) {
 
 func (s *Shell) startJob(ctx context.Context, command, dir string, timeout time.Duration) Result {
 	if s.Running() >= mostRunning {
-		return failure(fmt.Errorf("%d jobs are running, which is the limit; wait for one or stop one", mostRunning), outputLimit(s.MaxOutput))
+		return failure(fmt.Errorf("%d jobs are running, which is the limit; wait for one or stop one", mostRunning), s.MaxOutput)
 	}
 	p, err := s.start(ctx, command, dir)
 	if err != nil {
-		return failure(err, outputLimit(s.MaxOutput))
+		return failure(err, s.MaxOutput)
 	}
 	// Ids are random, so that one remembered from before a restart does not name a new job.
 	j := &job{Process: p, id: "job-" + strings.ToLower(rand.Text()[:6]), command: command}
@@ -95,7 +95,7 @@ func (s *Shell) job(a jobArgs) (Call, error) {
 	return Call{Action: permit.Action{Kind: permit.Harmless}, Title: a.Action + " " + a.ID, Run: func(ctx context.Context) Result {
 		j, err := s.find(a.ID)
 		if err != nil {
-			return failure(err, outputLimit(s.MaxOutput))
+			return failure(err, s.MaxOutput)
 		}
 		waited := a.Action == "wait" && j.Running()
 		switch a.Action {

@@ -80,14 +80,8 @@ func lookAlike(text, from string) (first int, lines string) {
 	}
 	first = 1 + strings.Count(before, "\n")
 	last := first + strings.Count(strings.TrimSuffix(from, "\n"), "\n")
-	var quoted strings.Builder
-	number := 0
-	for line := range strings.Lines(text) {
-		if number++; number >= first && number <= last {
-			quoted.WriteString(line)
-		}
-	}
-	return first, plain.Head(strings.TrimSuffix(quoted.String(), "\n"), lineWidth)
+	all := strings.SplitN(text, "\n", last+1)
+	return first, plain.Head(strings.Join(all[first-1:min(last, len(all))], "\n"), lineWidth)
 }
 
 // NearPath returns an existing path that differs from a missing, absolute one only in letter case or in characters

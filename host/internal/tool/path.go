@@ -56,7 +56,8 @@ func resolve(path string) (string, error) {
 			done = next
 			continue
 		}
-		if links++; links > mostLinks {
+		links++
+		if links > mostLinks {
 			return "", errors.New("its symbolic links form a loop")
 		}
 		if filepath.IsAbs(target) {

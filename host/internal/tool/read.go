@@ -37,8 +37,10 @@ func (o FileOptions) readFile(a readArgs) (Call, error) {
 	}
 	return o.call(permit.Read, p, func(ctx context.Context, limit int) (Result, error) {
 		reader := conversationOf(ctx)
-		if !reader.Verbatim && isImage(p.real) {
-			return readImage(p.real)
+		if !reader.Verbatim {
+			if result, isImage, err := readImage(p.real); isImage {
+				return result, err
+			}
 		}
 		// If the file changes during the read, the earlier version is the safe one to remember.
 		version := versionOf(p.real)
@@ -131,7 +133,8 @@ func (pg *page) endLine() {
 		shown := pg.mask.head(text, width)
 		pg.foreign = pg.foreign || !utf8.ValidString(shown)
 		line = validUTF8(pg.mask.apply(shown))
-		if cut = len(shown) < rest && text[len(shown):] != "\n"; cut {
+		cut = len(shown) < rest && text[len(shown):] != "\n"
+		if cut {
 			line += fmt.Sprintf("%soffset %d, column %d, for %d bytes]\n", cutMark, pg.last-1, pg.start()+len(shown), rest-len(shown))
 		} else {
 			line += text[len(shown):]
@@ -141,7 +144,8 @@ func (pg *page) endLine() {
 		}
 	}
 	pg.kept, pg.length = pg.kept[:0], 0
-	if pg.used += len(pg.prefix(pg.last)) + len(line); pg.used > pg.room {
+	pg.used += len(pg.prefix(pg.last)) + len(line)
+	if pg.used > pg.room {
 		pg.more = true
 		return
 	}

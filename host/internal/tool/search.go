@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -80,7 +81,7 @@ func (o FileOptions) each(ctx context.Context, tool string, p place, pattern str
 }
 
 func (o FileOptions) hides(tool string, p place) bool {
-	return o.Hidden != nil && (o.Hidden(tool, p.real) || p.named != p.real && o.Hidden(tool, p.named))
+	return o.Hidden(tool, p.real) || p.named != p.real && o.Hidden(tool, p.named)
 }
 
 func checkGlob(pattern string) error {
@@ -186,9 +187,7 @@ func (s *search) file(ctx context.Context, p place) error {
 	var full error
 	listed := 0
 	err := eachLine(ctx, p.real, s.buf, func(number int, line []byte) bool {
-		if line[len(line)-1] == '\n' {
-			line = line[:len(line)-1]
-		}
+		line = bytes.TrimSuffix(line, []byte("\n"))
 		if number != listed && s.re.Match(line) {
 			listed, full = number, s.add(fmt.Sprintf("%s:%d:%s", p.shown, number, s.excerpt(line)))
 		}

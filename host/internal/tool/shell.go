@@ -84,10 +84,10 @@ func (s *Shell) command(a commandArgs) (Call, error) {
 	action.Command = a.Command
 	return Call{Action: action, Title: a.title(dir), Run: func(ctx context.Context) Result {
 		if err := dir.unmoved(); err != nil {
-			return failure(dir.explain(err), outputLimit(s.MaxOutput))
+			return failure(dir.explain(err), s.MaxOutput)
 		}
 		if err := s.Mask.checkCommand(a.Command, dir.real); err != nil {
-			return failure(err, outputLimit(s.MaxOutput))
+			return failure(err, s.MaxOutput)
 		}
 		var pinned time.Duration
 		if s.Timeout != nil {
@@ -159,9 +159,9 @@ func (s *Shell) start(ctx context.Context, command, dir string) (*shell.Process,
 func (s *Shell) run(ctx context.Context, command, dir string, timeout time.Duration) Result {
 	p, err := s.start(ctx, command, dir)
 	if err != nil {
-		return failure(err, outputLimit(s.MaxOutput))
+		return failure(err, s.MaxOutput)
 	}
-	if !await(ctx, p, timeout) {
+	if timedOut := await(ctx, p, timeout); !timedOut {
 		timeout = 0
 	}
 	if p.Running() {

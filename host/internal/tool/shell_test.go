@@ -19,7 +19,7 @@ import (
 
 func TestMain(m *testing.M) {
 	if line := os.Getenv("QED_TEST_HOST"); line != "" {
-		s := Shell{Workspace: "."}
+		s := Shell{Workspace: ".", MaxOutput: func() int { return 64_000 }}
 		s.startJob(context.Background(), line+"; wait", ".", 0)
 		s.Run(context.Background(), line, 0)
 		s.Run(context.Background(), line+"; wait", 0)

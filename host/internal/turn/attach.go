@@ -51,19 +51,19 @@ func mentioned(ctx context.Context, j *job.Job, text string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	notify := func(format string, args ...any) { j.Ledger.Notify(fmt.Sprintf(format, args...)) }
 	var parts, absent []string
 	// The model hears of it too, or it might answer as if it had the file.
-	leaveOut := func(name, why string) {
-		absent = append(absent, fmt.Sprintf("@%.200s is not attached: %s", name, why))
-		j.Ledger.Notify(absent[len(absent)-1])
+	noteAbsent := func(text string) {
+		absent = append(absent, text)
+		j.Ledger.Notify(text)
 	}
+	leaveOut := func(name, why string) { noteAbsent(fmt.Sprintf("@%.200s is not attached: %s", name, why)) }
 	j.Attached = tool.Versions{}
 	seen := map[string]bool{}
 	missing := 0
 	for i, name := range names {
 		if i == maxCandidates {
-			notify("Only the first %d words that start with @ are looked up as files.", maxCandidates)
+			j.Ledger.Notify(fmt.Sprintf("Only the first %d words that start with @ are looked up as files.", maxCandidates))
 			break
 		}
 		read := reading(j, name)
@@ -76,8 +76,7 @@ func mentioned(ctx context.Context, j *job.Job, text string) string {
 		}
 		seen[name] = true
 		if len(parts) == maxMentions {
-			absent = append(absent, fmt.Sprintf("Only the first %d files are attached.", maxMentions))
-			j.Ledger.Notify(absent[len(absent)-1])
+			noteAbsent(fmt.Sprintf("Only the first %d files are attached.", maxMentions))
 			break
 		}
 		if read == nil {
@@ -94,7 +93,7 @@ func mentioned(ctx context.Context, j *job.Job, text string) string {
 		case r.IsError:
 			leaveOut(name, r.Output)
 		default:
-			notify("Attached %s.", name)
+			j.Ledger.Notify("Attached " + name + ".")
 			maps.Copy(j.Attached, r.Seen)
 			j.Images = append(j.Images, r.Images...)
 			parts = append(parts, "Attached "+name+":\n"+r.Output)

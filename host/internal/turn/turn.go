@@ -54,13 +54,12 @@ func Automatic(given event.Input) job.Task {
 		if err != nil {
 			return err
 		}
-		attachment := given.Attachment
 		opening := &journal.Record{Kind: journal.Prompt, Text: goalPrompt(j)}
 		// Piped input may be what the objective refers to, so the verifier must see it too.
-		if attached := Attached(attachment); attached != "" {
+		if attached := Attached(given.Attachment); attached != "" {
 			opening = &journal.Record{Kind: journal.User, Proof: journal.UserInput, Text: attached, Context: opening.Text}
 			// A Goal that has just been given this text need not repeat it.
-			if g := *j.Goal; g.Attachment != "" && strings.HasPrefix(attachment, plain.Head(g.Attachment, len(g.Attachment)/3)) {
+			if g := *j.Goal; g.Attachment != "" && strings.HasPrefix(given.Attachment, plain.Head(g.Attachment, len(g.Attachment)/3)) {
 				g.Attachment = ""
 				opening.Context = prompt.Goal(&g, j.Ticket, false)
 			}
