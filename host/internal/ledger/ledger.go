@@ -109,16 +109,28 @@ func (l *Ledger) replay(o Options) error {
 		return err
 	}
 	l.view.State = goal.Restored(l.view.State.Goal)
-	if was := l.journal.Workspace; !o.ReadOnly && was != o.Workspace && worktree.IsRemoved(o.Home, was) {
+	if err = l.checkWorkspace(o); err == nil {
+		err = l.restoreHistory()
+	}
+	if err != nil {
+		return errors.Join(err, l.journal.Close())
+	}
+	return nil
+}
+
+// checkWorkspace refuses a stored session that cannot go on in o's workspace.
+func (l *Ledger) checkWorkspace(o Options) error {
+	was := l.journal.Workspace
+	if was == o.Workspace {
+		return nil
+	}
+	if !o.ReadOnly && worktree.IsRemoved(o.Home, was) {
 		name := worktree.Locate(o.Home, was).Worktree.Name
-		return errors.Join(refusal.New("the worktree of session %s has been removed; --worktree %s makes it again", id, name), l.journal.Close())
+		return refusal.New("the worktree of session %s has been removed; --worktree %s makes it again", l.ID(), name)
 	}
 	// A session follows its project if that has moved, but its checks must never run in another one.
-	if _, gone := os.Stat(l.journal.Workspace); l.journal.Workspace != o.Workspace && gone == nil {
-		return errors.Join(refusal.New("session %s belongs to %s; resume it from there", id, l.journal.Workspace), l.journal.Close())
-	}
-	if err := l.restoreHistory(); err != nil {
-		return errors.Join(err, l.journal.Close())
+	if _, err := os.Stat(was); err == nil {
+		return refusal.New("session %s belongs to %s; resume it from there", l.ID(), was)
 	}
 	return nil
 }
@@ -197,7 +209,7 @@ func (l *Ledger) Save(r *journal.Record, beganUnder string, shown func() event.E
 	return err
 }
 
-// append needs l.mu.
+// append stores a record of work, after those that have been waiting for one. It needs l.mu.
 func (l *Ledger) append(r *journal.Record) error {
 	if err := l.storeUnstored(); err != nil {
 		return err
@@ -205,17 +217,28 @@ func (l *Ledger) append(r *journal.Record) error {
 	if err := l.storePins(); err != nil {
 		return err
 	}
+	if err := l.write(r); err != nil {
+		return err
+	}
+	l.storing = true
+	l.noteStamp(r)
+	return nil
+}
+
+// write stores one record, and takes it into the views.
+func (l *Ledger) write(r *journal.Record) error {
 	if r.At.IsZero() {
 		r.At = now().UTC()
 	}
 	if err := l.journal.Append(r); err != nil {
 		return err
 	}
-	l.storing = true
 	l.apply(r)
-	l.noteStamp(r)
 	return nil
 }
+
+// isClear tells the Reset of /clear from that of a compaction, which holds a summary.
+func isClear(r *journal.Record) bool { return r.Kind == journal.Reset && r.Text == "" }
 
 // apply keeps the views up to date.
 func (l *Ledger) apply(r *journal.Record) {
@@ -226,7 +249,7 @@ func (l *Ledger) apply(r *journal.Record) {
 	l.view.Evidence.Apply(r)
 	l.index(r)
 	switch {
-	case r.Kind == journal.Reset && r.Text == "":
+	case isClear(r):
 		l.files = &tool.Conversation{}
 	case r.Kind == journal.Setting:
 		l.view.Setting = r.Line

@@ -22,7 +22,7 @@ type Skills struct {
 func (s *Skills) apply(r *journal.Record) {
 	fact := r.Skill
 	switch {
-	case r.Kind == journal.Reset && r.Text == "":
+	case isClear(r):
 		s.Followed = nil
 	case fact == nil:
 	case fact.Pinned != nil:
@@ -62,11 +62,9 @@ func (l *Ledger) storePins() error {
 	if l.unstoredPins == nil {
 		return nil
 	}
-	r := &journal.Record{Kind: journal.Skill, At: now().UTC(), Skill: &journal.SkillFact{Pinned: l.unstoredPins}}
-	if err := l.journal.Append(r); err != nil {
-		return err
+	err := l.write(&journal.Record{Kind: journal.Skill, Skill: &journal.SkillFact{Pinned: l.unstoredPins}})
+	if err == nil {
+		l.unstoredPins = nil
 	}
-	l.unstoredPins = nil
-	l.apply(r)
-	return nil
+	return err
 }

@@ -88,13 +88,11 @@ func (l *Ledger) storeUnstored() error {
 	if l.unstored == nil {
 		return nil
 	}
-	r := &journal.Record{Kind: journal.Shown, At: now().UTC(), Events: plain.JSON(l.unstored)}
-	if err := l.journal.Append(r); err != nil {
-		return err
+	err := l.write(&journal.Record{Kind: journal.Shown, Events: plain.JSON(l.unstored)})
+	if err == nil {
+		l.unstored = nil
 	}
-	l.unstored = nil
-	l.index(r)
-	return nil
+	return err
 }
 
 // Print shows the answer to a command.

@@ -127,7 +127,7 @@ func (l *Ledger) restoreHistory() error {
 			if err != nil {
 				return err
 			}
-			if r.Kind == journal.Reset && r.Text == "" {
+			if isClear(r) {
 				files = &tool.Conversation{}
 			}
 			history.Apply(r)
