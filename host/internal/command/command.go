@@ -64,38 +64,45 @@ func usableSkills(parts job.Parts) func() []*lua.Skill {
 func builtIns() []builtIn {
 	return []builtIn{
 		{"goal", "[options] TEXT", "Work until an objective is verified; see /goal help", goalCommand},
-		{"model", "[PROVIDER:]NAME", "Choose or swap the model; --save keeps it", alone(modelCommand)},
-		{"effort", "[LEVEL]", "Show or set how hard the model thinks", alone(effort)},
-		{"approval-mode", "[MODE]", "Show or set what runs without asking", alone(approvalMode)},
-		{"stats", "", "Show the model, and turns, tokens and cost since qed started", alone(stats)},
-		{"jobs", "[stop]", "List the commands that run in the background, or stop them", alone(jobs)},
+		{"model", "[PROVIDER:]NAME", "Choose or swap the model; --save keeps it", noResult(modelCommand)},
+		{"effort", "[LEVEL]", "Show or set how hard the model thinks", noResult(effort)},
+		{"approval-mode", "[MODE]", "Show or set what runs without asking", noResult(approvalMode)},
+		{"stats", "", "Show the model, and turns, tokens and cost since qed started", noResult(stats)},
+		{"jobs", "[stop]", "List the commands that run in the background, or stop them", noResult(jobs)},
 		{"compact", "", "Replace the conversation with a summary", compact},
 		{"clear", "", "Forget the conversation; pauses the Goal", clearConversation},
 		{"rewind", "[N] [--yes]", "Take back the last turns, files and conversation both", rewindCommand},
-		{"diff", "", "Show what has changed in the files since this session first changed one", alone(sessionDiff)},
+		{"diff", "", "Show what has changed in the files since this session first changed one", noResult(sessionDiff)},
 		{"new", "", "Start a new session; pauses the Goal", newSession},
 		{"resume", "[ID]", "Go to another session of this project", resumeSession},
 		{"skills", "[reload]", "List the skills, or take up changed hooks and tools", skills},
-		{"mcp", "[COMMAND NAME]", "List the MCP servers and their tools, or approve or restart one", alone(mcp)},
-		{"trust", "", "Trust this workspace from now on", alone(trust)},
-		{"detach", "", "Leave, and let the Goal go on in the background", alone(detach)},
-		{"help", "", "List the commands", alone(help)},
+		{"mcp", "[COMMAND NAME]", "List the MCP servers and their tools, or approve or restart one", noResult(mcp)},
+		{"trust", "", "Trust this workspace from now on", noResult(trust)},
+		{"detach", "", "Leave, and let the Goal go on in the background", noResult(detach)},
+		{"help", "", "List the commands", noResult(help)},
 		{"quit", "", "Leave; a running Goal is paused", quit},
 	}
 }
 
-// alone adapts a command that wants nothing of the session.
-func alone(run func(context.Context, request) error) func(context.Context, request) (Result, error) {
+// noResult adapts a command that wants nothing of the session.
+func noResult(run func(context.Context, request) error) func(context.Context, request) (Result, error) {
 	return func(ctx context.Context, r request) (Result, error) { return Result{}, run(ctx, r) }
 }
 
-// split does not take a message that starts with a path for a slash command.
+// split takes a slash command apart. A message that starts with a path, such as /etc/hosts, is not one.
 func split(text string) (name, args string, isSlash bool) {
 	name, isSlash = strings.CutPrefix(strings.TrimSpace(text), "/")
 	if i := strings.IndexFunc(name, unicode.IsSpace); i >= 0 {
 		name, args = name[:i], strings.TrimSpace(name[i:])
 	}
 	return strings.ToLower(name), args, isSlash && !strings.Contains(name, "/")
+}
+
+// cutFlag returns the words of args other than flag, and whether that was among them.
+func cutFlag(args, flag string) (words []string, found bool) {
+	words = strings.Fields(args)
+	found = slices.Contains(words, flag)
+	return slices.DeleteFunc(words, func(word string) bool { return word == flag }), found
 }
 
 // IsSlash reports whether text is a slash command.

@@ -15,12 +15,7 @@ import (
 )
 
 // commitTask is /goal commit. It is a task, so that no turn changes a file meanwhile.
-func commitTask(r request) (job.Task, error) {
-	if err := needVerified(r.Ledger.Goal()); err != nil {
-		return nil, err
-	}
-	return commitInJob, nil
-}
+func commitTask(ctx context.Context, j *job.Job) error { return Commit(ctx, j.Parts) }
 
 func needVerified(g *goal.Goal) error {
 	switch {
@@ -32,8 +27,8 @@ func needVerified(g *goal.Goal) error {
 	return nil
 }
 
-// AwaitsCommit reports whether the Goal is verified, in a worktree of qed's, and not yet on its branch.
-func AwaitsCommit(ctx context.Context, p job.Parts) bool {
+// awaitsCommit reports whether the Goal is verified, in a worktree of qed's, and not yet on its branch.
+func awaitsCommit(ctx context.Context, p job.Parts) bool {
 	g, lease := p.Ledger.Goal(), p.Project.Worktree
 	return lease != nil && needVerified(g) == nil && !commit.IsOnBranch(ctx, lease.Worktree, g.ID)
 }
@@ -44,10 +39,8 @@ func OverdueCommit(ctx context.Context, p job.Parts) job.Task {
 	if lease == nil || needVerified(g) != nil || !commit.IsOverdue(ctx, lease.Worktree, g.ID) {
 		return nil
 	}
-	return commitInJob
+	return commitTask
 }
-
-func commitInJob(ctx context.Context, j *job.Job) error { return Commit(ctx, j.Parts) }
 
 // Commit commits the work of the verified Goal, and says how to go on from there.
 func Commit(ctx context.Context, p job.Parts) error {

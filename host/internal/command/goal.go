@@ -33,7 +33,7 @@ func goalCommand(ctx context.Context, r request) (result Result, err error) {
 	case goal.VerbDiff:
 		err = showDiff(ctx, r, line.Number)
 	case goal.VerbUndo:
-		result.Task, err = undoNumbered(r, line)
+		result.Task, err = undoTask(r, line)
 	case goal.VerbStop:
 		err = refusal.New("pause or clear? /goal pause stops the Goal and keeps it; /goal clear removes it. Nothing has changed")
 	case goal.VerbPause:
@@ -43,7 +43,7 @@ func goalCommand(ctx context.Context, r request) (result Result, err error) {
 	case goal.VerbResume:
 		result, err = resumeGoal(ctx, r, line)
 	case goal.VerbCommit:
-		result.Task, err = commitTask(r)
+		result.Task, err = commitTask, needVerified(r.Ledger.Goal())
 	case goal.VerbHistory:
 		showHistory(r)
 	case goal.VerbSet, goal.VerbEdit:
@@ -93,8 +93,8 @@ func resumeGoal(ctx context.Context, r request, line goal.Line) (result Result, 
 	case setting != nil:
 		r.Ledger.Notify("The last Goal was never set, so it is set now.")
 		result.Change, err = terms.Set(ctx, r.Parts, *setting)
-	case AwaitsCommit(ctx, r.Parts):
-		result.Task, err = commitTask(r)
+	case awaitsCommit(ctx, r.Parts):
+		result.Task = commitTask
 	default:
 		result.Change, err = terms.Resume(r.Parts, line)
 	}

@@ -1,11 +1,9 @@
 package command
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
-	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/job"
 	"github.com/qed/qed/host/internal/ledger"
 	"github.com/qed/qed/host/internal/plain"
@@ -41,19 +39,4 @@ func numbered(p job.Parts, number int) (ledger.Entry, error) {
 		return ledger.Entry{}, refusal.New("no Goal has the number %d; /goal history lists them", number)
 	}
 	return goals[number-1], nil
-}
-
-// undoNumbered goes back to when the line's Goal was set, which also undoes every Goal after it.
-func undoNumbered(r request, line goal.Line) (job.Task, error) {
-	entry, err := numbered(r.Parts, line.Number)
-	if err != nil {
-		return nil, err
-	}
-	task, err := undo(r, line.Yes)
-	return func(ctx context.Context, j *job.Job) error {
-		if line.Number != 0 {
-			j.Baseline = entry.Baseline
-		}
-		return task(ctx, j)
-	}, err
 }

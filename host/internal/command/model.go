@@ -23,9 +23,8 @@ const listTimeout = 15 * time.Second
 // modelCommand swaps the model from the next step on. The first model that a user chooses is saved.
 func modelCommand(ctx context.Context, r request) error {
 	c := r.Config()
-	words := strings.Fields(r.args)
-	save := slices.Contains(words, "--save") || c.Worker.Name == "" && r.Person.CanAsk
-	words = slices.DeleteFunc(words, func(w string) bool { return w == "--save" })
+	words, save := cutFlag(r.args, "--save")
+	save = save || c.Worker.Name == "" && r.Person.CanAsk
 	name := strings.Join(words, " ")
 	if strings.HasPrefix(name, "-") {
 		return refusal.New("unknown option %s: /model [--save] [PROVIDER:]NAME", words[0])
@@ -33,9 +32,9 @@ func modelCommand(ctx context.Context, r request) error {
 
 	var model settings.Model
 	var err error
-	isProvider := c.HasProvider(strings.TrimSuffix(name, ":"))
+	provider := strings.TrimSuffix(name, ":")
 	switch {
-	case name != "" && !isProvider:
+	case name != "" && !c.HasProvider(provider):
 		// A bare name is a model of the provider in use, which may not be that of the settings.
 		current := c.Settings
 		current.Model = c.Worker
@@ -43,19 +42,15 @@ func modelCommand(ctx context.Context, r request) error {
 			return refusal.Of(err)
 		}
 	case !r.Person.CanAsk:
-		return listModels(ctx, r, cmp.Or(strings.TrimSuffix(name, ":"), c.Worker.Provider))
+		return listModels(ctx, r, cmp.Or(provider, c.Worker.Provider))
 	default:
-		if model, err = chooseModel(ctx, r, strings.TrimSuffix(name, ":")); errors.Is(err, person.ErrUnanswered) {
+		if model, err = chooseModel(ctx, r, provider); errors.Is(err, person.ErrUnanswered) {
 			r.Ledger.Print("The model is unchanged. /model asks again.")
 			return nil
 		} else if err != nil {
 			return err
 		}
 	}
-	return useModel(r, model, save)
-}
-
-func useModel(r request, model settings.Model, save bool) error {
 	if err := r.Project.SetModel(model, save); err != nil {
 		return err
 	}
@@ -118,10 +113,7 @@ func chooseModel(ctx context.Context, r request, provider string) (settings.Mode
 		return settings.Model{}, err
 	}
 	model, err := c.ParseModel(provider + ":" + strings.TrimPrefix(strings.TrimSpace(answers[0]), provider+":"))
-	if err != nil {
-		return model, refusal.Of(err)
-	}
-	return model, nil
+	return model, refusal.Of(err)
 }
 
 // providerOptions puts first the provider in use, then those whose key is set, then those that need none.

@@ -89,13 +89,16 @@ func showDiff(ctx context.Context, r request, number int) error {
 		return err
 	}
 	patch, err := diff(ctx, entry.Baseline)
-	switch {
-	case err != nil:
-		return err
-	case patch == "":
-		r.Ledger.Notify("No file has changed since the Goal was set.")
-	default:
+	if err == nil {
+		showPatch(r, patch, "No file has changed since the Goal was set.")
+	}
+	return err
+}
+
+func showPatch(r request, patch, ifEmpty string) {
+	if patch == "" {
+		r.Ledger.Notify(ifEmpty)
+	} else {
 		r.Ledger.Show(event.Output{Text: patch, Format: event.Patch})
 	}
-	return nil
 }

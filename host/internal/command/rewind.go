@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/qed/qed/host/internal/event"
 	"github.com/qed/qed/host/internal/job"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/ledger"
@@ -19,9 +18,7 @@ import (
 // The commands in this file use the snapshots that turns take, so they need no Goal.
 
 func rewindCommand(_ context.Context, r request) (Result, error) {
-	words := strings.Fields(r.args)
-	yes := slices.Contains(words, "--yes")
-	words = slices.DeleteFunc(words, func(word string) bool { return word == "--yes" })
+	words, yes := cutFlag(r.args, "--yes")
 	n := 1
 	if len(words) > 0 {
 		var err error
@@ -72,7 +69,8 @@ func planRewind(ctx context.Context, j *job.Job, n int) (p rewindPlan, err error
 	if first < 0 {
 		return p, nil
 	}
-	if p.snapshot, p.unavailable = p.turns[first].Files.Open(j.Config().Home, j.Dir.Path); p.unavailable != nil {
+	p.snapshot, p.unavailable = p.turns[first].Files.Open(j.Config().Home, j.Dir.Path)
+	if p.unavailable != nil {
 		return p, nil
 	}
 	p.files, err = p.snapshot.PlanUndo(ctx)
@@ -108,19 +106,13 @@ func rewind(ctx context.Context, j *job.Job, n int, yes bool) error {
 		return err
 	}
 	j.Ledger.Print("%s", plan)
-	if !yes {
-		confirm := confirmation{
-			verb:     "Rewind",
-			question: "Take " + countTurns(n) + " back? Files are saved first, and the transcript keeps what was said.",
-			keep:     "Keep everything",
-			unasked:  fmt.Sprintf("/rewind %d --yes", n),
-		}
-		if agreed, err := confirm.ask(ctx, j); !agreed {
-			return err
-		}
+	confirm := confirmation{
+		verb:     "Rewind",
+		question: "Take " + countTurns(n) + " back? Files are saved first, and the transcript keeps what was said.",
+		keep:     "Keep everything",
+		unasked:  fmt.Sprintf("/rewind %d --yes", n),
 	}
-	// The Goal may have been resumed while this waited.
-	if err := refuseIfActive(j.Parts); err != nil {
+	if goAhead, err := confirm.obtain(ctx, j, yes); !goAhead {
 		return err
 	}
 	if len(plan.files.Files) > 0 {
@@ -166,10 +158,6 @@ func sessionDiff(ctx context.Context, r request) error {
 			return fmt.Errorf("cannot tell what this session has changed: %w", err)
 		}
 	}
-	if patch.text.Len() == 0 {
-		r.Ledger.Notify("This session has changed no file.")
-	} else {
-		r.Ledger.Show(event.Output{Text: patch.text.String(), Format: event.Patch})
-	}
+	showPatch(r, patch.text.String(), "This session has changed no file.")
 	return nil
 }

@@ -19,8 +19,16 @@ func refuseIfActive(p job.Parts) error {
 	return nil
 }
 
-func undo(r request, yes bool) (job.Task, error) {
+// undoTask goes back to when the line's Goal was set, which also undoes every Goal after it.
+func undoTask(r request, line goal.Line) (job.Task, error) {
+	entry, err := numbered(r.Parts, line.Number)
+	if err != nil {
+		return nil, err
+	}
 	return func(ctx context.Context, j *job.Job) error {
+		if line.Number != 0 {
+			j.Baseline = entry.Baseline
+		}
 		snapshot, err := j.Baseline.Snapshot()
 		if err != nil {
 			return err
@@ -29,28 +37,16 @@ func undo(r request, yes bool) (job.Task, error) {
 		if err != nil {
 			return err
 		}
-		j.Ledger.Print("%s", describePlan(plan))
 		if len(plan.Files) == 0 {
+			j.Ledger.Print("There is nothing to undo.%s", listFiles(plan))
 			return nil
 		}
-		if !yes {
-			if agreed, err := undoConfirmation.ask(ctx, j); !agreed {
-				return err
-			}
-		}
-		// The Goal may have been resumed while this waited.
-		if err := refuseIfActive(j.Parts); err != nil {
+		j.Ledger.Print("Undo puts these files back as they were when the Goal was set, whoever changed them:%s", listFiles(plan))
+		if goAhead, err := undoConfirmation.obtain(ctx, j, line.Yes); !goAhead {
 			return err
 		}
 		return restore(ctx, j, snapshot, plan, "The user put the workspace's files back as they were when the Goal was set.")
 	}, refuseIfActive(r.Parts)
-}
-
-func describePlan(plan workspace.Plan) string {
-	if len(plan.Files) == 0 {
-		return "There is nothing to undo." + listFiles(plan)
-	}
-	return "Undo puts these files back as they were when the Goal was set, whoever changed them:" + listFiles(plan)
 }
 
 // listFiles puts each file of a plan on a new line.
@@ -79,15 +75,20 @@ type confirmation struct {
 
 var undoConfirmation = confirmation{"Undo", "Put these files back? Their present state is saved first.", "Keep the changes", "/goal undo --yes"}
 
-func (c confirmation) ask(ctx context.Context, j *job.Job) (bool, error) {
-	if !j.Person.CanAsk {
-		return false, refusal.New("nothing has been changed; to go ahead, run %s", c.unasked)
+// obtain reports whether to go ahead. It asks unless the user has given --yes.
+func (c confirmation) obtain(ctx context.Context, j *job.Job, yes bool) (bool, error) {
+	if !yes {
+		if !j.Person.CanAsk {
+			return false, refusal.New("nothing has been changed; to go ahead, run %s", c.unasked)
+		}
+		if agreed, _ := j.Person.Confirm(ctx, c.verb, c.question, c.keep, c.verb); !agreed {
+			j.Ledger.Print("Nothing has been changed.")
+			return false, nil
+		}
 	}
-	if agreed, _ := j.Person.Confirm(ctx, c.verb, c.question, c.keep, c.verb); agreed {
-		return true, nil
-	}
-	j.Ledger.Print("Nothing has been changed.")
-	return false, nil
+	// The Goal may have been resumed while this waited.
+	err := refuseIfActive(j.Parts)
+	return err == nil, err
 }
 
 func restore(ctx context.Context, j *job.Job, snapshot *workspace.Snapshot, plan workspace.Plan, forModel string) error {
