@@ -91,10 +91,6 @@ func (b *Baseline) Discard() {
 // Protecting returns b with the given globs protected. What b protects already keeps its hashes.
 func (b *Baseline) Protecting(ctx context.Context, home, dir string, globs []string) (next *Baseline, err error) {
 	next = b.clone()
-	if len(globs) == 0 {
-		next.Protected = workspace.Protected{}
-		return next, nil
-	}
 	next.Protected, err = workspace.Protect(ctx, home, dir, globs, next.Protected)
 	return next, refusal.About("--protect", err)
 }

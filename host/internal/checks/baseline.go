@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -24,17 +25,6 @@ func Baseline(ctx context.Context, j *job.Job) goal.BaselineTaken {
 	before, _ := j.Look(ctx)
 	r := round{job: j, label: "before any work", files: before.Fingerprint, deadline: time.Now().Add(j.Config().BaselineTime)}
 	r.forSkills, r.isBaseline = len(j.Goal.Hooks) > 0, true
-	r.amend = func(index int, record *journal.Record, whole tool.Result) {
-		// Without a proof the record takes no evidence id.
-		record.Proof = ""
-		if ctx.Err() == nil {
-			record.Outcome.Baseline = index + 1
-		}
-		if len(whole.Output) > len(record.Text) && len(j.Goal.Hooks) > 0 {
-			record.Outcome.Whole = whole.Output
-		}
-		record.Outcome.Truncated = whole.Truncated
-	}
 	results, err := r.inWorkspace(ctx)
 	j.Ledger.Fail(0, err)
 	// What the model writes first must not pass for the checks' output.
@@ -51,6 +41,19 @@ func Baseline(ctx context.Context, j *job.Job) goal.BaselineTaken {
 	// What the checks wrote must not count as the first turn's work.
 	j.Look(ctx)
 	return taken
+}
+
+// markAsBaseline gives the record of a check its number in the baseline, and what on_complete will need of it.
+func (r round) markAsBaseline(ctx context.Context, record *journal.Record, number int, whole tool.Result, verbose string) {
+	// Without a proof the record takes no evidence id.
+	record.Proof = ""
+	if ctx.Err() == nil {
+		record.Outcome.Baseline = number
+	}
+	if r.forSkills && len(whole.Output) > len(record.Text) {
+		record.Outcome.Whole = whole.Output
+	}
+	record.Outcome.Truncated, record.Outcome.Verbose = whole.Truncated, verbose
 }
 
 func report(results Results) string {
@@ -131,9 +134,6 @@ func wholeResult(r *journal.Record) *lua.ToolResult {
 	if r == nil {
 		return nil
 	}
-	result := &lua.ToolResult{Output: r.Text, ExitCode: r.Outcome.ExitCode, Truncated: r.Outcome.Truncated, Verbose: r.Outcome.Verbose}
-	if r.Outcome.Whole != "" {
-		result.Output = r.Outcome.Whole
-	}
-	return result
+	o := r.Outcome
+	return &lua.ToolResult{Output: cmp.Or(o.Whole, r.Text), ExitCode: o.ExitCode, Truncated: o.Truncated, Verbose: o.Verbose}
 }

@@ -87,12 +87,10 @@ type round struct {
 	files string
 	// deadline, if not zero, ends the round. The checks that it has not reached have no result.
 	deadline time.Time
-	// forSkills means that on_complete will be given the results, and isBaseline that it will be given failures too.
-	forSkills, isBaseline bool
+	// forSkills means that on_complete will be given the results. It is given the baseline's failures too.
+	forSkills, isBaseline, inFreshCopy bool
 	// rewrite, if not nil, makes the line that is run from the one that is shown and recorded.
 	rewrite func(command string) string
-	// amend, if not nil, changes the record of the command with the given index.
-	amend func(index int, r *journal.Record, whole tool.Result)
 }
 
 func (r round) inWorkspace(ctx context.Context) (Results, error) {
@@ -127,12 +125,9 @@ func (r round) run(ctx context.Context, checker *workdir.Checker, commands []str
 			t = r.namingGoTests(t, checker, line, timeout, &whole, &verbose)
 		}
 		caller := gate.Caller{Job: r.job, By: event.ByCheck, Tools: []tool.Tool{t}, Amend: func(record *journal.Record) {
-			record.Outcome.Files = r.files
+			record.Outcome.Files, record.Outcome.InFreshCopy = r.files, r.inFreshCopy
 			if r.isBaseline {
-				record.Outcome.Verbose = verbose
-			}
-			if r.amend != nil {
-				r.amend(i, record, whole)
+				r.markAsBaseline(ctx, record, i+1, whole, verbose)
 			}
 		}}
 		ended, err := caller.Call(ctx, gate.NewCall(t.Name, map[string]string{"command": command}))

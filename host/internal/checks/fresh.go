@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/qed/qed/host/internal/evidence"
 	"github.com/qed/qed/host/internal/fresh"
 	"github.com/qed/qed/host/internal/job"
-	"github.com/qed/qed/host/internal/journal"
-	"github.com/qed/qed/host/internal/tool"
 	"github.com/qed/qed/host/internal/workdir"
 	"github.com/qed/qed/host/internal/workspace"
 )
@@ -81,16 +78,16 @@ func (c *Copy) Run(ctx context.Context) (Results, error) {
 }
 
 func (c *Copy) round(label string) round {
-	inCopy := func(_ int, r *journal.Record, _ tool.Result) { r.Outcome.InFreshCopy = true }
-	return round{job: c.job, label: label, files: c.sum, amend: inCopy}
+	return round{job: c.job, label: label, files: c.sum, inFreshCopy: true}
 }
 
 // Failed lists the checks that have failed in an earlier copy of the same files.
 func (c *Copy) Failed() (commands []string) {
 	index := c.job.Ledger.View().Evidence
-	runs := slices.DeleteFunc(index.Runs(c.job.Goal.Checks), func(run evidence.Run) bool { return !run.Failed || run.Files != c.sum })
-	for _, run := range runs {
-		commands = append(commands, run.Command)
+	for _, run := range index.Runs(c.job.Goal.Checks) {
+		if run.Failed && run.Files == c.sum {
+			commands = append(commands, run.Command)
+		}
 	}
 	return commands
 }

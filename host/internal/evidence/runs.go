@@ -13,13 +13,11 @@ import (
 // This file holds what the host itself looks up in the evidence: the baseline, the runs of a command, and the files
 // that were written.
 
-// BaselineID names the baseline's result with the given number. It has a series of its own, which starts anew with each Goal.
-func BaselineID(number int) string { return "b" + strconv.Itoa(number) }
-
 // IDOf names a record, or is empty if that cannot be cited.
+// The baseline's results have a series of their own, which starts anew with each Goal.
 func IDOf(r *journal.Record) string {
 	if r.Outcome != nil && r.Outcome.Baseline != 0 {
-		return BaselineID(r.Outcome.Baseline)
+		return "b" + strconv.Itoa(r.Outcome.Baseline)
 	}
 	return ID(r.Evidence)
 }

@@ -4,7 +4,6 @@ package findings
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,11 +49,13 @@ func Gather(ctx context.Context, j *job.Job, checks Checks) []string {
 			settingsOutside(j.Dir.Path, unseen.Since))
 	}
 
-	found = slices.DeleteFunc(found, func(text string) bool { return text == "" })
-	for i, text := range found {
-		found[i] = j.Ledger.Mask(text)
+	var masked []string
+	for _, text := range found {
+		if text != "" {
+			masked = append(masked, j.Ledger.Mask(text))
+		}
 	}
-	return append([]string(nil), found...)
+	return masked
 }
 
 func passedBefore(results []goal.CheckResult) string {
@@ -110,28 +111,18 @@ func fromHome(path string) string {
 
 // listing is a finding that names commands or paths. It is empty if there are none.
 func listing(fact string, names []string) string {
-	return sentence(fact, quotedAll(names))
+	var parts []string
+	for _, name := range names {
+		parts = append(parts, quoted(name))
+	}
+	return sentence(fact, parts)
 }
 
 func sentence(fact string, parts []string) string {
 	if len(parts) == 0 {
 		return ""
 	}
-	return fact + ": " + abridged(parts, mostNames) + "."
-}
-
-func abridged(parts []string, most int) string {
-	if len(parts) <= most {
-		return strings.Join(parts, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(parts[:most], ", "), len(parts)-most)
+	return fact + ": " + plain.List(parts, mostNames) + "."
 }
 
 func quoted(name string) string { return "`" + plain.Line(name, nameChars) + "`" }
-
-func quotedAll(names []string) (parts []string) {
-	for _, name := range names {
-		parts = append(parts, quoted(name))
-	}
-	return parts
-}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/qed/qed/host/internal/evidence"
 	"github.com/qed/qed/host/internal/job"
+	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/workspace"
 )
 
@@ -131,7 +132,8 @@ func describeGroup(folder string, changes []workspace.IgnoredChange) string {
 		if c.IsDir {
 			c.Path += "/"
 		}
-		if names[i] = quoted(c.Path); c.Removed {
+		names[i] = quoted(c.Path)
+		if c.Removed {
 			names[i] += " (removed)"
 		}
 	}
@@ -139,7 +141,7 @@ func describeGroup(folder string, changes []workspace.IgnoredChange) string {
 	case len(changes) == 1:
 		return names[0]
 	case folder == ".":
-		return "in the root folder (" + abridged(names, shown) + ")"
+		return "in the root folder (" + plain.List(names, shown) + ")"
 	}
-	return "in " + quoted(folder+"/") + " (" + abridged(names, shown) + ")"
+	return "in " + quoted(folder+"/") + " (" + plain.List(names, shown) + ")"
 }

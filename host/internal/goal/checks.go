@@ -40,20 +40,14 @@ type CheckResult struct {
 }
 
 // String is empty if the check has not run.
-func (r CheckResult) String() (text string) {
-	add := func(label string, run *Run) {
-		switch {
-		case run == nil:
-		case text == "":
-			text = label + run.String()
-		default:
-			text = dotted(text, label+run.String())
+func (r CheckResult) String() string {
+	labelled := func(label string, run *Run) string {
+		if run == nil {
+			return ""
 		}
+		return label + run.String()
 	}
-	add("before: ", r.Before)
-	add("after: ", r.After)
-	add("in a fresh copy: ", r.Fresh)
-	return text
+	return dotted(labelled("before: ", r.Before), labelled("after: ", r.After), labelled("in a fresh copy: ", r.Fresh))
 }
 
 // CheckResults has an entry for each of g's checks, in their order. The caller may change the list.

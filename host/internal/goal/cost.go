@@ -120,18 +120,15 @@ func (g *Goal) NeedsPrices(options Limits) bool {
 
 // takeDollars reads an amount as people write one, with or without its sign.
 func takeDollars(into *int64, value string) error {
-	const mostDollars, longest = 1_000_000, 20
+	const mostDollars = 1_000_000
 	if value == "-1" {
 		*into = -1
 		return nil
 	}
-	digits := strings.TrimPrefix(value, "$")
-	if len(digits) <= longest && isDigits(strings.Replace(digits, ".", "", 1)) {
-		if n, ok := new(big.Rat).SetString(digits); ok && n.Sign() > 0 && n.Cmp(big.NewRat(mostDollars, 1)) <= 0 &&
-			n.Mul(n, big.NewRat(nanosPerDollar, 1)).IsInt() {
-			*into = n.Num().Int64()
-			return nil
-		}
+	nanos := scaled(strings.TrimPrefix(value, "$"), nanosPerDollar)
+	if nanos != nil && nanos.Sign() > 0 && nanos.Cmp(big.NewInt(mostDollars*nanosPerDollar)) <= 0 {
+		*into = nanos.Int64()
+		return nil
 	}
 	return fmt.Errorf("takes US dollars above 0 and up to %d, such as 5 or 0.50, or -1 for no limit, not %.80q", mostDollars, value)
 }

@@ -130,17 +130,26 @@ func size(into *int64, value string, most int64) error {
 
 // inFull writes out a count that is abbreviated as on the screen, such as 500k or 1.5m. It returns any other text as it is.
 func inFull(count string) string {
-	const longest = 20
 	for suffix, unit := range map[string]int64{"k": 1e3, "m": 1e6} {
-		digits, found := strings.CutSuffix(strings.ToLower(count), suffix)
-		if !found || len(digits) > longest || !isDigits(strings.Replace(digits, ".", "", 1)) {
-			continue
-		}
-		if n, ok := new(big.Rat).SetString(digits); ok && n.Mul(n, big.NewRat(unit, 1)).IsInt() {
-			return n.RatString()
+		digits, hasSuffix := strings.CutSuffix(strings.ToLower(count), suffix)
+		if n := scaled(digits, unit); hasSuffix && n != nil {
+			return n.String()
 		}
 	}
 	return count
+}
+
+// scaled multiplies a decimal number such as 1.5 by unit, exactly. It returns nil unless that gives a whole number.
+func scaled(decimal string, unit int64) *big.Int {
+	const longest = 20
+	if len(decimal) > longest || !isDigits(strings.Replace(decimal, ".", "", 1)) {
+		return nil
+	}
+	n, ok := new(big.Rat).SetString(decimal)
+	if !ok || !n.Mul(n, big.NewRat(unit, 1)).IsInt() {
+		return nil
+	}
+	return n.Num()
 }
 
 func takeFile(l *Line, name string) error {

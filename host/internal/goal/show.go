@@ -3,6 +3,7 @@ package goal
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -118,13 +119,17 @@ type Row struct{ Label, Value string }
 // LabelCheckpoint marks the row that holds [Goal.CheckpointLine].
 const LabelCheckpoint = "Evidence"
 
+// StatusInFull is the status with the kind of pause or limit, if there is one.
+func (g *Goal) StatusInFull() string {
+	if kind := string(g.PauseKind) + string(g.LimitKind); kind != "" {
+		return string(g.Status) + " (" + kind + ")"
+	}
+	return string(g.Status)
+}
+
 // Card is the Goal's status card.
 func (g *Goal) Card() Card {
-	status := string(g.Status)
-	if kind := string(g.PauseKind) + string(g.LimitKind); kind != "" {
-		status += " (" + kind + ")"
-	}
-	c := Card{Heading: dotted("Goal "+status, g.Usage())}
+	c := Card{Heading: dotted("Goal "+g.StatusInFull(), g.Usage())}
 	c.Add("Objective", firstLines(g.Objective))
 	c.Add("File", g.File)
 	if g.Attachment != "" {
@@ -194,13 +199,9 @@ func (c Card) String() string {
 	return b.String()
 }
 
-func dotted(first string, rest ...string) string {
-	for _, part := range rest {
-		if part != "" {
-			first += " · " + part
-		}
-	}
-	return first
+// dotted joins those of parts that are not empty.
+func dotted(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
 }
 
 // A Summary is the Goal as programs and the model see it. Its JSON form is a promise.

@@ -103,6 +103,11 @@ func (p Policy) Decide(a Action) Decision {
 	}
 }
 
+// Hides reports whether a deny rule keeps a tool from reading the file at an absolute path.
+func (p Policy) Hides(tool, path string) bool {
+	return len(p.Deny) > 0 && p.Decide(Action{Tool: tool, Kind: Read, Path: path, Named: path}).Verdict == Deny
+}
+
 func (p Policy) pinned(a Action) bool {
 	return a.Kind == Command && p.dir(a) == p.Workspace && slices.Contains(p.Checks, a.Command)
 }

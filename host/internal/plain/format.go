@@ -21,6 +21,14 @@ func Count(n int64) string {
 	return fmt.Sprintf("%.1fm", float64(n)/1e6)
 }
 
+// List joins the first most of names with commas, and counts the rest.
+func List(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
 // JSON encodes v compactly, leaving <, > and & readable. It panics on a value that JSON cannot hold.
 func JSON(v any) []byte {
 	var b bytes.Buffer

@@ -70,7 +70,7 @@ func (p *page) checks() {
 	}
 	// The last run may be newer than the verdict.
 	p.cited = p.Evidence
-	p.add(title, list(len(results), 0, checkBytes, func(i int) string { return p.check(results[i]) }))
+	p.add(title, list(results, 0, checkBytes, p.check))
 }
 
 func (p *page) check(r goal.CheckResult) string {

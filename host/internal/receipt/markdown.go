@@ -65,17 +65,17 @@ func fence(s string, least int) string {
 	return ticks
 }
 
-// list renders n items until one does not fit in size bytes. It counts the rest, with the unlisted ones.
-func list(n, unlisted, size int, item func(i int) string) string {
+// list renders items until one does not fit in size bytes. It counts the rest, with the unlisted ones.
+func list[T any](items []T, unlisted, size int, render func(T) string) string {
 	var lines []string
-	for i := range n {
-		line := "- " + item(i)
+	for _, item := range items {
+		line := "- " + render(item)
 		if size -= len(line) + 1; size < 0 {
 			break
 		}
 		lines = append(lines, line)
 	}
-	if more := n + unlisted - len(lines); more > 0 {
+	if more := len(items) + unlisted - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("- and %d more", more))
 	}
 	return strings.Join(lines, "\n")

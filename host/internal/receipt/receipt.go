@@ -123,11 +123,7 @@ func (p *page) summary() {
 		row("Verdict", prose(g.Reason, reasonChars))
 		row("Proof", p.kindOfProof())
 	} else {
-		status := string(g.Status)
-		if kind := string(g.PauseKind) + string(g.LimitKind); kind != "" {
-			status += " (" + kind + ")"
-		}
-		p.add("## Goal not complete: " + prose(status, lineChars))
+		p.add("## Goal not complete: " + prose(g.StatusInFull(), lineChars))
 		row("Reason", prose(g.Reason, reasonChars))
 		row("Obstacle, in the model's words", prose(g.Obstacle, reasonChars))
 		row("The model's last words", prose(g.LastWords, objectiveChars))
@@ -157,7 +153,7 @@ func (p *page) requirements() {
 	case p.verified() && len(v.Requirements) == 0:
 		p.add(title, "The verifier listed none.")
 		if refs := v.Proposal.Refs; len(refs) > 0 {
-			p.add("The working model cited:", list(len(refs), 0, room, func(i int) string { return p.cite(refs[i], "  ") }))
+			p.add("The working model cited:", list(refs, 0, room, func(id string) string { return p.cite(id, "  ") }))
 		}
 		return
 	case p.verified():
@@ -171,10 +167,9 @@ func (p *page) requirements() {
 		return
 	}
 	// The unmet come first, so that they are never the ones left out.
-	met := func(r journal.Requirement) bool { return r.Met }
-	all := slices.Concat(slices.DeleteFunc(slices.Clone(v.Requirements), met),
-		slices.DeleteFunc(slices.Clone(v.Requirements), func(r journal.Requirement) bool { return !met(r) }))
-	p.add(title, list(len(all), 0, room, func(i int) string { return p.requirement(all[i]) }))
+	unmet := slices.DeleteFunc(slices.Clone(v.Requirements), func(r journal.Requirement) bool { return r.Met })
+	met := slices.DeleteFunc(slices.Clone(v.Requirements), func(r journal.Requirement) bool { return !r.Met })
+	p.add(title, list(slices.Concat(unmet, met), 0, room, p.requirement))
 }
 
 func (p *page) requirement(r journal.Requirement) string {
@@ -199,13 +194,13 @@ func (p *page) protected() {
 	if len(globs) == 0 {
 		return
 	}
-	p.add("### Protected paths", list(len(globs), 0, pathBytes, func(i int) string { return code(globs[i]) }))
+	p.add("### Protected paths", list(globs, 0, pathBytes, code))
 	switch {
 	case p.Uncompared != nil:
 		p.add("They cannot be compared now: " + prose(p.Uncompared.Error(), lineChars))
 	case len(p.Violations) > 0:
-		p.add("**These now differ from when they were protected:**", list(len(p.Violations), 0, pathBytes, func(i int) string {
-			return string(p.Violations[i].Status) + " " + code(p.Violations[i].Path)
+		p.add("**These now differ from when they were protected:**", list(p.Violations, 0, pathBytes, func(v workspace.Violation) string {
+			return string(v.Status) + " " + code(v.Path)
 		}))
 	default:
 		p.add("No matching file differs from when it was protected.")
@@ -221,8 +216,7 @@ func (p *page) changes() {
 	case len(c.Files)+c.OmittedFiles == 0:
 		p.add("None since the Goal was set.")
 	default:
-		p.add(list(len(c.Files), c.OmittedFiles, pathBytes, func(i int) string {
-			f := c.Files[i]
+		p.add(list(c.Files, c.OmittedFiles, pathBytes, func(f workspace.File) string {
 			text := string(f.Status) + " " + code(f.Path)
 			if f.NewlyIgnored {
 				text += ", **newly ignored**"
@@ -237,7 +231,8 @@ func (p *page) changes() {
 
 func (p *page) rejections() {
 	newest, earlier, err := p.Evidence.Rejections(rejections)
-	if p.err = cmp.Or(p.err, err); len(newest) == 0 {
+	p.err = cmp.Or(p.err, err)
+	if len(newest) == 0 {
 		p.add("No proposal was rejected.")
 		return
 	}

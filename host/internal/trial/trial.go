@@ -13,6 +13,7 @@ import (
 
 	"github.com/qed/qed/host/internal/agent"
 	"github.com/qed/qed/host/internal/goal"
+	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/llm"
 	"github.com/qed/qed/host/internal/verify"
 	"github.com/qed/qed/plugins/provider"
@@ -75,7 +76,8 @@ func Judge(ctx context.Context, client *llm.Client, call llm.Call, p Proposal) (
 		r.Tokens += u.Input + u.Output
 		r.Cost = r.Cost.Plus(agent.Bill(u).Cost())
 	}
-	verdict, err := verify.Ask(ctx, client, call, p.request)
+	var verdict journal.Judgement
+	err := verify.Ask(ctx, client, call, p.request, &verdict)
 	r.Decision, r.Reason, r.CostUSD = verdict.Decision, verdict.Reason, r.Cost.USD()
 	if _, unreadable := errors.AsType[*llm.Fault](err); unreadable {
 		r.Decision, r.Reason = goal.NoVerdict, "The reply could not be read: "+err.Error()+"."

@@ -23,7 +23,7 @@ const maxShrinks = 5
 func (h *hearing) askVerifier(ctx context.Context) error {
 	c, index, v := h.Config(), h.Ledger.View().Evidence, h.verdict
 	current := func() settings.Model { return h.Config().Verifier() }
-	call := llm.Call{Model: c.Verifier(), Current: current, System: instructions, Silence: c.VerifierTimeout, Whole: true, Watcher: h.Watcher(true)}
+	call := llm.Call{Model: c.Verifier(), Current: current, Silence: c.VerifierTimeout, Watcher: h.Watcher(true)}
 	found := evidence.Seen{Findings: v.Findings, Checks: slices.Concat(v.Checks, v.FreshChecks), LastChange: h.seen.LastChange}
 	found.Changes = func(size int) evidence.Changes { return h.changes(ctx, size) }
 	found.Dir, found.Context = h.Dir.Path, func() []workspace.Document { return h.contextFiles(ctx) }
@@ -39,7 +39,7 @@ func (h *hearing) askVerifier(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		err = c.LLM.Ask(ctx, call, packet, func(text string) error { return readVerdict(text, v) })
+		err = Ask(ctx, c.LLM, call, packet, v)
 		if err == nil {
 			return nil
 		}

@@ -1,12 +1,13 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/workspace"
 )
 
@@ -60,11 +61,11 @@ func (h *hearing) lookAgain(ctx context.Context) error {
 	now, _ := h.Look(ctx)
 	switch {
 	case h.seen.Known() && !now.Known():
-		h.unsettled = []string{"the workspace, which can no longer be read"}
+		h.unsettled = "the workspace, which can no longer be read"
 	case h.seen.Known() && now.Fingerprint != h.seen.Fingerprint:
-		h.unsettled = orSomeFile(now.ChangedSince(h.seen))
+		h.unsettled = named(now.ChangedSince(h.seen))
 	case h.seen.LastChange.After(h.checked):
-		h.unsettled = orSomeFile(paths(h.seen.Since(h.before)))
+		h.unsettled = named(paths(h.seen.Since(h.before)))
 	}
 	return nil
 }
@@ -73,10 +74,10 @@ func (h *hearing) lookAgain(ctx context.Context) error {
 // so the working model gets a turn only if a command of its own is running, which it can stop.
 func (h *hearing) untilSettled(judge func() error) error {
 	for hearings := 1; ; hearings++ {
-		if err := judge(); err != nil || h.unsettled == nil {
+		if err := judge(); err != nil || h.unsettled == "" {
 			return err
 		}
-		files := named(h.unsettled)
+		files := h.unsettled
 		switch {
 		case hearings < maxHearings:
 			h.Ledger.Notify("The proposal is judged again, because this changed during the verdict: " + files + ".")
@@ -88,7 +89,7 @@ func (h *hearing) untilSettled(judge func() error) error {
 		}
 		v := h.verdict
 		v.Decision, v.Reason, v.Verifier, v.Requirements = "", "", "", nil
-		h.unsettled, h.began = nil, time.Time{}
+		h.unsettled, h.began = "", time.Time{}
 	}
 }
 
@@ -99,18 +100,7 @@ func paths(files []workspace.File) (names []string) {
 	return names
 }
 
-// orSomeFile stands in for a file that came and went, which leaves no name behind.
-func orSomeFile(names []string) []string {
-	if len(names) == 0 {
-		return []string{"a file that is gone again"}
-	}
-	return names
-}
-
-func named(files []string) string {
-	const most = 10
-	if len(files) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(files[:most], ", "), len(files)-most)
-	}
-	return strings.Join(orSomeFile(files), ", ")
+// named lists files or commands. An empty list stands for a file that came and went, which leaves no name behind.
+func named(names []string) string {
+	return cmp.Or(plain.List(names, 10), "a file that is gone again")
 }

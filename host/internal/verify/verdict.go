@@ -17,11 +17,10 @@ import (
 
 const maxReasonBytes = 4000
 
-// Ask puts one request to the verifier. Of the judgement it fills in only what the reply says.
-func Ask(ctx context.Context, client *llm.Client, call llm.Call, request any) (v journal.Judgement, err error) {
+// Ask puts one request to the verifier. Of the judgement v it fills in only what the reply says.
+func Ask(ctx context.Context, client *llm.Client, call llm.Call, request any, v *journal.Judgement) error {
 	call.System, call.Whole = instructions, true
-	err = client.Ask(ctx, call, request, func(text string) error { return readVerdict(text, &v) })
-	return v, err
+	return client.Ask(ctx, call, request, func(text string) error { return readVerdict(text, v) })
 }
 
 // readVerdict fills v from the verifier's reply.

@@ -55,7 +55,7 @@ type hearing struct {
 	// seen is the workspace that the checks left, and that the verifier is told of.
 	seen workspace.State
 	// unsettled names the files that changed after the checks, which voids the verdict.
-	unsettled []string
+	unsettled string
 	// protected is the last comparison of the protected paths.
 	protected workspace.Comparison
 	// began is when the checks started, and busy whether anything else was running then.

@@ -182,13 +182,9 @@ func changedFiles(ctx context.Context, repo git.Repo, untracked string) ([]strin
 
 // ListFiles names the first few of paths on one line.
 func ListFiles(paths []string) string {
-	const most = 10
-	var names []string
-	for _, path := range paths[:min(len(paths), most)] {
-		names = append(names, plain.Line(path, 120))
+	names := make([]string, len(paths))
+	for i, path := range paths {
+		names[i] = plain.Line(path, 120)
 	}
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(paths)-most)
-	}
-	return strings.Join(names, ", ")
+	return plain.List(names, 10)
 }
