@@ -1,7 +1,11 @@
 // Package fspath holds the few things about paths that path/filepath leaves to its callers.
 package fspath
 
-import "path/filepath"
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
 
 // Absolute takes path as relative to dir, unless it is absolute.
 func Absolute(dir, path string) string {
@@ -9,6 +13,18 @@ func Absolute(dir, path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(dir, path)
+}
+
+// ExpandHome puts the user's home in the place of a leading ~, as a shell does. With an error, path is unchanged.
+func ExpandHome(path string) (string, error) {
+	if path != "~" && !strings.HasPrefix(path, "~/") {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return path, err
+	}
+	return home + path[1:], nil
 }
 
 // Resolve makes path absolute and follows the links in as much of it as exists.

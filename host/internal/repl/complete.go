@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/qed/qed/host/internal/fspath"
 	"github.com/qed/qed/host/internal/plain"
 )
 
@@ -14,11 +15,13 @@ func words(command string) []string {
 	case "/goal":
 		return []string{
 			"status", "Show the Goal", "set", "Set or replace it", "edit", "Reword it", "pause", "Stop for now", "resume", "Go on",
-			"clear", "Remove it", "report", "Print the receipt", "diff", "Print its changes", "undo", "Take its changes back", "help", "Show the usage",
+			"clear", "Remove it", "report", "Print the receipt", "diff", "Print its changes", "undo", "Take its changes back",
+			"commit", "Commit its changes", "history", "List this session's Goals", "help", "Show the usage",
 		}
 	case "/goal -":
 		return []string{
 			"--check", "A command that must pass", "--protect", "Files that must not change",
+			"--fresh", "The checks must pass in a new copy too", "--setup", "A command that prepares that copy", "--file", "Read it from Markdown",
 			"--max-turns", "Limit the turns", "--max-minutes", "Limit the time", "--token-budget", "Limit the tokens",
 			"--max-cost", "Limit the dollars",
 		}
@@ -79,12 +82,9 @@ func paths(workspace, head, word string) (m *menu) {
 	head += word[:len(word)-len(path)]
 	typed, start := filepath.Split(path)
 	folder, start := strings.ReplaceAll(typed, `\ `, " "), strings.ReplaceAll(start, `\ `, " ")
-	if rest, ok := strings.CutPrefix(folder, "~/"); ok {
-		folder = filepath.Join(os.Getenv("HOME"), rest)
-	} else if !filepath.IsAbs(folder) {
-		folder = filepath.Join(workspace, folder)
-	}
-	entries, _ := os.ReadDir(folder) // what cannot be listed has no completions
+	folder, _ = fspath.ExpandHome(folder)
+	folder = fspath.Absolute(workspace, folder)
+	entries, _ := os.ReadDir(folder) // What cannot be listed has no completions.
 	for _, entry := range entries {
 		name, end := entry.Name(), " "
 		// liner would take a control character in a name for a key.
