@@ -34,7 +34,7 @@ func (b *Baseline) ContextFiles(ctx context.Context, dir string, policy permit.P
 	if b.snapshot == nil {
 		return files
 	}
-	nested, _ := b.snapshot.Guides(ctx, prompt.ContextFileNames()...) // The changes say so if the snapshot is lost.
+	nested, _ := b.snapshot.Guides(ctx, prompt.ContextFileNames...) // The changes say so if the snapshot is lost.
 	for _, f := range nested {
 		if !policy.Hides("read_file", filepath.Join(dir, f.Path)) {
 			files = append(files, workspace.Document{Path: f.Path, Text: string(textfile.Decode([]byte(f.Text)))})

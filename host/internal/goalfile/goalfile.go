@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -68,12 +67,9 @@ func Load(line goal.Line, dir, piped string) (goal.Line, error) {
 
 func readFile(dir, path string) ([]byte, error) {
 	// No shell has expanded a line that was typed in qed.
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return nil, err
-		}
-		path = filepath.Join(home, rest)
+	path, err := fspath.ExpandHome(path)
+	if err != nil {
+		return nil, err
 	}
 	path = fspath.Absolute(dir, path)
 	var data []byte

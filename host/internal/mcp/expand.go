@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 
+	"github.com/qed/qed/host/internal/fspath"
 	"github.com/qed/qed/settings"
 )
 
@@ -39,9 +39,7 @@ func expand(entry settings.MCPServer, workspace string) (*expanded, error) {
 	e.Headers = e.pairs(entry.Headers)
 	e.HTTPURL = e.required("url", entry.HTTPURL)
 	e.Command = withHome(e.required("command", entry.Command))
-	if e.Cwd = withHome(e.required("cwd", entry.Cwd)); !filepath.IsAbs(e.Cwd) {
-		e.Cwd = filepath.Join(workspace, e.Cwd)
-	}
+	e.Cwd = fspath.Absolute(workspace, withHome(e.required("cwd", entry.Cwd)))
 	e.Args = nil
 	// Some tools take the whole command line as the command.
 	if words := strings.Fields(e.Command); len(words) > 1 && !strings.Contains(words[0], "/") {
@@ -114,8 +112,6 @@ func (e *expanded) resolve(match string) (value, name string, ok bool) {
 }
 
 func withHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
+	path, _ = fspath.ExpandHome(path) // Without a home, the server's start says what is missing.
 	return path
 }

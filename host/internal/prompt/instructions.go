@@ -13,6 +13,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/qed/qed/host/internal/fspath"
 	"github.com/qed/qed/settings/textfile"
 )
 
@@ -22,8 +23,8 @@ const (
 	maxImported = 128 << 10
 )
 
-// projectFiles are the names of a folder's context file. The first that exists counts.
-var projectFiles = []string{"AGENTS.md", "QWEN.md", "CLAUDE.md"}
+// ContextFileNames are the names of a folder's context file. The first that exists counts.
+var ContextFileNames = []string{"AGENTS.md", "QWEN.md", "CLAUDE.md"}
 
 // Sources say where the user's instructions may come from.
 type Sources struct {
@@ -41,8 +42,24 @@ func (s Sources) Folder(dir string) (text string, notices []string) {
 		return "", nil
 	}
 	c := collector{Sources: s}
-	c.folder(dir, projectFiles...)
+	c.folder(dir, ContextFileNames...)
 	return strings.TrimSpace(c.text.String()), c.notices
+}
+
+// A ContextFile is one of the project's, with all that it imports. Its path starts at the workspace.
+type ContextFile struct{ Path, Text string }
+
+// Project reads the context files from the repository's root down to the workspace. The user's own is not one of them.
+// It gives no notices, since the system prompt has already drawn those.
+func (s Sources) Project() (files []ContextFile) {
+	for _, dir := range s.projectFolders() {
+		c := collector{Sources: s}
+		path, _ := filepath.Rel(s.Workspace, c.folder(dir, ContextFileNames...))
+		if _, withoutHeading, found := strings.Cut(strings.TrimSpace(c.text.String()), "\n"); found {
+			files = append(files, ContextFile{path, withoutHeading})
+		}
+	}
+	return files
 }
 
 // A collector gathers context files with all that they import, each file once.
@@ -55,20 +72,22 @@ type collector struct {
 	imported int
 }
 
-func (c *collector) folder(dir string, names ...string) {
+// folder adds the first of the named files that dir has, and returns its path. That is empty if there is none.
+func (c *collector) folder(dir string, names ...string) string {
 	for _, name := range names {
 		path := filepath.Join(dir, name)
 		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 			c.imported = 0
 			c.file(path, dir)
-			return
+			return path
 		}
 	}
+	return ""
 }
 
 // file adds a file and its imports. They must lie in the workspace, or in top, the folder of the first file.
 func (c *collector) file(path, top string) {
-	resolved := resolve(path)
+	resolved := fspath.Resolve(path)
 	if slices.Contains(c.taken, resolved) {
 		return
 	}
@@ -96,18 +115,13 @@ func (c *collector) file(path, top string) {
 
 // follow imports the file that a name means in dir. A name that means none is usually a person or a package.
 func (c *collector) follow(name, dir, top string) error {
-	path := name
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		home, _ := os.UserHomeDir() // Without one there is no such file.
-		path = filepath.Join(home, rest)
-	} else if !filepath.IsAbs(name) {
-		path = filepath.Join(dir, name)
-	}
+	path, _ := fspath.ExpandHome(name) // Without a home there is no such file.
+	path = fspath.Absolute(dir, path)
 	info, err := os.Stat(path)
 	switch {
 	case err != nil && (strings.HasPrefix(name, "./") || strings.HasSuffix(name, ".md")):
 		return errors.New("there is no such file")
-	case err != nil, info.IsDir(), slices.Contains(c.taken, resolve(path)):
+	case err != nil, info.IsDir(), slices.Contains(c.taken, fspath.Resolve(path)):
 		return nil
 	case !within(c.Workspace, path) && !within(top, path):
 		return errors.New("it is outside the workspace")
@@ -119,16 +133,9 @@ func (c *collector) follow(name, dir, top string) error {
 	return nil
 }
 
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
-}
-
 func within(dir, path string) bool {
-	rel, err := filepath.Rel(resolve(dir), resolve(path))
-	return err == nil && filepath.IsLocal(rel)
+	_, inside := fspath.Within(fspath.Resolve(dir), fspath.Resolve(path))
+	return inside
 }
 
 // importPattern matches Markdown's code too, so that an @ inside it is passed over.

@@ -19,18 +19,19 @@ func System(s Sources) (text string, notices []string) {
 	c := collector{Sources: s}
 	fmt.Fprintf(&c.text, "%s\nWorkspace: %s (%s). Today is %s.\n", system, c.Workspace, runtime.GOOS, time.Now().Format(time.DateOnly))
 	c.folder(c.Home, "AGENTS.md")
-	if c.Trusted {
-		for _, folder := range fromRoot(c.Workspace) {
-			c.folder(folder, projectFiles...)
-		}
+	for _, folder := range s.projectFolders() {
+		c.folder(folder, ContextFileNames...)
 	}
 	return c.text.String(), c.notices
 }
 
-// fromRoot lists the folders from the repository's root down to dir, or only dir if it is in none.
-func fromRoot(dir string) []string {
-	var folders []string
-	for at := dir; ; at = filepath.Dir(at) {
+// projectFolders lists the folders from the repository's root down to the workspace, or only the workspace if it is
+// in no repository. One that is not trusted has none.
+func (s Sources) projectFolders() (folders []string) {
+	if !s.Trusted {
+		return nil
+	}
+	for at := s.Workspace; ; at = filepath.Dir(at) {
 		folders = append(folders, at)
 		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
 			slices.Reverse(folders)

@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/qed/qed/host/internal/fspath"
 	"github.com/qed/qed/host/internal/permit"
 )
 
@@ -22,22 +24,15 @@ func locate(workspace, path string) (place, error) {
 	if len(path) > longest || strings.ContainsRune(path, 0) {
 		return place{}, fmt.Errorf("a path has at most %d bytes and no NUL character", longest)
 	}
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return place{}, fmt.Errorf("cannot expand ~ (%w); use an absolute path", err)
-		}
-		path = home + path[1:]
+	path, err := fspath.ExpandHome(path)
+	if err != nil {
+		return place{}, fmt.Errorf("cannot expand ~ (%w); use an absolute path", err)
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(workspace, path)
-	}
-	p := place{named: filepath.Clean(path)}
+	p := place{named: fspath.Absolute(workspace, path)}
 	p.shown = p.named
-	if rel, err := filepath.Rel(workspace, p.named); err == nil && filepath.IsLocal(rel) {
-		p.shown = rel
+	if rel, inside := fspath.Within(workspace, p.named); inside {
+		p.shown = cmp.Or(rel, ".")
 	}
-	var err error
 	p.real, err = resolve(p.named)
 	return p, p.explain(err)
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/fspath"
 	"github.com/qed/qed/host/internal/gate"
 	"github.com/qed/qed/host/internal/job"
 	"github.com/qed/qed/host/internal/tool"
@@ -104,10 +104,7 @@ func mentioned(ctx context.Context, j *job.Job, text string) string {
 
 // nearName is a sentence about a file whose name looks like that of a missing one, or nothing.
 func nearName(j *job.Job, name string) string {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(j.Dir.Path, name)
-	}
-	if near := tool.NearPath(name); near != "" {
+	if near := tool.NearPath(fspath.Absolute(j.Dir.Path, name)); near != "" {
 		return fmt.Sprintf(" One has a name that looks the same: %+q.", near)
 	}
 	return ""
