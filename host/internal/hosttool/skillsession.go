@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/qed/qed/host/internal/agent"
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
+	"github.com/qed/qed/host/internal/workspace"
 	"github.com/qed/qed/lua"
 )
 
@@ -55,7 +55,7 @@ func (h *skillHost) Changes(ctx context.Context) (changes lua.Changes, _ error) 
 		return changes, err
 	}
 	for _, file := range files {
-		changes.Files = append(changes.Files, lua.ChangedFile{Path: unquoted(file.Path), Status: string(file.Status)})
+		changes.Files = append(changes.Files, lua.ChangedFile{Path: workspace.Unquoted(file.Path), Status: string(file.Status)})
 	}
 	account, err := snapshot.Changes(ctx, maxSkillDiffBytes)
 	if err != nil {
@@ -73,14 +73,6 @@ func (h *skillHost) Changes(ctx context.Context) (changes lua.Changes, _ error) 
 	}
 	changes.Diff = diff.String()
 	return changes, nil
-}
-
-// unquoted undoes the quoting with which an account of changes makes an odd name printable.
-func unquoted(path string) string {
-	if name, err := strconv.Unquote(path); err == nil {
-		return name
-	}
-	return path
 }
 
 // takeOptions gives a proposed line the other options of ctx.propose. They come from the table that /goal itself reads,

@@ -3,7 +3,6 @@ package workdir
 import (
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"github.com/qed/qed/host/internal/prompt"
 	"github.com/qed/qed/host/internal/tool"
@@ -17,11 +16,7 @@ import (
 func (w *Workdir) Withhold(changes *workspace.Changes) {
 	for i := range changes.Files {
 		f := &changes.Files[i]
-		name := f.Path
-		if unquoted, err := strconv.Unquote(name); err == nil {
-			name = unquoted
-		}
-		if f.Diff != "" && w.hidden("read_file", filepath.Join(w.Path, name)) {
+		if f.Diff != "" && w.hidden("read_file", filepath.Join(w.Path, workspace.Unquoted(f.Path))) {
 			f.Diff, f.Whole, f.Note = "", false, "its lines are not shown, because a rule denies reading it"
 		}
 		f.Diff = w.mask(f.Diff)

@@ -34,7 +34,7 @@ func (p Protected) filter() *filter {
 		f.rules.compile(file)
 	}
 	for name := range p.Files {
-		f.known.add(unprintable(name))
+		f.known.add(Unquoted(name))
 	}
 	return f
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -60,7 +59,7 @@ func Protect(ctx context.Context, home, dir string, globs []string, earlier Prot
 		}
 	}
 	for name, digest := range earlier.Files {
-		if p.matches(unprintable(name), strings.HasPrefix(digest, linkDigest)) {
+		if p.matches(Unquoted(name), strings.HasPrefix(digest, linkDigest)) {
 			p.Files[name] = digest
 		}
 	}
@@ -100,16 +99,9 @@ func (p *Protected) inspectFirst(ctx context.Context, dir string, earlier Protec
 	return inspect()
 }
 
-func unprintable(name string) string {
-	if path, err := strconv.Unquote(name); err == nil && name[0] == '"' {
-		return path
-	}
-	return name
-}
-
 func (p Protected) holds(g glob) bool {
 	for name := range p.Files {
-		if g.covers(unprintable(name)) {
+		if g.covers(Unquoted(name)) {
 			return true
 		}
 	}

@@ -138,3 +138,12 @@ func printable(path string) string {
 	}
 	return path
 }
+
+// Unquoted is the real name of a path that was quoted to be printable. A name may itself look like a Go literal in
+// backticks or single quotes, and is then left alone.
+func Unquoted(path string) string {
+	if name, err := strconv.Unquote(path); err == nil && path[0] == '"' {
+		return name
+	}
+	return path
+}
