@@ -16,6 +16,9 @@ var bundled = map[string]func() provider.Provider{
 // ServeBundled serves a provider that is built into qed. A Pool starts one by running its own executable
 // with the arguments `__provider NAME`, which must lead here.
 func ServeBundled(name string) error {
+	if name == sharedPlugin {
+		return serveShared()
+	}
 	newProvider, ok := bundled[name]
 	if !ok {
 		return fmt.Errorf("no provider named %q is built in", name)

@@ -60,7 +60,7 @@ func Test(ctx context.Context, s *settings.Settings, model settings.Model, limit
 		in, err := pool.await(limited, model.Provider)
 		if err == nil {
 			r.Detail, err = check.run(trial{in, model.Name}, limited)
-			r.Detail, r.Stderr = in.hideKey(r.Detail), in.hideKey(in.process.stderr.take())
+			r.Detail, r.Stderr = in.hideKey(r.Detail), in.hideKey(in.process.Errors.Take())
 		}
 		cancel()
 		switch {
@@ -87,7 +87,7 @@ func (t trial) start(context.Context) (string, error) {
 	if bundled[t.entry.Plugin] != nil {
 		return t.entry.Plugin + ", built in", nil
 	}
-	return t.process.cmd.Path, nil
+	return t.process.Command.Path, nil
 }
 
 func (t trial) listing(ctx context.Context) (string, error) {
@@ -104,8 +104,8 @@ func (t trial) listing(ctx context.Context) (string, error) {
 
 // exit waits longer than a Pool does, since after a kill -9 of qed nothing else would end the plugin.
 func (t trial) exit(ctx context.Context) (string, error) {
-	_ = t.process.lifeline.Close()
-	if !arrives(ctx, t.process.exited) {
+	t.process.CloseInput()
+	if !arrives(ctx, t.process.Exited) {
 		return "", errors.New("it still runs after its standard input has ended, so it would outlive qed")
 	}
 	return "it ends with its standard input", nil

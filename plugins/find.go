@@ -2,29 +2,20 @@ package plugins
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/qed/qed/plugins/internal/launch"
 	"github.com/qed/qed/settings"
 )
-
-// inherited is all that a plugin gets of qed's environment: what it takes to run and to reach a server.
-// Its key travels in each request.
-var inherited = []string{
-	"HOME", "USER", "TMPDIR", "TZ", "LANG", "LC_ALL", "SSL_CERT_FILE", "SSL_CERT_DIR",
-	"REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "GOCOVERDIR", "GORACE",
-	"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy",
-}
 
 // folders say where a plugin may come from, and where it must not.
 type folders struct{ home, workspace string }
@@ -39,43 +30,21 @@ const filePrefix = "qed-provider-"
 var began = time.Now()
 
 // command prepares a provider's plugin. Its errors read on from the plugin's name.
-func (f folders) command(ctx context.Context, entry settings.Provider) (*exec.Cmd, error) {
+func (f folders) command(entry settings.Provider) (launch.Command, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return nil, fmt.Errorf("could not be started: %w", err)
+		return launch.Command{}, fmt.Errorf("could not be started: %w", err)
 	}
 	if bundled[entry.Plugin] != nil {
-		cmd := exec.CommandContext(ctx, self, "__provider", entry.Plugin)
-		if runtime.GOOS == "linux" {
-			cmd.Path = "/proc/self/exe" // the running program, even if its file has been replaced
-		}
-		// It only passes bytes along, which takes one thread less time and memory than handing them between several.
-		cmd.Env = append([]string{"GOMAXPROCS=1"}, environment(entry)...)
-		return cmd, nil
+		return launch.Bundled(entry.Plugin, entry.Env)
 	}
 	path, err := f.find(entry.Plugin, self)
 	if err != nil {
-		return nil, err
+		return launch.Command{}, err
 	}
 	// A script's interpreter must not come from the workspace either, nor load modules from it.
-	cmd := exec.CommandContext(ctx, path)
-	cmd.Dir = filepath.Dir(path)
-	cmd.Env = append([]string{"PATH=" + strings.Join(f.searchPath(), string(filepath.ListSeparator))}, environment(entry)...)
-	return cmd, nil
-}
-
-func environment(entry settings.Provider) []string {
-	// A trace would push the reason for a panic out of the end of stderr. The entry's env can bring it back.
-	env := []string{"GOTRACEBACK=none"}
-	for _, name := range inherited {
-		if value, ok := os.LookupEnv(name); ok {
-			env = append(env, name+"="+value)
-		}
-	}
-	for name, value := range entry.Env {
-		env = append(env, name+"="+value)
-	}
-	return env
+	env := append([]string{"PATH=" + strings.Join(f.searchPath(), string(filepath.ListSeparator))}, launch.Environment(entry.Env)...)
+	return launch.Command{Path: path, Args: []string{path}, Env: env, Dir: filepath.Dir(path)}, nil
 }
 
 // find locates a plugin. The folders of qed and of the user's settings count even when the workspace

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,6 +21,7 @@ import (
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/status"
 
+	"github.com/qed/qed/plugins/internal/launch"
 	"github.com/qed/qed/plugins/internal/proto"
 	"github.com/qed/qed/plugins/internal/wire"
 	"github.com/qed/qed/plugins/provider"
@@ -41,7 +40,7 @@ type instance struct {
 
 	started  chan struct{} // closed once the fields below are set
 	startErr error
-	process  *process
+	process  *launch.Process // nil if the plugin is shared with other sessions
 	client   proto.ProviderClient
 
 	// answered means that it saw a call to its end. failures counts the lives in a row before it that did not.
@@ -68,13 +67,20 @@ func newInstance(name string, entry settings.Provider, key *key) *instance {
 
 // run returns when the plugin and everything that served it are gone.
 func (in *instance) run(from folders, startTimeout time.Duration) {
-	var socketDir string
-	cmd, err := from.command(in.life, in.entry)
+	if conn := dialShared(in.life, in.entry, startTimeout); conn != nil {
+		defer conn.Close()
+		in.client = proto.NewProviderClient(conn)
+		close(in.started)
+		<-in.life.Done()
+		return
+	}
+	defer in.stop()
+	cmd, err := from.command(in.entry)
 	if err == nil {
-		socketDir, err = makeSocketDir()
+		in.process, err = launch.Prepare(cmd)
 	}
 	if err == nil {
-		in.process = newProcess(cmd, socketDir, in.stop)
+		context.AfterFunc(in.life, in.process.Stop)
 		StdinLock.Lock()
 		unlock := sync.OnceFunc(StdinLock.Unlock)
 		defer unlock()
@@ -88,8 +94,8 @@ func (in *instance) run(from folders, startTimeout time.Duration) {
 	}
 	close(in.started)
 	if err == nil {
-		sweepSocketDirs(filepath.Dir(socketDir))
-		<-in.process.exited
+		in.process.SweepOldSockets()
+		<-in.process.Exited
 	}
 }
 
@@ -101,25 +107,29 @@ func (in *instance) clientConfig(launching func()) *plugin.ClientConfig {
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		Logger:           hclog.NewNullLogger(),
 		SkipHostEnv:      true,
-		SyncStderr:       &in.process.stderr,
-		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: in.process.socketDir},
-		// The one connection has to last, since its socket is unlinked.
-		GRPCDialOptions: []grpc.DialOption{
-			grpc.WithIdleTimeout(0), grpc.WithWriteBufferSize(wire.Buffer),
-			grpc.WithInitialWindowSize(wire.Window), grpc.WithInitialConnWindowSize(wire.Window),
-		},
+		SyncStderr:       &in.process.Errors,
+		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: in.process.SocketDir},
+		GRPCDialOptions:  dialOptions(),
 		RunnerFunc: func(_ hclog.Logger, spec *exec.Cmd, spare string) (runner.Runner, error) {
 			launching()
-			// go-plugin's own folder has a name that other programs use too, so a stale one could never be swept.
-			in.process.cmd.Env = slices.Concat(in.process.cmd.Env, spec.Env, []string{plugin.EnvUnixSocketDir + "=" + in.process.socketDir})
+			in.process.AddEnv(spec.Env...)
 			return in.process, os.Remove(spare)
 		},
 	}
 }
 
+func dialOptions() []grpc.DialOption {
+	return []grpc.DialOption{
+		// The one connection has to last, since no other can be made.
+		grpc.WithIdleTimeout(0),
+		grpc.WithWriteBufferSize(wire.Buffer),
+		grpc.WithInitialWindowSize(wire.Window),
+		grpc.WithInitialConnWindowSize(wire.Window),
+	}
+}
+
 func (in *instance) connect(client *plugin.Client, timeout time.Duration) error {
-	// With the socket gone, nobody else can connect and no crash leaves anything behind.
-	defer func() { _ = os.RemoveAll(in.process.socketDir) }()
+	defer in.process.RemoveSocket()
 	timer := time.AfterFunc(timeout, in.stop)
 	conn, err := dial(in.life, client)
 	late := !timer.Stop()
@@ -131,14 +141,14 @@ func (in *instance) connect(client *plugin.Client, timeout time.Duration) error 
 		return fmt.Errorf("could not be started: %w", err)
 	}
 	in.stop()
-	<-in.process.exited
+	<-in.process.Exited
 	if late {
 		return fmt.Errorf("was not ready after %v", timeout)
 	}
-	line, _, _ := strings.Cut(in.process.greeting.String(), "\n")
+	line, _, _ := strings.Cut(in.process.Greeting.String(), "\n")
 	switch parts := strings.Split(line, "|"); {
 	case line == "":
-		return fmt.Errorf("ended before it was ready (%v)", in.process.cmd.ProcessState)
+		return fmt.Errorf("ended before it was ready (%v)", in.process.Status())
 	case len(parts) < 4 || parts[0] != strconv.Itoa(plugin.CoreProtocolVersion):
 		return fmt.Errorf("printed %.200q instead of a handshake; a plugin must log to stderr", line)
 	case parts[1] != strconv.Itoa(wire.Version):
@@ -178,8 +188,11 @@ func (in *instance) explain(ctx context.Context, err error) error {
 		return in.failure(provider.BadRequest, "failed: "+status.Convert(err).Message())
 	}
 	in.stop()
-	<-in.process.exited
-	cause := fmt.Sprintf("died (%v)", in.process.cmd.ProcessState)
+	if in.process == nil {
+		return in.failure(provider.Transient, "died; it was shared with other Goals, and this one will start its own")
+	}
+	<-in.process.Exited
+	cause := fmt.Sprintf("died (%v)", in.process.Status())
 	if n := in.failures + 1; n >= maxFailures && !in.answered.Load() {
 		return in.failure(provider.BadRequest, fmt.Sprintf("%s, and has failed %d times in a row; `qed providers test %s` tries it alone", cause, n, in.name))
 	}
@@ -197,7 +210,7 @@ func ended(ctx context.Context) bool {
 func (in *instance) failure(kind provider.ErrorKind, cause string) error {
 	message := fmt.Sprintf("provider %s: plugin %s %s", in.name, in.entry.Plugin, cause)
 	if in.process != nil {
-		if stderr := in.process.stderr.String(); stderr != "" {
+		if stderr := in.process.Errors.String(); stderr != "" {
 			message += "\nThe end of its stderr:\n" + stderr
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/qed/qed/plugins/internal/launch"
 	"github.com/qed/qed/plugins/internal/proto"
 	"github.com/qed/qed/plugins/provider"
 	"github.com/qed/qed/settings"
@@ -137,7 +138,7 @@ func (k *key) runCommand(ctx context.Context) (string, error) {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	var stdout head
-	var stderr tail
+	var stderr launch.Tail
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	// In a session of its own it cannot read the terminal, which qed is using, and it can be stopped whole.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

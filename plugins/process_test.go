@@ -144,14 +144,14 @@ func TestSocketFolderOfAKilledRunIsSwept(t *testing.T) {
 	useTemp(t)
 	old, kept := time.Now().Add(-time.Hour), map[string]bool{"1": false, "notes": true}
 	for name := range kept {
-		dir := filepath.Join(os.TempDir(), socketPrefix+name)
+		dir := filepath.Join(os.TempDir(), "qed-socket-"+name)
 		check(t, os.Mkdir(dir, 0o700))
 		check(t, os.Chtimes(dir, old, old))
 	}
 	must(ask(p, "probe", "pid"))
 	p.Close()
 	for name, want := range kept {
-		if got := os.Remove(filepath.Join(os.TempDir(), socketPrefix+name)) == nil; got != want {
+		if got := os.Remove(filepath.Join(os.TempDir(), "qed-socket-"+name)) == nil; got != want {
 			t.Errorf("%s was kept: %v", name, got)
 		}
 	}

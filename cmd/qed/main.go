@@ -5,6 +5,11 @@ import (
 	"os"
 
 	"github.com/qed/qed/host"
+	"github.com/qed/qed/plugins/headstart"
 )
 
-func main() { os.Exit(host.Main()) }
+func main() {
+	code := host.Main()
+	headstart.StopUnused()
+	os.Exit(code)
+}

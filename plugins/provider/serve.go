@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -49,9 +48,8 @@ func Serve(p Provider) {
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			go exitWithHost() // not sooner: by now the socket exists, so it cannot appear behind the clean-up
 
-			return grpc.NewServer(append(options,
-				grpc.MaxRecvMsgSize(math.MaxInt32), grpc.ReadBufferSize(wire.Buffer),
-				grpc.InitialWindowSize(wire.Window), grpc.InitialConnWindowSize(wire.Window))...)
+			options = append(options, grpc.ReadBufferSize(wire.Buffer))
+			return grpc.NewServer(append(options, wire.ServerOptions()...)...)
 		},
 	})
 }

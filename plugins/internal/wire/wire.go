@@ -4,12 +4,14 @@ package wire
 
 import (
 	"context"
+	"math"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
+	"github.com/qed/qed/plugins/internal/launch"
 	"github.com/qed/qed/plugins/internal/proto"
 )
 
@@ -17,7 +19,7 @@ import (
 const Version = 1
 
 // Handshake tells a provider that qed started it, and qed that the provider speaks its version.
-var Handshake = plugin.HandshakeConfig{ProtocolVersion: Version, MagicCookieKey: "QED_PLUGIN", MagicCookieValue: "provider"}
+var Handshake = plugin.HandshakeConfig{ProtocolVersion: Version, MagicCookieKey: launch.CookieName, MagicCookieValue: launch.CookieValue}
 
 // Buffer is the size of the connection's buffers, which lets a usual request cross in one write.
 const Buffer = 256 << 10
@@ -25,6 +27,11 @@ const Buffer = 256 << 10
 // Window is how much may be sent without waiting for an acknowledgement. Fixing it also stops the pings
 // by which gRPC would measure the connection at every step.
 const Window = 16 << 20
+
+// ServerOptions lift gRPC's limit on the size of a request, and fix the window.
+func ServerOptions() []grpc.ServerOption {
+	return []grpc.ServerOption{grpc.MaxRecvMsgSize(math.MaxInt32), grpc.InitialWindowSize(Window), grpc.InitialConnWindowSize(Window)}
+}
 
 // Kept is the trailer by which a provider says that the next request may build on this one.
 const Kept = "qed-kept"

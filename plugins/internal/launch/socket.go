@@ -1,9 +1,9 @@
-package plugins
+package launch
 
 import (
 	"fmt"
 	"os"
-	"path/filepath"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -24,9 +24,13 @@ func makeSocketDir() (string, error) {
 	return dir, nil
 }
 
-// sweepSocketDirs removes the folders of runs that were killed before their plugin could clean up.
+// RemoveSocket is for when qed has connected. Then nobody else can, and no crash leaves anything behind.
+func (p *Process) RemoveSocket() { _ = os.RemoveAll(p.SocketDir) }
+
+// SweepOldSockets removes the folders of runs that were killed before their plugin could clean up.
 // One in use is no older than the time that a plugin gets to start.
-func sweepSocketDirs(parent string) {
+func (p *Process) SweepOldSockets() {
+	parent := path.Dir(p.SocketDir)
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		number, ours := strings.CutPrefix(entry.Name(), socketPrefix)
@@ -37,7 +41,7 @@ func sweepSocketDirs(parent string) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
-			_ = os.RemoveAll(filepath.Join(parent, entry.Name()))
+			_ = os.RemoveAll(path.Join(parent, entry.Name()))
 		}
 	}
 }
