@@ -19,12 +19,18 @@ const extension = ".jsonl"
 
 func folder(home string) string { return filepath.Join(home, "sessions") }
 
+func pathOf(home, id string) string { return filepath.Join(folder(home), id+extension) }
+
+func lockOf(path string) string { return strings.TrimSuffix(path, extension) + ".lock" }
+
 // A Journal is one session's file. Read may be called at any time; the other methods need one owner.
 type Journal struct {
 	Header
 	path string
 	file *os.File
 	lock *flock.Flock
+	// reserved means that New made the lock's file, which goes again unless something is stored.
+	reserved bool
 	// size is where the last whole record ends. torn means that the file goes on past it,
 	// and unended that the record lacks its line feed.
 	size     int64
@@ -37,16 +43,31 @@ type Journal struct {
 // New returns an empty journal. Its file is made with its first record, so that a glance leaves no session behind.
 func New(home, workspace string) *Journal {
 	now := time.Now()
-	id := now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
-	return &Journal{
-		Header: Header{Version: Version, ID: id, Workspace: workspace, Created: now.UTC()},
-		path:   filepath.Join(folder(home), id+extension),
+	for {
+		id := now.Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+		path := pathOf(home, id)
+		// A home that cannot be written to is no reason to refuse a glance. The first record will report it.
+		if err := reserve(path); !errors.Is(err, os.ErrExist) {
+			header := Header{Version: Version, ID: id, Workspace: workspace, Created: now.UTC()}
+			return &Journal{Header: header, path: path, reserved: err == nil}
+		}
 	}
+}
+
+// reserve takes a session's id by making its lock's file, which only one process can do. It cannot wait for the
+// first record, since by then the id has been printed and has named a socket.
+func reserve(path string) error {
+	_ = os.MkdirAll(filepath.Dir(path), 0o700) // Making the file meets the same fault.
+	f, err := os.OpenFile(lockOf(path), os.O_RDONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return f.Close()
 }
 
 // Open passes each record of a session to visit. Unless readOnly, it makes this process the one writer.
 func Open(home, id string, readOnly bool, visit func(*Record)) (*Journal, error) {
-	j := &Journal{path: filepath.Join(folder(home), id+extension), readOnly: readOnly}
+	j := &Journal{path: pathOf(home, id), readOnly: readOnly}
 	if err := j.open(visit); err != nil {
 		return nil, errors.Join(err, j.Close())
 	}
@@ -72,8 +93,7 @@ func (j *Journal) open(visit func(*Record)) (err error) {
 var ErrBusy = errors.New("in use")
 
 func (j *Journal) acquire() error {
-	base := strings.TrimSuffix(j.path, extension)
-	lock := flock.New(base+".lock", flock.SetPermissions(0o600))
+	lock := flock.New(lockOf(j.path), flock.SetPermissions(0o600))
 	held, err := lock.TryLock()
 	// A process that lists sessions takes a shared lock for a moment. Only a writer is a reason to give up.
 	for tries := 0; err == nil && !held && !hasWriter(lock.Path()) && tries < 1000; tries++ {
@@ -86,7 +106,7 @@ func (j *Journal) acquire() error {
 	if !held {
 		pid, _ := os.ReadFile(lock.Path()) // The refusal stands without it.
 		return fmt.Errorf("session %s is %w by another qed (process %s). Quit that one, or start a new session; /goal status, report and diff work from here with -p",
-			filepath.Base(base), ErrBusy, pid)
+			strings.TrimSuffix(filepath.Base(j.path), extension), ErrBusy, pid)
 	}
 	j.lock = lock
 	_ = os.WriteFile(lock.Path(), []byte(strconv.Itoa(os.Getpid())), 0o600) // A full disk must not stop a session from being read.
@@ -101,7 +121,7 @@ func hasWriter(lockFile string) bool {
 }
 
 // Held reports whether a process has the session open for writing.
-func Held(home, id string) bool { return hasWriter(filepath.Join(folder(home), id+".lock")) }
+func Held(home, id string) bool { return hasWriter(lockOf(pathOf(home, id))) }
 
 func (j *Journal) create() (err error) {
 	if err := os.MkdirAll(filepath.Dir(j.path), 0o700); err != nil {
@@ -226,6 +246,10 @@ func (j *Journal) Close() (err error) {
 	}
 	if j.lock != nil {
 		err = errors.Join(err, j.lock.Unlock())
+	}
+	if j.reserved && j.file == nil {
+		_ = os.Remove(lockOf(j.path)) // One that stays only keeps its id from being drawn again.
+		j.reserved = false
 	}
 	return err
 }

@@ -4,10 +4,13 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"testing/cryptotest"
+	"testing/synctest"
 )
 
 func TestOneWriterAndAnyReader(t *testing.T) {
@@ -30,11 +33,12 @@ func TestOneWriterAndAnyReader(t *testing.T) {
 
 func TestFilesAreMadeLateAndPrivate(t *testing.T) {
 	home := t.TempDir()
-	j := New(home, "/project")
-	check(t, j.Sync())
-	if _, err := os.Stat(folder(home)); err == nil {
-		t.Fatal("an empty session left files")
+	glance := New(home, "/project")
+	check(t, errors.Join(glance.Sync(), glance.Close()))
+	if left, _ := os.ReadDir(folder(home)); len(left) > 0 {
+		t.Fatalf("an empty session left %v", left)
 	}
+	j := New(home, "/project")
 	check(t, errors.Join(j.Append(&Record{Kind: User}), j.Sync(), j.Close()))
 	for path, want := range map[string]os.FileMode{folder(home): 0o700, j.path: 0o600, j.lock.Path(): 0o600} {
 		info, err := os.Stat(path)
@@ -43,6 +47,25 @@ func TestFilesAreMadeLateAndPrivate(t *testing.T) {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}
 	}
+}
+
+func TestSessionsThatDrawTheSameIDInOneSecondGetDifferentOnes(t *testing.T) {
+	home := t.TempDir()
+	// The clock stands still in here, and each session draws the same letters first.
+	synctest.Test(t, func(t *testing.T) {
+		begin := func() *Journal {
+			cryptotest.SetGlobalRandom(t, 1)
+			return New(home, "/project")
+		}
+		ended := begin()
+		check(t, errors.Join(ended.Append(&Record{Kind: User}), ended.Close()))
+		for _, j := range []*Journal{begin(), begin()} {
+			check(t, errors.Join(j.Append(&Record{Kind: User}), j.Close()))
+			if !regexp.MustCompile(`^\d{8}-\d{6}-[a-z2-7]{4}$`).MatchString(j.ID) {
+				t.Errorf("the id is %s", j.ID)
+			}
+		}
+	})
 }
 
 func TestKeysAreHidden(t *testing.T) {

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"iter"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -137,7 +136,7 @@ func WorkspaceOf(home, id string) string {
 
 // workspaceOf returns "" for a file whose header cannot be read. It is damaged if it had been written in full.
 func workspaceOf(home, id string) (workspace string, damaged bool) {
-	f, err := os.Open(filepath.Join(folder(home), id+extension))
+	f, err := os.Open(pathOf(home, id))
 	if err != nil {
 		return "", false
 	}

@@ -15,10 +15,8 @@ func TestSkimmingFindsWhatAFullReadingDoes(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
 		check(t, seed.Value.Set("1"))
 	}
-	newHome := t.TempDir
+	home := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
-		// Among hundreds of sessions made in one second, two would now and then draw the same name.
-		home := newHome()
 		j := New(home, "/project")
 		text := rapid.SampledFrom([]string{"hello", "\n" + `{"kind":"goal"} g1`, strings.Repeat("long ", 2000)})
 		id := rapid.SampledFrom([]string{"g1", "g2"})

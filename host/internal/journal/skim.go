@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 )
@@ -27,7 +26,7 @@ var errUnusual = errors.New("an unusual line")
 func (l *Listing) fill(home string) {
 	l.Held = Held(home, l.ID)
 	bare := *l
-	if l.Workspace != "" && l.skim(filepath.Join(folder(home), l.ID+extension)) == nil {
+	if l.Workspace != "" && l.skim(pathOf(home, l.ID)) == nil {
 		return
 	}
 	*l = bare
