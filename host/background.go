@@ -95,10 +95,17 @@ func startInBackground(cmd *cobra.Command, f *flags, h headless.Options) (err er
 }
 
 // serveInBackground is the process that qed --bg, /detach and attach start.
-func serveInBackground(o session.Options, f *flags, h headless.Options) error {
+func serveInBackground(o session.Options, f *flags, h headless.Options) (err error) {
 	ctx, release := catchSignals(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer release()
-	return background.Serve(ctx, o, background.Options{Trust: f.trust, MaxWallTime: h.MaxWallTime, Receipt: h.Receipt})
+	options := background.Options{Trust: f.trust, MaxWallTime: h.MaxWallTime, WriteReport: h.Receipt}
+	if f.report != "" {
+		// The session may be started again from another folder.
+		if options.Report, err = filepath.Abs(f.report); err != nil {
+			return err
+		}
+	}
+	return background.Serve(ctx, o, options)
 }
 
 // findSession loads the settings for their home, and finds the session that part of an id names.

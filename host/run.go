@@ -32,7 +32,7 @@ func run(cmd *cobra.Command, f *flags) (err error) {
 		return usagef("--continue and --resume each choose a session; give one of them")
 	case interactive && (h.Format != headless.Text || h.MaxWallTime > 0 || given("report")):
 		return usagef("--report, --output-format and --max-wall-time are for headless runs; add -p TEXT")
-	case given("report"):
+	case given("report") && !f.asBackground: // Its starter has probed, and a folder that has gone since must not keep it from starting again.
 		if err := reportFile(f.report).probe(); err != nil {
 			return err
 		}

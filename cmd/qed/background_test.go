@@ -42,6 +42,20 @@ func (m *machine) processOf(id string) int {
 	return pid
 }
 
+// onlySession returns the id of the one session that there is, or nothing if there is none.
+func (m *machine) onlySession() string {
+	m.t.Helper()
+	out, _ := m.beside(0, "sessions")
+	rows := strings.Split(strings.TrimSpace(out), "\n")[1:]
+	if len(rows) == 0 {
+		return ""
+	}
+	if len(rows) > 1 {
+		m.t.Fatalf("there is more than one session:\n%s", out)
+	}
+	return strings.Fields(rows[0])[0]
+}
+
 func (m *machine) awaitState(id, state string) {
 	m.t.Helper()
 	must(m.t, eventually("the session is "+state, func() bool {
@@ -82,13 +96,59 @@ func TestABackgroundGoalIsSteeredWaitedForAndEndsByItself(t *testing.T) {
 	m.model.Release("go")
 	out, _ := m.beside(0, "wait", id)
 	mustHold(t, out, id+" complete: shown well")
-	mustHold(t, m.model.Requests(mock.Worker)[1].Added(), "use tabs")
-	m.awaitState(id, "stopped")
-	m.run(0, "wait", id)
-	must(t, noProcessIn("cwd", m.workspace))
 	receipt, err := os.ReadFile(filepath.Join(m.workspace, "receipt.md"))
 	must(t, err)
 	mustHold(t, string(receipt), "tidy up")
+	mustHold(t, m.model.Requests(mock.Worker)[1].Added(), "use tabs")
+	listed, _ := m.beside(0, "sessions")
+	mustHold(t, listed, "stopped")
+	m.run(0, "wait", id)
+	must(t, noProcessIn("cwd", m.workspace))
+}
+
+func TestARevivedSessionWritesItsReportWhereItWasAskedFor(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t, "a")
+	b.hold()
+	b.sh("mkdir out")
+	id := b.inBackground("--worktree", "a", "-y", "--report", "out/receipt.md", "-p", "/goal --file goals/a.md")
+	b.awaitBegun("a")
+	must(t, syscall.Kill(b.processOf(id), syscall.SIGKILL))
+	b.beside(1, "wait", id)
+	b.sh("touch ~/go")
+	b.beside(0, "send", id, "/goal resume")
+	b.beside(0, "wait", id)
+	b.shows(b.sh("cat out/receipt.md"), `The file is there`)
+
+	// A look neither writes the file again nor needs its folder.
+	for _, removal := range []string{"rm out/receipt.md", "rmdir out"} {
+		b.sh(removal)
+		b.beside(0, "send", id, "/goal")
+		b.beside(0, "wait", id)
+	}
+}
+
+func TestARevivedSessionKeepsItsWallTimeUnlessItIsGivenNewFlags(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t, "a")
+	b.hold()
+	// The Goal is set beforehand, since a slow machine might not get that far within the limit.
+	b.fail("a")
+	b.run(5, "-y", "-p", "/goal --file goals/a.md")
+	b.fail()
+	id := b.onlySession()
+	// There the limit may also cut the resume itself short.
+	b.sh("qed --bg -c -y --max-wall-time 1s || true")
+	b.beside(5, "wait", id)
+	must(t, eventually("the limit has stopped the Goal", func() bool {
+		b.sh("qed send " + id + " /goal resume || true")
+		out, _ := b.beside(5, "wait", id)
+		return strings.Contains(out, "Stopped at --max-wall-time 1s")
+	}))
+
+	b.sh("touch ~/go")
+	b.beside(0, "wait", b.inBackground("-c", "-y"))
+	b.shows(b.sh("cat $QED_HOME/run/*.json"), `yolo`, `!maxWallTime`)
 }
 
 func TestARefusalOfABackgroundRunComesAtOnce(t *testing.T) {

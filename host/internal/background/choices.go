@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -25,13 +26,18 @@ type Choices struct {
 	Effort  string `json:"effort,omitempty"`
 	// Trust stands for --trust, which lasts as long as the session that it was given to.
 	Trust bool `json:"trust,omitempty"`
+	// MaxWallTime is 0 for no limit.
+	MaxWallTime time.Duration `json:"maxWallTime,omitempty"`
+	// Report is the absolute path of --report, and Reported names the state of the Goal that was last written there.
+	Report   string `json:"report,omitempty"`
+	Reported string `json:"reported,omitempty"`
 }
 
 func choicesPath(home, id string) string { return filepath.Join(remote.Folder(home), id+".json") }
 
-// StoredChoices returns none for a session that never ran in the background, and for a file that it cannot read:
+// storedChoices returns none for a session that never ran in the background, and for a file that it cannot read:
 // the settings then decide, and they grant no more than the user has stored.
-func StoredChoices(home, id string) (c Choices) {
+func storedChoices(home, id string) (c Choices) {
 	data, err := os.ReadFile(choicesPath(home, id))
 	if err != nil || json.Unmarshal(data, &c) != nil || c.Version != choicesVersion {
 		return Choices{}
@@ -46,13 +52,16 @@ func (c Choices) store(home, id string) error {
 
 // Args are the flags that make these choices.
 func (c Choices) Args() (args []string) {
-	for flag, value := range map[string]string{"--model": c.Model, "--approval-mode": c.Mode, "--effort": c.Effort} {
+	for flag, value := range map[string]string{"--model": c.Model, "--approval-mode": c.Mode, "--effort": c.Effort, "--report": c.Report} {
 		if value != "" {
 			args = append(args, flag+"="+value)
 		}
 	}
 	if c.Trust {
 		args = append(args, "--trust")
+	}
+	if c.MaxWallTime > 0 {
+		args = append(args, "--max-wall-time="+c.MaxWallTime.String())
 	}
 	return args
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/person"
+	"github.com/qed/qed/host/internal/receipt"
 	"github.com/qed/qed/host/internal/remote"
 	"github.com/qed/qed/host/internal/session"
 )
@@ -27,25 +28,22 @@ const QuotaWait = 24 * time.Hour
 type Options struct {
 	// Trust says whether --trust was given.
 	Trust bool
-	// MaxWallTime is 0 for no limit.
+	// MaxWallTime limits each stretch of work. It is 0 for no limit.
 	MaxWallTime time.Duration
-	// Receipt, if not nil, is given the Goal's receipt when the process ends.
-	Receipt func(markdown string) error
+	// Report is the absolute path of --report, or empty. WriteReport puts a receipt there.
+	Report      string
+	WriteReport func(markdown string) error
 }
 
 // Serve is the process of a background session. It returns once the session has nothing to do and nobody is
 // connected, or ctx is done. A running Goal is paused first.
 func Serve(ctx context.Context, with session.Options, o Options) error {
-	home := with.Settings.Home
-	var listening atomic.Pointer[remote.Server]
+	p := &process{Options: o, home: with.Settings.Home}
 	// A dialog waits for somebody to attach. The model is offered questions only while somebody is.
-	with.Person = person.Abilities{CanPermit: true, CanAsk: true, CanApprove: true, Attended: func() bool {
-		_, people := listening.Load().Clients()
-		return people > 0
-	}}
+	with.Person = person.Abilities{CanPermit: true, CanAsk: true, CanApprove: true, Attended: p.attended}
 	with.Listen = func(s *session.Session) (session.Listener, error) {
-		server, err := remote.Listen(home, s)
-		listening.Store(server)
+		server, err := remote.Listen(p.home, source{s, p})
+		p.server.Store(server)
 		return server, err
 	}
 	with.MustListen = true
@@ -53,26 +51,22 @@ func Serve(ctx context.Context, with session.Options, o Options) error {
 	if err != nil {
 		return err
 	}
-	p := &process{Options: o, home: home, session: s, server: listening.Load()}
-	fmt.Println(readyMark + s.Info().ID)
-	err = letGoOfOutput()
-	if err == nil {
-		p.run(ctx)
+	defer p.close()
+	p.session = s
+	id := s.Info().ID
+	if before := storedChoices(p.home, id); before.Report == o.Report {
+		p.reported = before.Reported
 	}
-
-	var draining sync.WaitGroup
-	draining.Go(func() {
-		// The clients have readers of their own, so nobody needs these.
-		for range s.Events() {
-		}
-	})
-	defer draining.Wait()
-	defer s.Close()
-	if o.Receipt == nil {
+	// The choices are stored before any input is taken, so that no crash leaves a Goal without them.
+	p.storeChoices()
+	fmt.Println(readyMark + id)
+	if err := letGoOfOutput(); err != nil {
 		return err
 	}
-	receipt, lost := s.Report(context.WithoutCancel(ctx))
-	return errors.Join(err, lost, o.Receipt(receipt))
+	p.run(ctx)
+	p.report(ctx)
+	p.storeChoices()
+	return nil
 }
 
 // letGoOfOutput comes before the starter stops reading, after which a write would fail.
@@ -89,8 +83,34 @@ type process struct {
 	Options
 	home    string
 	session *session.Session
-	server  *remote.Server
-	stored  Choices
+	server  atomic.Pointer[remote.Server]
+	// reported becomes Choices.Reported, and stored is what the file of choices holds.
+	reported string
+	stored   Choices
+}
+
+// attended reports whether a person is connected. It may be called at any time.
+func (p *process) attended() bool {
+	server := p.server.Load()
+	if server == nil {
+		return false
+	}
+	_, people := server.Clients()
+	return people > 0
+}
+
+// A source is the session as other processes see it.
+type source struct {
+	*session.Session
+	process *process
+}
+
+// Now counts a session that no person keeps open as busy until its process has ended. Whoever waits for it can then
+// rely on its receipt being written, its user told and its worktree free.
+func (s source) Now() event.Transcript {
+	now := s.Session.Now()
+	now.Busy = now.Busy || !s.process.attended()
+	return now
 }
 
 func (p *process) run(ctx context.Context) {
@@ -100,15 +120,11 @@ func (p *process) run(ctx context.Context) {
 		_, _ = io.Copy(io.Discard, os.Stdin) // Any end of the input means the same.
 		close(starting)
 	}()
+	server, attended := p.server.Load(), false
 	var outOfTime <-chan time.Time
-	if p.MaxWallTime > 0 {
-		outOfTime = time.After(p.MaxWallTime)
-	}
-	defer p.storeChoices() // The loop may end before it has read the last events.
-	attended := false
 	for signalled, starter := ctx.Done(), starting; ; {
 		// The clients are counted first: with none, nobody can start work after the session was found idle.
-		clients, people := p.server.Clients()
+		clients, people := server.Clients()
 		if attended && people == 0 {
 			p.session.DeclineCommandQuestions()
 		}
@@ -117,14 +133,21 @@ func (p *process) run(ctx context.Context) {
 		if (unwanted || signalled == nil) && !p.session.Now().Busy {
 			return
 		}
+		if p.MaxWallTime > 0 && outOfTime == nil && p.session.Now().Busy {
+			outOfTime = time.After(p.MaxWallTime)
+		}
 		select {
 		case e := <-p.session.Events():
+			if _, idle := e.(event.Idle); idle {
+				outOfTime = nil
+				p.report(ctx)
+			}
 			if _, streaming := e.(event.Text); !streaming {
 				p.storeChoices()
 			}
 		case <-starter:
 			starter = nil
-		case <-p.server.Left():
+		case <-server.Left():
 		case <-outOfTime:
 			p.session.Interrupt(goal.SessionLimit, fmt.Sprintf("Stopped at --max-wall-time %s.", p.MaxWallTime))
 		case <-signalled:
@@ -134,12 +157,48 @@ func (p *process) run(ctx context.Context) {
 	}
 }
 
+// report writes the receipt, unless the Goal is as it was at the last one: a look at an old session must not bring
+// back a file that the user has removed. Nobody is there to hear of a failure, so the next call tries again.
+func (p *process) report(ctx context.Context) {
+	state := "no Goal"
+	if g := p.session.Goal(); g != nil {
+		state = fmt.Sprintf("%s %d %s %d", g.ID, g.Revision, g.Status, g.Time.Used)
+	}
+	if p.Report == "" || state == p.reported {
+		return
+	}
+	text, lost := p.session.Report(context.WithoutCancel(ctx))
+	if lost != nil {
+		text = receipt.Missing(lost.Error())
+	}
+	if p.WriteReport(text) == nil && lost == nil {
+		p.reported = state
+	}
+}
+
 // storeChoices is called often, since any command may have changed the model or the mode.
 func (p *process) storeChoices() {
 	info := p.session.Info()
-	now := Choices{Model: info.Model, Mode: string(info.Mode), Effort: info.Effort, Trust: p.Trust}
-	// A session that has stored nothing cannot be started again.
-	if now != p.stored && journal.Held(p.home, info.ID) && now.store(p.home, info.ID) == nil {
+	now := Choices{
+		Model: info.Model, Mode: string(info.Mode), Effort: info.Effort,
+		Trust: p.Trust, MaxWallTime: p.MaxWallTime, Report: p.Report, Reported: p.reported,
+	}
+	if now != p.stored && now.store(p.home, info.ID) == nil {
 		p.stored = now
 	}
+}
+
+func (p *process) close() {
+	// A session that has stored nothing cannot be started again.
+	if id := p.session.Info().ID; !journal.Held(p.home, id) {
+		_ = os.Remove(choicesPath(p.home, id)) // A file that stays is never read.
+	}
+	var draining sync.WaitGroup
+	draining.Go(func() {
+		// The clients have readers of their own, so nobody needs these.
+		for range p.session.Events() {
+		}
+	})
+	p.session.Close()
+	draining.Wait()
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -33,6 +34,8 @@ type Launch struct {
 	// Dir is where qed starts, and Args are its flags. They may name a session to resume.
 	Dir  string
 	Args []string
+	// OnlyArgs keeps a stopped session from getting back the choices that it last had in the background.
+	OnlyArgs bool
 	// Hello is how to connect to it.
 	Hello remote.Hello
 	// Notices, if not nil, gets what qed says as it starts, such as warnings about the settings.
@@ -137,7 +140,11 @@ func revive(id string, l Launch) (*remote.Client, error) {
 	if _, err := os.Stat(l.Dir); l.Dir != "" && err != nil {
 		return nil, refusal.New("the folder of session %s is gone: %s. If it has moved, run `qed --resume %[1]s` there", id, l.Dir)
 	}
-	l.Args = append(append(StoredChoices(l.Home, id).Args(), l.Args...), "--resume", id)
+	var kept Choices
+	if !l.OnlyArgs {
+		kept = storedChoices(l.Home, id)
+	}
+	l.Args = slices.Concat(kept.Args(), l.Args, []string{"--resume", id})
 	return Start(l)
 }
 

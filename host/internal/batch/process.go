@@ -76,7 +76,7 @@ func another(ctx context.Context, args []string) (*exec.Cmd, error) {
 
 func (b *Batch) sendInBackground(ctx context.Context, job *Job, id, command string) (err error) {
 	var client *remote.Client
-	launch := background.Launch{Home: b.Home, Args: b.argsFor(job)}
+	launch := background.Launch{Home: b.Home, Args: b.argsFor(job), OnlyArgs: true}
 	if id == "" {
 		client, err = background.Start(launch)
 	} else {

@@ -68,7 +68,7 @@ func (r *repl) detach(ctx context.Context) {
 	r.session, r.events = nil, nil
 
 	choices := background.Choices{Model: info.Model, Mode: string(info.Mode), Effort: info.Effort, Trust: r.options.TrustGiven}
-	client, err := background.Connect(ctx, info.ID, background.Launch{Home: r.home, Args: choices.Args()})
+	client, err := background.Connect(ctx, info.ID, background.Launch{Home: r.home, Args: choices.Args(), OnlyArgs: true})
 	if err != nil {
 		for _, text := range queued {
 			r.view.Note("Not sent: " + text)
