@@ -223,8 +223,11 @@ func TestANotifyCommandThatFailsOrHangsIsOnlyAWarning(t *testing.T) {
 	m := newMachine(t)
 	m.model.Script("worker complete done always\nverifier accept fine always")
 	m.lay(".qed/settings.json", `{"goals": {"notify": "touch from-the-workspace"}}`)
-	for command, want := range map[string]string{"echo no route >&2; exit 3": "exit status 3). no route", "sleep 600": "stopped after 1s"} {
-		m.lay(filepath.Join(m.qedHome, "settings.json"), fmt.Sprintf(`{"goals": {"notify": %q, "notifyTimeoutSeconds": 1}}`, command))
+	for goals, want := range map[string]string{
+		`{"notify": "echo no route >&2; exit 3"}`:            "exit status 3). no route",
+		`{"notify": "sleep 600", "notifyTimeoutSeconds": 1}`: "stopped after 1s",
+	} {
+		m.lay(filepath.Join(m.qedHome, "settings.json"), `{"goals": `+goals+`}`)
 		_, errs := m.run(0, "--trust", "-y", "-p", "/goal tidy up")
 		mustHold(t, errs, want, "ignored goals.notify")
 	}

@@ -233,8 +233,8 @@ func TestABackgroundBatchOutlivesItsStarterAndWaitsForAnswers(t *testing.T) {
 		b.run(0, "send", waiting[1], "/goal pause")
 	}
 	log := regexp.MustCompile(`go to (.*)`).FindStringSubmatch(started)[1]
-	must(t, eventually("the batch has ended", func() bool { return strings.Contains(b.sh("cat '"+log+"'"), "FINDINGS") }))
-	b.shows(b.sh("cat '"+log+"'"), `^a +paused`, `^b +paused`)
+	closingTable := regexp.MustCompile(`FINDINGS\na +paused.*\nb +paused`)
+	must(t, eventually("the batch has ended with both Goals paused", func() bool { return closingTable.MatchString(b.sh("cat '" + log + "'")) }))
 
 	b.batch(0, "--bg -j 2 goals/a.md goals/b.md")
 	table, _ := b.batch(0, "goals/a.md goals/b.md")

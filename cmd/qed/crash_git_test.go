@@ -1,13 +1,18 @@
 package main_test
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/qed/qed/cmd/qed/internal/mock"
 )
 
 // Making a worktree, taking a snapshot, committing and removing are each a series of git commands, so these tests kill
@@ -21,6 +26,34 @@ if read -r at runs <"$trap_dir/at" && [ "$(wc -l <"$trap_dir/calls")" -ge "$at" 
 fi
 exec %s "$@"
 `
+
+// A family is some commands and every process that descends from them, even one that outlives its parent.
+// They all inherit one pipe, which therefore ends when the last of them does.
+type family struct {
+	t                testing.TB
+	ended, inherited *os.File
+}
+
+func (m *machine) newFamily() *family {
+	ended, inherited, err := os.Pipe()
+	must(m.t, err)
+	m.t.Cleanup(func() { _, _ = ended.Close(), inherited.Close() })
+	return &family{m.t, ended, inherited}
+}
+
+// adopt passes over descriptor 3, since qed gives its children pipes of its own there.
+func (f *family) adopt(cmd *exec.Cmd) *exec.Cmd {
+	cmd.ExtraFiles = []*os.File{nil, f.inherited}
+	return cmd
+}
+
+func (f *family) awaitEnd() {
+	f.t.Helper()
+	must(f.t, errors.Join(f.inherited.Close(), f.ended.SetReadDeadline(time.Now().Add(mock.Patience))))
+	if _, err := io.ReadAll(f.ended); err != nil {
+		f.t.Fatalf("a process is still there: %v", err)
+	}
+}
 
 // killAtGit runs a command with the trap set for its nth call of git, and returns how many calls it made.
 // With n at zero it kills nothing.
@@ -37,14 +70,9 @@ func (b *backlog) killAtGit(n int, runs bool, args ...string) (calls int) {
 	}
 	cmd := b.command(args...)
 	cmd.Env = append(cmd.Env[:len(cmd.Env):len(cmd.Env)], "PATH="+dir+":"+os.Getenv("PATH"))
-	// Git inherits this pipe, which therefore ends only when the git that outlives qed has.
-	ended, inherited, err := os.Pipe()
-	must(b.t, err)
-	defer ended.Close()
-	cmd.ExtraFiles = []*os.File{nil, inherited}
-	out, err := cmd.CombinedOutput()
-	inherited.Close()
-	_, _ = ended.Read(make([]byte, 1))
+	family := b.newFamily()
+	out, err := family.adopt(cmd).CombinedOutput()
+	family.awaitEnd()
 	if n == 0 && err != nil {
 		b.t.Fatalf("%q: %v\n%s", args, err, out)
 	}

@@ -177,7 +177,12 @@ func TestWallTimePausesTheGoal(t *testing.T) {
 		"/goal wait": {5, `--max-wall-time.*"status":"paused".*"pauseKind":"session_limit"`},
 		"wait":       {1, `--max-wall-time.*"goal":null`},
 	} {
-		code, stdout, _ := play(t.Context(), scripted(t, script), Options{Prompt: prompt, Format: StreamJSON, MaxWallTime: 200 * time.Millisecond})
+		// On a slow machine the time may run out before the work has begun, and is then doubled.
+		var code int
+		var stdout string
+		for limit := 200 * time.Millisecond; !strings.Contains(stdout, "sleep 600") && limit < time.Minute; limit *= 2 {
+			code, stdout, _ = play(t.Context(), scripted(t, script), Options{Prompt: prompt, Format: StreamJSON, MaxWallTime: limit})
+		}
 		if code != want.code {
 			t.Errorf("%s: exit %d, want %d", prompt, code, want.code)
 		}

@@ -90,7 +90,7 @@ func run(c *project.Config, input []byte) error {
 	// A timeout ends its children too. One that it leaves running on purpose is not waited for.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = 100 * time.Millisecond
+	cmd.WaitDelay = time.Second
 	switch err := cmd.Run(); {
 	case ctx.Err() != nil:
 		return fmt.Errorf("was stopped after %s (goals.notifyTimeoutSeconds)", c.NotifyTimeout)

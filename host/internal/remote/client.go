@@ -21,7 +21,8 @@ import (
 const (
 	// replyTime is how long a call that waits for no work may take. After it the session is given up for lost.
 	replyTime = 10 * time.Second
-	peekTime  = 200 * time.Millisecond
+	// peekTime is enough for a session on a busy machine. A suspended one never answers, and costs a listing this long.
+	peekTime = time.Second
 )
 
 // ErrNotListening means that no process serves the session, or that it is closing.

@@ -200,10 +200,12 @@ func (s *Server) admit(c connection) (hello Hello, admitted bool) {
 	const helloBytes = 1 << 10
 	line := make([]byte, helloBytes)
 	n, err := c.Read(line)
+	// The proof is removed in any case, since a client that was killed has left it behind.
+	proved := os.Remove(proofPath(s.home, proof)) == nil
 	if err != nil || json.Unmarshal(line[:n], &hello) != nil {
 		return hello, false
 	}
-	if os.Remove(proofPath(s.home, proof)) != nil {
+	if !proved {
 		_ = c.send(message{Failure: &event.Failed{Text: notTheUser, Refused: true}}) // It is dropped either way.
 		return hello, false
 	}
