@@ -183,6 +183,10 @@ func sendCommand() *cobra.Command {
 			defer client.Leave()
 			h := headless.Options{Format: headless.Text, Stdout: os.Stdout, Stderr: os.Stderr}
 			delivery, err := h.Deliver(client, event.Input{Text: strings.Join(args[1:], " ")}, true)
+			// A message is no answer, and stays queued behind a question that was open before it came.
+			if delivery == headless.Working && remote.Peek(s.Home, id) == remote.Waiting {
+				delivery = headless.Asking
+			}
 			if remark := deliveryRemarks[delivery]; remark != "" && err == nil {
 				fmt.Fprintf(os.Stderr, "qed: "+remark+"\n", id)
 			}
@@ -196,7 +200,7 @@ func sendCommand() *cobra.Command {
 
 var deliveryRemarks = map[headless.Delivery]string{
 	headless.Working: "delivered; `qed attach %s` shows what comes of it",
-	headless.Asking:  "the session waits for an answer; `qed attach %s` shows the question",
+	headless.Asking:  "delivered, but the session waits for an answer; `qed attach %s` shows the question",
 }
 
 func waitCommand() *cobra.Command {

@@ -147,7 +147,7 @@ func detach(cmd *cobra.Command, b *batch.Batch, files []string) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Printf(`The batch runs in the background. "qed sessions" shows its Goals, and "qed attach" opens one.
+	_, err = fmt.Printf(`The batch runs in the background. "qed sessions" shows each Goal once it has started, and "qed attach" opens one.
 The same command without --bg follows it to its end, and "kill %d" pauses it.
 Its progress and its closing table go to %s
 `, pid, plain.Safe(log))
@@ -192,6 +192,9 @@ func printOutcomes(outcomes []batch.Outcome, f *batchFlags) error {
 	}
 	if err := printTable(rows); err != nil {
 		return err
+	}
+	if len(merges) > 0 {
+		merges = append(merges, "qed -c --worktree NAME -p '/goal report'   # prints the receipt of the Goal NAME")
 	}
 	for _, paragraph := range [][]string{notes, merges} {
 		if len(paragraph) > 0 {

@@ -197,6 +197,10 @@ func TestTheUserIsToldOfEachQuestionAndEachStop(t *testing.T) {
 	m.model.Script("worker run 'touch made'")
 	id := m.inBackground("-p", "/goal tidy up")
 	m.awaitState(id, "waiting")
+	must(t, eventually("send says that a message is no answer", func() bool {
+		_, remark := m.beside(0, "send", id, "y")
+		return strings.Contains(remark, "waits for an answer")
+	}))
 	m.beside(0, "send", id, "/goal pause")
 	m.beside(5, "wait", id)
 	m.awaitState(id, "stopped")

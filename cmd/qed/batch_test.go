@@ -101,6 +101,8 @@ func TestABatchGoesOnPastAFailureAndResumesIt(t *testing.T) {
 
 	// A Goal that is merged and removed stays done, while a file that has changed is a new Goal.
 	b.sh("git merge -q qed/a && qed worktrees remove a")
+	_, refused := b.run(2, "send", regexp.MustCompile(`(?m)^(\S+) .* qed/a `).FindStringSubmatch(b.sh("qed sessions"))[1], "/goal")
+	b.shows(refused, `worktree .* has been removed`)
 	b.lay("goals/b.md", "Make the file other.out")
 	table, _ = b.batch(0, "--json "+all)
 	var rows []struct{ Name, Status, Branch string }
@@ -214,6 +216,20 @@ func TestABatchRunAgainWaitsForTheGoalsThatOutlivedIt(t *testing.T) {
 	if asked := b.fail(); asked != "map[a:2 b:2]" || b.filesOn("qed/a") != "a.out" {
 		t.Errorf("the Goals asked %s, and the first one's branch holds %q", asked, b.filesOn("qed/a"))
 	}
+}
+
+func TestABackgroundBatchSaysThatAGoalsProcessDiedAndGoesOn(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t, "a", "b")
+	b.hold()
+	family := b.newFamily()
+	b.finish(0, family.adopt(b.command("batch", "--bg", "-y", "goals/a.md", "goals/b.md")))
+	b.awaitBegun("a")
+	must(t, syscall.Kill(b.processOf(b.onlySession()), syscall.SIGKILL))
+	b.awaitBegun("a", "b")
+	b.sh("touch ~/go")
+	family.awaitEnd()
+	b.shows(b.sh("cat $QED_HOME/batches/*"), `^a +unfinished`, `^b +complete`, `^a: (its process|the session) ended before`, `/goal report`)
 }
 
 func TestABackgroundBatchOutlivesItsStarterAndWaitsForAnswers(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/remote"
+	"github.com/qed/qed/host/internal/worktree"
 )
 
 // Flag makes qed the process of a background session. It is not for users.
@@ -23,6 +24,8 @@ const Flag = "as-background"
 
 const (
 	pollTime = 50 * time.Millisecond
+	// askTime is how often Wait asks a session for its state. That wakes its process, which a look at its lock does not.
+	askTime = time.Second
 	// changeoverTime is how long a session may be held by a process that does not listen, as one is while it closes.
 	changeoverTime = 15 * time.Second
 	exitRefused    = 2
@@ -136,7 +139,10 @@ func Connect(ctx context.Context, id string, l Launch) (*remote.Client, error) {
 }
 
 func revive(id string, l Launch) (*remote.Client, error) {
-	l.Dir = journal.Describe(l.Home, id).Workspace
+	l.Dir = journal.WorkspaceOf(l.Home, id)
+	if worktree.IsRemoved(l.Home, l.Dir) {
+		return nil, refusal.New("the worktree of session %s has been removed; `qed -r %[1]s -p '/goal report'` still prints its receipt", id)
+	}
 	if _, err := os.Stat(l.Dir); l.Dir != "" && err != nil {
 		return nil, refusal.New("the folder of session %s is gone: %s. If it has moved, run `qed --resume %[1]s` there", id, l.Dir)
 	}
@@ -161,15 +167,19 @@ func pause(ctx context.Context) error {
 // It calls waiting each time that the session comes to wait for a person.
 func Wait(ctx context.Context, home, id string, waiting func()) (journal.Listing, error) {
 	var before remote.State
+	var asked time.Time
 	for {
-		state := remote.Peek(home, id)
-		if state == remote.Idle || state == "" && !journal.Held(home, id) {
-			return journal.Describe(home, id), nil
+		// A session that has stored nothing yet holds no lock, and only its answer shows that it is there.
+		if held := journal.Held(home, id); !held || time.Since(asked) >= askTime {
+			state := remote.Peek(home, id)
+			if state == remote.Idle || state == "" && !held {
+				return journal.Describe(home, id), nil
+			}
+			if state == remote.Waiting && before != state {
+				waiting()
+			}
+			before, asked = state, time.Now()
 		}
-		if state == remote.Waiting && before != state {
-			waiting()
-		}
-		before = state
 		if err := pause(ctx); err != nil {
 			return journal.Listing{}, err
 		}

@@ -155,8 +155,11 @@ func (b *Batch) awaitOthers(ctx context.Context, job *Job) (waited bool, err err
 		if job.release == nil {
 			job.release = b.Project.Worktree(job.Name).Claim()
 		}
-		if session := b.session(job); job.release != nil && (!session.Held || remote.Peek(b.Home, session.ID) == remote.Idle) {
-			return waited, nil
+		// Finding the session reads a line of every session, so that is left until the job has been claimed.
+		if job.release != nil {
+			if session := b.session(job); !session.Held || remote.Peek(b.Home, session.ID) == remote.Idle {
+				return waited, nil
+			}
 		}
 		if !waited {
 			b.Tell(job, "another qed has it; waiting for that")

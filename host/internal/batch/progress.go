@@ -83,6 +83,8 @@ func (o Outcome) Reason() string {
 		return o.Err.Error()
 	case g == nil || g.Status == goal.Complete:
 		return ""
+	case g.Status == goal.Active && !o.Session.Held:
+		return "its process ended before the Goal did; running the batch again resumes it"
 	case g.Obstacle != "":
 		return g.Obstacle
 	default:

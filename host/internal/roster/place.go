@@ -78,7 +78,7 @@ func (p *Place) prepare(ctx context.Context, project *worktree.Project, name str
 	if prepared.New {
 		p.Abandon = func() bool {
 			// With nothing agreed, a worktree that holds any work stays. A background session takes a moment to leave.
-			for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+			for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(20 * time.Millisecond) {
 				_, err := project.Remove(context.WithoutCancel(ctx), name, worktree.Loss{})
 				if !errors.Is(err, worktree.ErrInUse) || time.Now().After(deadline) {
 					return err == nil

@@ -183,7 +183,8 @@ func (s *Session) Wake() {
 	commit := command.OverdueCommit(context.Background(), s.parts)
 	s.do(func() {
 		state := s.parts.Ledger.State()
-		if state.Goal != nil {
+		// The card would come between an open question and the place for its answer.
+		if state.Goal != nil && s.parts.Ledger.UnderWay().Dialog == nil {
 			s.parts.Ledger.ShowNow(event.CardOutput(state.Goal.Card()))
 		}
 		if !s.closing && s.mayWake() && state.Held {
