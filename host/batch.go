@@ -16,7 +16,6 @@ import (
 	"github.com/qed/qed/host/internal/background"
 	"github.com/qed/qed/host/internal/batch"
 	"github.com/qed/qed/host/internal/goal"
-	"github.com/qed/qed/host/internal/headless"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/roster"
 	"github.com/qed/qed/host/internal/session"
@@ -61,8 +60,7 @@ func (f *batchFlags) check(files []string) error {
 	case f.stack && f.parallel > 1:
 		return usagef("--stack runs one at a time, as each starts from the one before; leave out -j")
 	}
-	f.format = string(headless.Text)
-	_, err := f.headless()
+	_, err := f.maxWallTime()
 	return errors.Join(err, f.list.check())
 }
 

@@ -92,15 +92,19 @@ func (f *flags) headless() (headless.Options, error) {
 		o.Receipt = reportFile(f.report).write
 	}
 	var err error
-	if o.Format, err = headless.ParseFormat(f.format); err != nil || f.wallTime == "" {
-		return o, err
+	if o.Format, err = headless.ParseFormat(f.format); err == nil {
+		o.MaxWallTime, err = f.maxWallTime()
 	}
-	text := f.wallTime
-	if _, err := strconv.Atoi(text); err == nil {
-		return o, usagef("--max-wall-time needs a unit: %ss, %[1]sm or %[1]sh", text)
+	return o, err
+}
+
+func (f *flags) maxWallTime() (time.Duration, error) {
+	if _, err := strconv.Atoi(f.wallTime); err == nil {
+		return 0, usagef("--max-wall-time needs a unit: %ss, %[1]sm or %[1]sh", f.wallTime)
 	}
-	if o.MaxWallTime, err = time.ParseDuration(text); err != nil || o.MaxWallTime <= 0 {
-		return o, usagef("--max-wall-time must be a time above zero, such as 90s, 45m or 1h30m, not %q", text)
+	limit, err := time.ParseDuration(f.wallTime)
+	if f.wallTime != "" && (err != nil || limit <= 0) {
+		return 0, usagef("--max-wall-time must be a time above zero, such as 90s, 45m or 1h30m, not %q", f.wallTime)
 	}
-	return o, nil
+	return limit, nil
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/qed/qed/host/internal/headless"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/remote"
@@ -28,7 +29,6 @@ const (
 	askTime = time.Second
 	// changeoverTime is how long a session may be held by a process that does not listen, as one is while it closes.
 	changeoverTime = 15 * time.Second
-	exitRefused    = 2
 )
 
 // A Launch says how to start a session in the background.
@@ -108,7 +108,7 @@ func awaitReady(output io.Reader) (said, id string) {
 // failure is the error of a process that ended before it was ready, in the words that it printed.
 func failure(ended error, said string) error {
 	said = strings.TrimPrefix(strings.TrimSpace(said), "qed: ")
-	if exit, ok := errors.AsType[*exec.ExitError](ended); ok && exit.ExitCode() == exitRefused {
+	if exit, ok := errors.AsType[*exec.ExitError](ended); ok && exit.ExitCode() == headless.ExitUsage {
 		return refusal.New("%s", said)
 	}
 	return fmt.Errorf("the background session did not start (%w): %s", ended, said)

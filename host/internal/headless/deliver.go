@@ -26,8 +26,8 @@ const (
 // decided about it. With finish, a command that needs a job and can have one at once is followed to its end.
 func (o Options) Deliver(s event.Session, in event.Input, finish bool) (Delivery, error) {
 	id := s.Submit(in)
-	p := &textPrinter{out: o.Stdout, progress: o.Stderr, piped: !isTerminal(o.Stdout)}
-	defer func() { p.end(&outcome{}) }()
+	p := o.printer()
+	defer p.end(&outcome{})
 	var failure error
 	// Until the input is seen, the events are of other work.
 	seen, queued, setToWork := false, false, false
@@ -74,21 +74,21 @@ func (o Options) Deliver(s event.Session, in event.Input, finish bool) (Delivery
 			}
 		case event.GoalChanged:
 			setToWork = setToWork || seen && e.Card != nil && e.Activity != event.Resting
-			p.showIf(seen && e.Card != nil, e)
+			if seen && e.Card != nil {
+				p.show(e)
+			}
 		case event.Output:
-			p.showIf(seen, e)
+			if seen {
+				p.show(e)
+			}
 		case event.ToolEnded:
-			p.showIf(seen && e.By == event.ByUser, e)
+			if seen && e.By == event.ByUser {
+				p.show(e)
+			}
 		}
 	}
 	if id == 0 {
 		return Done, refusal.New("the session ended before it had taken that; send it again")
 	}
 	return Done, errors.New("the session ended before it had answered; `qed sessions` shows how it stands")
-}
-
-func (p *textPrinter) showIf(wanted bool, e event.Event) {
-	if wanted {
-		p.show(e)
-	}
 }

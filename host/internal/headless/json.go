@@ -1,11 +1,9 @@
 package headless
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -153,19 +151,15 @@ func (p *jsonPrinter) end(o *outcome) {
 }
 
 func (p *jsonPrinter) emit(value any) {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err) // Only a call's arguments could fail, and the session promises that they are an object.
-	}
-	line := plain.SafeJSON(b.String())
-	if p.array {
-		opening := ",\n"
-		if !p.started {
-			opening = "[\n"
-		}
-		line = opening + strings.TrimSuffix(line, "\n")
+	// Only a call's arguments could fail to encode, and the session promises that they are an object.
+	line := plain.SafeJSON(string(plain.JSON(value)))
+	switch {
+	case !p.array:
+		line += "\n"
+	case p.started:
+		line = ",\n" + line
+	default:
+		line = "[\n" + line
 	}
 	p.started = true
 	fmt.Fprint(p.out, line)
