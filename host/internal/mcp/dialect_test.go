@@ -129,7 +129,7 @@ func TestStructuredContentThatRepeatsTheTextIsSentOnce(t *testing.T) {
 		for text := range strings.SplitSeq(c.texts, "|") {
 			result.Content = append(result.Content, &sdk.TextContent{Text: text})
 		}
-		if got := render(&result); got != c.want {
+		if got := render(&result).Output; got != c.want {
 			t.Errorf("%s with %s gives %q", c.texts, c.structured, got)
 		}
 	}

@@ -125,7 +125,8 @@ func (l *link) cutIfStuck(ctx context.Context) (returned func()) {
 		}
 	})
 	return func() {
-		if close(back); !stop() {
+		close(back)
+		if !stop() {
 			<-watched
 		}
 	}

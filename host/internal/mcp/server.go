@@ -70,7 +70,8 @@ func (v *server) start(ctx context.Context) (*link, error) {
 	}
 	v.owner.mu.Lock()
 	defer v.owner.mu.Unlock()
-	if v.failure = err; err != nil {
+	v.failure = err
+	if err != nil {
 		return nil, err
 	}
 	v.link = l
@@ -92,7 +93,8 @@ func (v *server) list(ctx context.Context, l *link) error {
 			if err != nil {
 				return err
 			}
-			if count++; count > maxTools {
+			count++
+			if count > maxTools {
 				return fmt.Errorf("it lists more than %d tools", maxTools)
 			}
 			if v.entry.Offers(t.Name) {
@@ -114,23 +116,17 @@ func (v *server) await(ctx context.Context) {
 		return
 	case <-time.After(time.Until(v.launched.Add(v.owner.Limits.Wait))):
 	}
-	if !isClosed(v.tried) {
+	select {
+	case <-v.tried:
+		if l := v.live(); l != nil && v.changed.Load() {
+			ctx, cancel := within(ctx, v.owner.Limits.Wait)
+			defer cancel()
+			_ = v.list(ctx, l) // The old list stands, and a call will tell what is wrong.
+		}
+	default:
 		v.late.Do(func() {
 			v.owner.Notify(fmt.Sprintf("%s is still starting after %s. Turns go on without its tools until it is ready.", v, v.owner.Limits.Wait))
 		})
-	} else if l := v.live(); l != nil && v.changed.Load() {
-		ctx, cancel := within(ctx, v.owner.Limits.Wait)
-		defer cancel()
-		_ = v.list(ctx, l) // The old list stands, and a call will tell what is wrong.
-	}
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }
 

@@ -3,6 +3,7 @@ package mcp
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -46,13 +47,10 @@ func (m *messagesOnly) Read(p []byte) (int, error) {
 }
 
 func (m *messagesOnly) end() error {
-	switch err := m.lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
+	if errors.Is(m.lines.Err(), bufio.ErrTooLong) {
 		return fmt.Errorf("it sent a line of more than %d MiB", maxMessage>>20)
-	case err != nil:
-		return err
 	}
-	return io.EOF
+	return cmp.Or(m.lines.Err(), io.EOF)
 }
 
 // messageIn returns the message or batch of messages that a line ends with, or nil. Text may stand before a

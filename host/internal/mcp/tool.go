@@ -15,6 +15,7 @@ import (
 
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/permit"
+	"github.com/qed/qed/host/internal/picture"
 	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/tool"
 	"github.com/qed/qed/plugins/provider"
@@ -87,8 +88,7 @@ func (v *server) run(ctx context.Context, params *sdk.CallToolParams) (r tool.Re
 	if result, err := v.call(ctx, params); err != nil {
 		r.Output, r.IsError = fmt.Sprintf("%s %v", v, err), true
 	} else {
-		r.Images = takeImages(result)
-		r.Output, r.IsError = render(result), result.IsError
+		r = render(result)
 	}
 	whole := strings.ToValidUTF8(r.Output, "\uFFFD")
 	r.Output = plain.Cut(whole, v.owner.MaxOutput())
@@ -96,15 +96,17 @@ func (v *server) run(ctx context.Context, params *sdk.CallToolParams) (r tool.Re
 	return r
 }
 
-func render(result *sdk.CallToolResult) string {
+func render(result *sdk.CallToolResult) tool.Result {
+	r := tool.Result{IsError: result.IsError}
 	var parts []string
 	for _, content := range result.Content {
-		parts = append(parts, describe(content))
+		parts = append(parts, describe(content, &r))
 	}
 	if result.StructuredContent != nil && !repeated(result.StructuredContent, parts) {
 		parts = append(parts, string(plain.JSON(result.StructuredContent)))
 	}
-	return cmp.Or(strings.Join(parts, "\n"), "[no content]")
+	r.Output = cmp.Or(strings.Join(parts, "\n"), "[no content]")
+	return r
 }
 
 // repeated reports whether the texts already hold value. Most servers send structured content a second time as
@@ -130,23 +132,47 @@ func repeated(value any, texts []string) bool {
 	return false
 }
 
-func describe(content sdk.Content) string {
+// describe returns the text that stands for one part of a result. An image is also added to r.
+func describe(content sdk.Content, r *tool.Result) string {
 	binary := func(what, mediaType string, data []byte) string {
 		return fmt.Sprintf("[%s: %s, %d bytes, not shown]", what, cmp.Or(mediaType, "binary"), len(data))
 	}
 	switch c := content.(type) {
 	case *sdk.TextContent:
 		return c.Text
+	case *sdk.ImageContent:
+		return addImage(r, c.MIMEType, c.Data)
 	case *sdk.AudioContent:
 		return binary("audio", c.MIMEType, c.Data)
 	case *sdk.ResourceLink:
 		return strings.TrimSpace(fmt.Sprintf("[link to %s] %s", c.URI, cmp.Or(c.Description, c.Name)))
 	case *sdk.EmbeddedResource:
-		if r := c.Resource; r != nil && r.Blob != nil {
-			return binary("resource "+r.URI, r.MIMEType, r.Blob)
-		} else if r != nil {
-			return fmt.Sprintf("[resource %s]\n%s", r.URI, r.Text)
+		switch resource := c.Resource; {
+		case resource == nil:
+		case resource.Blob == nil:
+			return fmt.Sprintf("[resource %s]\n%s", resource.URI, resource.Text)
+		case strings.HasPrefix(resource.MIMEType, "image/"):
+			return addImage(r, resource.MIMEType, resource.Blob)
+		default:
+			return binary("resource "+resource.URI, resource.MIMEType, resource.Blob)
 		}
 	}
 	return "[content of an unknown kind, not shown]"
+}
+
+// maxImages bounds what one result can take of the context.
+const maxImages = 8
+
+// addImage returns the image's caption, or why it cannot be shown.
+func addImage(r *tool.Result, mediaType string, data []byte) string {
+	notShown := fmt.Sprintf("[image: %s, %d bytes, not shown: ", mediaType, len(data))
+	if len(r.Images) == maxImages {
+		return fmt.Sprintf("%sa result has at most %d]", notShown, maxImages)
+	}
+	image, caption, err := picture.Prepare(data)
+	if err != nil {
+		return notShown + err.Error() + "]"
+	}
+	r.Images = append(r.Images, image)
+	return caption
 }
