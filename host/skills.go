@@ -16,21 +16,11 @@ import (
 
 func skillsCommand() *cobra.Command {
 	var f flags
-	withCatalog := func(use func(c *lua.Catalog, args []string) error) func(*cobra.Command, []string) error {
-		return func(_ *cobra.Command, args []string) error {
-			s, err := f.load("")
-			if err != nil {
-				return err
-			}
-			warn(s)
-			return use(lua.Discover(s, project.Reserved), args)
-		}
-	}
 	list := &cobra.Command{
 		Use:   "skills",
 		Short: "List the skills, and where each came from",
 		Args:  noArguments,
-		RunE: withCatalog(func(c *lua.Catalog, _ []string) error {
+		RunE: withCatalog(&f, func(c *lua.Catalog, _ []string) error {
 			_, err := fmt.Println(plain.Safe(c.String()))
 			return err
 		}),
@@ -46,13 +36,25 @@ func skillsCommand() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: withCatalog(func(c *lua.Catalog, args []string) error { return showSkill(c, args[0], bundled) }),
+		RunE: withCatalog(&f, func(c *lua.Catalog, args []string) error { return showSkill(c, args[0], bundled) }),
 	}
 	show.Flags().BoolVar(&bundled, "bundled", false, "the bundled skill, even where it is overridden")
 	f.addForSettings(list)
 	f.addForSettings(show)
 	list.AddCommand(show, newSkillCommand(), testSkillsCommand())
 	return list
+}
+
+// withCatalog makes a command that works on the workspace's skills.
+func withCatalog(f *flags, use func(c *lua.Catalog, args []string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) error {
+		s, err := f.load("")
+		if err != nil {
+			return err
+		}
+		warn(s)
+		return use(lua.Discover(s, project.Reserved), args)
+	}
 }
 
 func showNotices(c *lua.Catalog) {

@@ -72,17 +72,15 @@ func testSkillsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test [NAME]",
 		Short: "Run a skill's tests, or those of all your skills, against a scripted model",
-		RunE: func(_ *cobra.Command, args []string) error {
+		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 1 {
 				return usagef("name at most one skill: qed skills test [NAME]")
 			}
-			s, err := f.load("")
-			if err != nil {
-				return err
-			}
-			warn(s)
-			return testSkills(lua.Discover(s, project.Reserved), skillName(strings.Join(args, "")), bundled)
+			return nil
 		},
+		RunE: withCatalog(&f, func(c *lua.Catalog, args []string) error {
+			return testSkills(c, skillName(strings.Join(args, "")), bundled)
+		}),
 	}
 	cmd.Flags().BoolVar(&bundled, "bundled", false, "the bundled skills, even where they are overridden")
 	f.addForSettings(cmd)

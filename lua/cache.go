@@ -1,7 +1,6 @@
 package lua
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
 	"os"
@@ -38,8 +37,8 @@ func describe(list []*Skill, home string) {
 	}
 	path := filepath.Join(home, "cache", "skills.json")
 	known, changed := loadCache(path), false
-	var d describer
-	defer d.stop()
+	var worker keptWorker
+	defer worker.close()
 	for _, s := range list {
 		if err := s.read(); err != nil {
 			s.broken = s.fail(err.Error())
@@ -48,7 +47,7 @@ func describe(list []*Skill, home string) {
 		sum, entry := s.quickSum(), known.Skills[s.Path]
 		if entry.Sum != sum {
 			var err error
-			if entry.Meta, entry.Fault, err = d.describe(s); err != nil {
+			if entry.Meta, entry.Fault, err = s.readMeta(&worker); err != nil {
 				// The file is not to blame, so this is not remembered.
 				s.broken = s.fail(err.Error())
 				continue
@@ -104,10 +103,8 @@ func (c cache) save(path string) {
 	}
 }
 
-// A describer uses one worker for as many skills as it survives.
-type describer struct{ worker *process }
-
-func (d *describer) describe(s *Skill) (meta wire.Meta, fault *wire.Fault, err error) {
+// readMeta returns what the skill's file says of the skill, or what is wrong with the file.
+func (s *Skill) readMeta(worker *keptWorker) (meta wire.Meta, fault *wire.Fault, err error) {
 	source := s.Source()
 	if fault = notText(source); fault != nil {
 		return meta, fault, nil
@@ -116,23 +113,9 @@ func (d *describer) describe(s *Skill) (meta wire.Meta, fault *wire.Fault, err e
 		meta, _, fault = parseMarkdown(source)
 		return meta, fault, nil
 	}
-	if d.worker == nil {
-		p, err := start(context.Background())
-		if err != nil {
-			return meta, nil, err
-		}
-		d.worker = p
+	if _, err := worker.ready(); err != nil {
+		return meta, nil, err
 	}
-	r, err := d.worker.exchange(wire.Order{Jobs: []wire.Job{{Path: s.Path, Script: s.script()}}})
-	if err != nil || r.Last {
-		d.stop()
-	}
+	r, err := worker.exchange(wire.Order{Jobs: []wire.Job{{Path: s.Path, Script: s.script()}}})
 	return r.Meta, r.Fault, err
-}
-
-func (d *describer) stop() {
-	if d.worker != nil {
-		d.worker.stop()
-		d.worker = nil
-	}
 }

@@ -13,7 +13,7 @@ import (
 type Runner struct {
 	// turn is held by the call that is using the fields below.
 	turn   chan struct{}
-	worker *process
+	worker keptWorker
 	// loaded holds, by path, the skills that the worker has kept.
 	loaded map[string]*Skill
 }
@@ -25,9 +25,7 @@ func NewRunner() *Runner { return &Runner{turn: make(chan struct{}, 1)} }
 func (r *Runner) Close() {
 	r.turn <- struct{}{}
 	defer func() { <-r.turn }()
-	if r.worker != nil {
-		r.worker.stop()
-	}
+	r.worker.close()
 }
 
 // A Hook names a function of a skill that the host calls when something happens in a session.
@@ -103,12 +101,10 @@ func (r *Runner) order(calls []*call, arguments []json.RawMessage) (int, error) 
 	if i := slices.IndexFunc(calls, func(c *call) bool { return c.skill.broken != nil }); i >= 0 {
 		calls = calls[:i]
 	}
-	if r.worker == nil || r.worker.stopped() {
-		worker, err := start(context.Background())
-		if err != nil {
-			return 0, err
-		}
-		r.worker, r.loaded = worker, map[string]*Skill{}
+	if isNew, err := r.worker.ready(); err != nil {
+		return 0, err
+	} else if isNew {
+		r.loaded = map[string]*Skill{}
 	}
 	jobs := make([]wire.Job, len(calls))
 	for i, c := range calls {
@@ -124,7 +120,7 @@ func (r *Runner) order(calls []*call, arguments []json.RawMessage) (int, error) 
 // finish serves a call that has been ordered. The end of ctx kills the worker, which is the only way to stop a script.
 func (r *Runner) finish(ctx context.Context, c *call) (string, error) {
 	spare := context.AfterFunc(ctx, r.worker.kill)
-	text, err := c.finish(ctx, r.worker)
+	text, err := c.conclude(attend(ctx, r.worker.process, c.skill, c.serve))
 	if !spare() {
 		r.worker.stop()
 	}

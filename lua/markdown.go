@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -82,9 +83,9 @@ func parseMarkdown(source string) (meta wire.Meta, body string, fault *wire.Faul
 	// The opening fence is YAML too, and keeping it keeps the line numbers.
 	var root yaml.Node
 	text := strings.ReplaceAll(strings.Join(lines[:fences[1]], "\n"), "\u00a0", " ")
-	text = bareHint.ReplaceAllStringFunc(text, quoteValue)
+	text = bareHint().ReplaceAllStringFunc(text, quoteValue)
 	err := yaml.Unmarshal([]byte(text), &root)
-	if err != nil && yaml.Unmarshal([]byte(bareValue.ReplaceAllStringFunc(text, quoteValue)), &root) == nil {
+	if err != nil && yaml.Unmarshal([]byte(bareValue().ReplaceAllStringFunc(text, quoteValue)), &root) == nil {
 		err = nil
 	}
 	if nodes(&root) > maxNodes {
@@ -110,11 +111,13 @@ func parseMarkdown(source string) (meta wire.Meta, body string, fault *wire.Faul
 }
 
 // People write [file] [line] with no quotes, and do not mean a list.
-var bareHint = regexp.MustCompile(`(?m)^argument-hint: +\[.*\].*$`)
+var bareHint = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^argument-hint: +\[.*\].*$`) })
 
 // A value such as "Use when: a bug arrives" is not YAML unless it is quoted, but other agents take it as text.
 // It may go on over indented lines. One that begins a block, or that is quoted from end to end, is left alone.
-var bareValue = regexp.MustCompile(`(?m)^[\w-]+: +(?:[^\s|>"'#].*(?:\n +\S.*)*|["'].*["'].*[^\s"'] *$)`)
+var bareValue = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[\w-]+: +(?:[^\s|>"'#].*(?:\n +\S.*)*|["'].*["'].*[^\s"'] *$)`)
+})
 
 func quoteValue(entry string) string {
 	key, value, _ := strings.Cut(entry, ":")

@@ -107,6 +107,27 @@ func (p *process) stop() {
 
 func (p *process) stopped() bool { return p.cmd.ProcessState != nil }
 
+// A keptWorker serves one job after another. It is started when it is first needed, and again after it has ended.
+type keptWorker struct{ *process }
+
+// ready starts the worker unless it is running, and reports whether it is a new one.
+func (w *keptWorker) ready() (isNew bool, err error) {
+	if w.process != nil && !w.stopped() {
+		return false, nil
+	}
+	p, err := start(context.Background())
+	if err == nil {
+		w.process = p
+	}
+	return err == nil, err
+}
+
+func (w *keptWorker) close() {
+	if w.process != nil {
+		w.stop()
+	}
+}
+
 // A head keeps the start of what is written to it.
 type head []byte
 

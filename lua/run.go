@@ -42,15 +42,19 @@ func (c *call) alone(ctx context.Context, arguments ...json.RawMessage) (string,
 	if c.skill.broken != nil {
 		return "", c.skill.broken
 	}
-	p, err := start(ctx)
-	if err != nil {
-		return "", cmp.Or(ctx.Err(), err)
-	}
-	defer p.stop()
 	job := c.job()
 	job.Script = c.skill.script()
+	return c.conclude(doInNewWorker(ctx, c.skill, job, c.serve, arguments...))
+}
+
+func doInNewWorker(ctx context.Context, s *Skill, job wire.Job, serve server, arguments ...json.RawMessage) (wire.Report, error) {
+	p, err := start(ctx)
+	if err != nil {
+		return wire.Report{}, cmp.Or(ctx.Err(), err)
+	}
+	defer p.stop()
 	p.send(wire.Order{Jobs: []wire.Job{job}, Arguments: arguments})
-	return c.finish(ctx, p)
+	return attend(ctx, p, s, serve)
 }
 
 func (c *call) job() wire.Job {
@@ -61,9 +65,8 @@ func (c *call) job() wire.Job {
 	return job
 }
 
-// finish serves the call, which p has been ordered to make, and stores what it changed in ctx.state.
-func (c *call) finish(ctx context.Context, p *process) (string, error) {
-	r, err := attend(ctx, p, c.skill, c.serve)
+// conclude takes the call's last report, stores what it changed in ctx.state, and returns its text.
+func (c *call) conclude(r wire.Report, err error) (string, error) {
 	if session, ok := c.host.(SessionHost); ok && len(r.State) > 0 {
 		err = cmp.Or(err, session.Store(r.State))
 	}

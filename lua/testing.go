@@ -95,11 +95,5 @@ func serveTest(ctx context.Context, h TestHost, r wire.Report) (any, error) {
 }
 
 func (t Test) do(ctx context.Context, entry string, serve server) (wire.Report, error) {
-	p, err := start(ctx)
-	if err != nil {
-		return wire.Report{}, cmp.Or(ctx.Err(), err)
-	}
-	defer p.stop()
-	p.send(wire.Order{Jobs: []wire.Job{{Path: t.file.Path, Script: t.script, Entry: entry, Member: t.Name}}})
-	return attend(ctx, p, t.file, serve)
+	return doInNewWorker(ctx, t.file, wire.Job{Path: t.file.Path, Script: t.script, Entry: entry, Member: t.Name}, serve)
 }

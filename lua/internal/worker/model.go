@@ -24,7 +24,7 @@ func (w *worker) model(l *lua.LState) int {
 			l.RaiseError("ctx.model has no option %.80q; it has schema and tools", key.String())
 		}
 	})
-	if tools := opts.RawGetString("tools"); tools != lua.LNil && json.Unmarshal(encode(l, tools, func(int, string) bool { return true }), &call.Tools) != nil {
+	if tools := opts.RawGetString("tools"); tools != lua.LNil && json.Unmarshal(encode(l, tools, alwaysList), &call.Tools) != nil {
 		l.RaiseError("the tools of ctx.model are a list of names")
 	}
 	if opts.RawGetString("schema") == lua.LNil {

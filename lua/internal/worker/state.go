@@ -98,7 +98,8 @@ func (w *worker) pcall(l *lua.LState) int {
 func (w *worker) xpcall(l *lua.LState) int {
 	handler := l.CheckFunction(2)
 	l.Remove(2)
-	if w.pcall(l); l.Get(1) == lua.LFalse {
+	w.pcall(l)
+	if l.Get(1) == lua.LFalse {
 		l.Insert(handler, 2)
 		l.Call(1, 1)
 	}
