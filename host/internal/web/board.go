@@ -116,7 +116,8 @@ func (b *board) after(last frame) (frame, <-chan struct{}) {
 	f := frame{First: b.first, From: max(last.From+len(last.Entries), b.first), Now: b.present()}
 	f.Entries = slices.Clone(b.entries[f.From-b.first:])
 	if b.dialog != nil {
-		if f.Now.Dialog = b.dialog.ID; f.Now.Dialog != last.Now.Dialog {
+		f.Now.Dialog = b.dialog.ID
+		if f.Now.Dialog != last.Now.Dialog {
 			f.Dialog = b.dialog
 		}
 	}
@@ -135,7 +136,7 @@ func (b *board) present() present {
 		now.Running = append(now.Running, started(running))
 	}
 	for _, queued := range t.Queued {
-		now.Queued = append(now.Queued, plain.Safe(plain.Cut(queued.Text, outputBytes)))
+		now.Queued = append(now.Queued, excerpt(queued.Text))
 	}
 	return now
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
@@ -28,27 +29,37 @@ type node struct {
 	Children []node `json:"children,omitempty"`
 }
 
-// markdown has no parser for HTML, links or images, so those stay as they were written, addresses included.
+// markdownParser knows no HTML, links or images, so those stay as they were written, addresses included.
+var markdownParser = sync.OnceValue(func() parser.Parser {
+	emphasis := asterisks{
+		InlineParser: parser.NewEmphasisParser(),
+		endsInCode:   regexp.MustCompile(`[\w/.)\]]`),
+		startsGlob:   regexp.MustCompile(`^(\*[.?]|\*\*/\*)`),
+		codeGoesOn:   regexp.MustCompile(`^\*+(\.?[[:alnum:]]|/)`),
+	}
+	tables := wholeTables{extension.NewTableParagraphTransformer(), regexp.MustCompile(`^[ |:-]*-[ |:-]*\s*$`)}
+	return parser.NewParser(
+		parser.WithBlockParsers(
+			util.Prioritized(parser.NewThematicBreakParser(), 0),
+			util.Prioritized(parser.NewListParser(), 1),
+			util.Prioritized(parser.NewListItemParser(), 2),
+			util.Prioritized(parser.NewCodeBlockParser(), 3),
+			util.Prioritized(parser.NewATXHeadingParser(), 4),
+			util.Prioritized(parser.NewFencedCodeBlockParser(), 5),
+			util.Prioritized(parser.NewBlockquoteParser(), 6),
+			util.Prioritized(parser.NewParagraphParser(), 7),
+		),
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0), util.Prioritized(emphasis, 1)),
+		parser.WithParagraphTransformers(util.Prioritized(tables, 0)),
+		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
+	)
+})
+
 func markdown(source string) []node {
 	source = shown(source)
 	if len(source) <= markdownBytes {
-		p := parser.NewParser(
-			parser.WithBlockParsers(
-				util.Prioritized(parser.NewThematicBreakParser(), 0),
-				util.Prioritized(parser.NewListParser(), 1),
-				util.Prioritized(parser.NewListItemParser(), 2),
-				util.Prioritized(parser.NewCodeBlockParser(), 3),
-				util.Prioritized(parser.NewATXHeadingParser(), 4),
-				util.Prioritized(parser.NewFencedCodeBlockParser(), 5),
-				util.Prioritized(parser.NewBlockquoteParser(), 6),
-				util.Prioritized(parser.NewParagraphParser(), 7),
-			),
-			parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 0), util.Prioritized(asterisks{parser.NewEmphasisParser()}, 1)),
-			parser.WithParagraphTransformers(util.Prioritized(wholeTables{extension.NewTableParagraphTransformer()}, 0)),
-			parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
-		)
 		t := tree{source: []byte(source)}
-		if root := t.node(p.Parse(text.NewReader(t.source)), 0); !t.tooDeep {
+		if root := t.node(markdownParser().Parse(text.NewReader(t.source)), 0); !t.tooDeep {
 			return root.Children
 		}
 	}
@@ -56,40 +67,40 @@ func markdown(source string) []node {
 }
 
 // asterisks leaves __init__ alone, and takes stars for emphasis only where they cannot be code.
-type asterisks struct{ parser.InlineParser }
+type asterisks struct {
+	parser.InlineParser
+	// A star opens nothing after an operand or a folder, as in 2**8 and src/*, nor at the start of a glob.
+	endsInCode, startsGlob *regexp.Regexp
+	// A star closes nothing if code goes on after it, as in **4 and *.go.
+	codeGoesOn *regexp.Regexp
+}
 
 func (asterisks) Trigger() []byte { return []byte{'*'} }
-
-var (
-	// A star opens nothing after an operand or a folder, as in 2**8 and src/*, nor at the start of a glob.
-	endsInCode = regexp.MustCompile(`[\w/.)\]]`)
-	startsGlob = regexp.MustCompile(`^(\*[.?]|\*\*/\*)`)
-	// A star closes nothing if code goes on after it, as in **4 and *.go.
-	codeGoesOn = regexp.MustCompile(`^\*+(\.?[[:alnum:]]|/)`)
-)
 
 func (a asterisks) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
 	before := block.PrecendingCharacter()
 	rest, _ := block.PeekLine()
 	parsed := a.InlineParser.Parse(parent, block, pc)
 	if stars, ok := parsed.(*parser.Delimiter); ok {
-		stars.CanOpen = stars.CanOpen && !endsInCode.MatchString(string(before)) && !startsGlob.Match(rest)
-		stars.CanClose = stars.CanClose && before != '/' && !codeGoesOn.Match(rest)
+		stars.CanOpen = stars.CanOpen && !a.endsInCode.MatchString(string(before)) && !a.startsGlob.Match(rest)
+		stars.CanClose = stars.CanClose && before != '/' && !a.codeGoesOn.Match(rest)
 	}
 	return parsed
 }
 
 // wholeTables leaves a table as text if a row has more cells than the head, since those cells would be dropped.
-type wholeTables struct{ parser.ParagraphTransformer }
-
-var tableRule = regexp.MustCompile(`^[ |:-]*-[ |:-]*\s*$`)
+type wholeTables struct {
+	parser.ParagraphTransformer
+	// rule matches the line under a table's head.
+	rule *regexp.Regexp
+}
 
 func (w wholeTables) Transform(p *ast.Paragraph, reader text.Reader, pc parser.Context) {
 	columns := 0
 	for _, segment := range p.Lines().Sliced(0, p.Lines().Len()) {
 		line := strings.ReplaceAll(string(segment.Value(reader.Source())), `\|`, "")
 		cells := strings.Count(strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(line), "|"), "|"), "|") + 1
-		switch isRule := tableRule.MatchString(line); {
+		switch isRule := w.rule.MatchString(line); {
 		case columns > 0 && (cells > columns || isRule):
 			return
 		case isRule:
@@ -108,7 +119,8 @@ type tree struct {
 }
 
 func (t *tree) node(from ast.Node, depth int) (to node) {
-	if t.tooDeep = t.tooDeep || depth > maxDepth; t.tooDeep {
+	if t.tooDeep || depth > maxDepth {
+		t.tooDeep = true
 		return to
 	}
 	switch n := from.(type) {
@@ -138,7 +150,8 @@ func (t *tree) node(from ast.Node, depth int) (to node) {
 	case *ast.Emphasis:
 		to.Tag = []string{"em", "strong"}[n.Level-1]
 	case *ast.List:
-		if to.Tag = "ul"; n.IsOrdered() {
+		to.Tag = "ul"
+		if n.IsOrdered() {
 			to.Tag, to.Start = "ol", n.Start
 		}
 	case *ast.ListItem:

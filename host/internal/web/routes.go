@@ -65,16 +65,16 @@ type (
 const tooLarge = "That is over the limit of 8 MiB of text, or 50 MiB of images. Put it in a file and name that instead."
 
 func refuse(w http.ResponseWriter, err error) {
+	text, status := shown(err.Error()), http.StatusBadRequest
 	switch {
 	case errors.As(err, new(*http.MaxBytesError)):
-		http.Error(w, tooLarge, http.StatusRequestEntityTooLarge)
+		text, status = tooLarge, http.StatusRequestEntityTooLarge
 	case errors.As(err, new(missing)):
-		http.Error(w, shown(err.Error()), http.StatusNotFound)
+		status = http.StatusNotFound
 	case errors.As(err, new(conflict)):
-		http.Error(w, shown(err.Error()), http.StatusConflict)
-	default:
-		http.Error(w, shown(err.Error()), http.StatusBadRequest)
+		status = http.StatusConflict
 	}
+	http.Error(w, text, status)
 }
 
 // typed reads the body. A token that was pasted into it must reach neither the journal nor the model.

@@ -40,7 +40,9 @@ type call struct {
 	Diff    string `json:"diff,omitempty"`
 }
 
-func shown(text string) string { return plain.Safe(plain.Cut(text, textBytes)) }
+// shown and excerpt make a text fit for the page. An excerpt is the shorter, for what stands beside a call.
+func shown(text string) string   { return plain.Safe(plain.Cut(text, textBytes)) }
+func excerpt(text string) string { return plain.Safe(plain.Cut(text, outputBytes)) }
 
 // show needs b.mu, as do the methods that follow it.
 func (b *board) show(e event.Event) {
@@ -124,7 +126,7 @@ func (b *board) output(e event.Output) {
 func started(e event.ToolStarted) call {
 	c := call{Name: plain.Line(e.Name, titleChars), Title: plain.Line(e.Title, titleChars), By: e.By}
 	if c.Title != e.Title {
-		c.Whole = plain.Safe(plain.Cut(e.Title, outputBytes))
+		c.Whole = excerpt(e.Title)
 	}
 	return c
 }
@@ -136,7 +138,7 @@ func ended(e event.ToolEnded) *call {
 	if e.IsError || e.Denied {
 		output = cmp.Or(output, e.Content)
 	}
-	c.Output, c.Diff = plain.Safe(plain.Cut(strings.TrimRight(output, "\r\n"), outputBytes)), plain.Safe(plain.Cut(e.Diff, outputBytes))
+	c.Output, c.Diff = excerpt(strings.TrimRight(output, "\r\n")), excerpt(e.Diff)
 	var outcome []string
 	switch {
 	case e.Denied:
