@@ -6,12 +6,12 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/qed/qed/host/internal/event"
+	"github.com/qed/qed/host/internal/fspath"
 	"github.com/qed/qed/host/internal/permit"
 	"github.com/qed/qed/host/internal/plain"
 )
@@ -58,10 +58,7 @@ func (t *thread) file(c event.ToolStarted) string {
 		return ""
 	}
 	// The title is the path as the tool understood it.
-	if filepath.IsAbs(c.Title) {
-		return c.Title
-	}
-	return filepath.Join(t.workspace, c.Title)
+	return fspath.Absolute(t.workspace, c.Title)
 }
 
 func (t *thread) started(c event.ToolStarted) {
@@ -77,10 +74,11 @@ func (t *thread) started(c event.ToolStarted) {
 
 func (t *thread) ended(e event.ToolEnded) {
 	status, output := sdk.ToolCallStatusCompleted, cmp.Or(e.Output, "(no output)")
-	if e.ExitCode != nil && *e.ExitCode != 0 {
-		status, output = sdk.ToolCallStatusFailed, fmt.Sprintf("%s\nexit %d", strings.TrimSuffix(output, "\n"), *e.ExitCode)
-	} else if e.Failed() {
+	if e.Failed() {
 		status = sdk.ToolCallStatusFailed
+	}
+	if e.ExitCode != nil && *e.ExitCode != 0 {
+		output = fmt.Sprintf("%s\nexit %d", strings.TrimSuffix(output, "\n"), *e.ExitCode)
 	}
 	content := []sdk.ToolCallContent{text(fenced("", plain.Safe(output)))}
 	if e.Diff != "" && !e.IsError {

@@ -18,17 +18,17 @@ func input(blocks []sdk.ContentBlock) (event.Input, error) {
 	var images []event.Image
 	for _, b := range blocks {
 		var name string
-		switch {
+		switch imageName, encoded, isImage := imageIn(b); {
 		case b.Text != nil:
 			typed.WriteString(b.Text.Text)
 			named.WriteString(b.Text.Text)
 			continue
-		case isImage(b):
-			image, err := imageOf(b)
+		case isImage:
+			data, err := base64.StdEncoding.DecodeString(encoded)
 			if err != nil {
-				return event.Input{}, err
+				return event.Input{}, invalid("the data of an image must be base64")
 			}
-			images = append(images, image)
+			images = append(images, event.Image{Name: imageName, Data: data})
 			continue
 		case b.ResourceLink != nil:
 			name = mention(b.ResourceLink.Uri)
@@ -53,26 +53,16 @@ func input(blocks []sdk.ContentBlock) (event.Input, error) {
 	return in, nil
 }
 
-func isImage(b sdk.ContentBlock) bool {
-	if b.Resource == nil {
-		return b.Image != nil
+// imageIn finds an image that was sent as such, or as a resource.
+func imageIn(b sdk.ContentBlock) (name, encoded string, found bool) {
+	if b.Image != nil {
+		return "", b.Image.Data, true
+	}
+	if b.Resource == nil || b.Resource.Resource.BlobResourceContents == nil {
+		return "", "", false
 	}
 	blob := b.Resource.Resource.BlobResourceContents
-	return blob != nil && blob.MimeType != nil && strings.HasPrefix(*blob.MimeType, "image/")
-}
-
-func imageOf(b sdk.ContentBlock) (image event.Image, err error) {
-	var encoded string
-	if b.Image != nil {
-		encoded = b.Image.Data
-	} else {
-		blob := b.Resource.Resource.BlobResourceContents
-		image.Name, encoded = blob.Uri, blob.Blob
-	}
-	if image.Data, err = base64.StdEncoding.DecodeString(encoded); err != nil {
-		return image, invalid("the data of an image must be base64")
-	}
-	return image, nil
+	return blob.Uri, blob.Blob, blob.MimeType != nil && strings.HasPrefix(*blob.MimeType, "image/")
 }
 
 // mention writes a link to a file as a user would, so that the session attaches it under the usual rules.

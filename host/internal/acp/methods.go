@@ -41,7 +41,7 @@ func (a *agent) handle(ctx context.Context, method string, params json.RawMessag
 	return nil, sdk.NewMethodNotFound(method)
 }
 
-// call puts an error's text in the message, which is what editors show.
+// call decodes the parameters and calls the method. It puts an error's text in the message, which is what editors show.
 func call[T any, P interface {
 	*T
 	Validate() error
@@ -146,23 +146,17 @@ func (a *agent) open(id sdk.SessionId, cwd string, servers []sdk.McpServer) (*th
 func mcpServers(given []sdk.McpServer) (servers map[string]settings.MCPServer, skipped []string) {
 	servers = map[string]settings.MCPServer{}
 	for i, s := range given {
-		pairs := map[string]string{}
 		switch {
 		case s.Stdio != nil:
+			env := map[string]string{}
 			for _, v := range s.Stdio.Env {
-				pairs[v.Name] = v.Value
+				env[v.Name] = v.Value
 			}
-			servers[s.Stdio.Name] = settings.MCPServer{Command: s.Stdio.Command, Args: s.Stdio.Args, Env: pairs}
+			servers[s.Stdio.Name] = settings.MCPServer{Command: s.Stdio.Command, Args: s.Stdio.Args, Env: env}
 		case s.Http != nil:
-			for _, h := range s.Http.Headers {
-				pairs[h.Name] = h.Value
-			}
-			servers[s.Http.Name] = settings.MCPServer{HTTPURL: s.Http.Url, Headers: pairs}
+			servers[s.Http.Name] = settings.MCPServer{HTTPURL: s.Http.Url, Headers: headers(s.Http.Headers)}
 		case s.Sse != nil:
-			for _, h := range s.Sse.Headers {
-				pairs[h.Name] = h.Value
-			}
-			servers[s.Sse.Name] = settings.MCPServer{HTTPURL: s.Sse.Url, Headers: pairs, SSE: true}
+			servers[s.Sse.Name] = settings.MCPServer{HTTPURL: s.Sse.Url, Headers: headers(s.Sse.Headers), SSE: true}
 		default:
 			skipped = append(skipped, fmt.Sprintf("The editor's MCP server number %d is left out: qed speaks only stdio, streamable HTTP and SSE.", i+1))
 		}
@@ -170,13 +164,21 @@ func mcpServers(given []sdk.McpServer) (servers map[string]settings.MCPServer, s
 	return servers, skipped
 }
 
+func headers(list []sdk.HttpHeader) map[string]string {
+	byName := map[string]string{}
+	for _, h := range list {
+		byName[h.Name] = h.Value
+	}
+	return byName
+}
+
 func (a *agent) drop(t *thread) {
 	delete(a.threads, t.id)
 	t.close()
 }
 
-// in runs act on an open session.
-func (a *agent) in(id sdk.SessionId, act func(*thread) (any, error)) (any, error) {
+// inThread runs act on an open session.
+func (a *agent) inThread(id sdk.SessionId, act func(*thread) (any, error)) (any, error) {
 	if t := a.threads[id]; t != nil {
 		return act(t)
 	}
@@ -184,14 +186,14 @@ func (a *agent) in(id sdk.SessionId, act func(*thread) (any, error)) (any, error
 }
 
 func (a *agent) closeSession(p *sdk.CloseSessionRequest) (any, error) {
-	return a.in(p.SessionId, func(t *thread) (any, error) {
+	return a.inThread(p.SessionId, func(t *thread) (any, error) {
 		a.drop(t)
 		return sdk.CloseSessionResponse{}, nil
 	})
 }
 
 func (a *agent) setMode(p *sdk.SetSessionModeRequest) (any, error) {
-	return a.in(p.SessionId, func(t *thread) (any, error) {
+	return a.inThread(p.SessionId, func(t *thread) (any, error) {
 		mode, err := permit.ParseMode(string(p.ModeId))
 		if err != nil {
 			return nil, invalid("%v", err)
@@ -206,7 +208,7 @@ func (a *agent) setMode(p *sdk.SetSessionModeRequest) (any, error) {
 
 // cancel waits for the work to stop, so that a prompt sent right after it does not keep the cancelled one open.
 func (a *agent) cancel(p *sdk.CancelNotification) (any, error) {
-	return a.in(p.SessionId, func(t *thread) (any, error) {
+	return a.inThread(p.SessionId, func(t *thread) (any, error) {
 		if w := t.interrupt(cancelled); w != nil {
 			<-w.done
 		}
@@ -215,7 +217,7 @@ func (a *agent) cancel(p *sdk.CancelNotification) (any, error) {
 }
 
 func (a *agent) prompt(ctx context.Context, p *sdk.PromptRequest, taken func()) (any, error) {
-	return a.in(p.SessionId, func(t *thread) (any, error) {
+	return a.inThread(p.SessionId, func(t *thread) (any, error) {
 		in, err := input(p.Prompt)
 		if err != nil {
 			return nil, err

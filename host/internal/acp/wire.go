@@ -47,9 +47,10 @@ func readLines(ctx context.Context, in io.Reader, lines chan<- []byte) error {
 				return nil
 			}
 		}
-		if line = nil; err != nil {
+		if err != nil {
 			return err
 		}
+		line = nil
 	}
 }
 

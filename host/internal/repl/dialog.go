@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -48,14 +49,9 @@ type dialog struct {
 
 func (d *dialog) armed() bool { return d.silence == nil }
 
+// choice is a dialog that is answered by one of choices.
 func choice(draw func(*render.View), choices ...string) *dialog {
 	return &dialog{draw: draw, choices: choices}
-}
-
-func question(q event.Question, n, total int) *dialog {
-	d := choice(func(v *render.View) { v.Question(q, n, total) })
-	d.question, d.prearmed = q, n > 1
-	return d
 }
 
 // labels turns the numbers of options into their labels. Anything else is the user's own words.
@@ -130,7 +126,8 @@ func (r *repl) askNext(e event.Dialog, answers []string) {
 		r.answer(event.Answer{Dialog: e.ID, Answers: answers})
 		return
 	}
-	d := question(e.Questions[n], n+1, len(e.Questions))
+	d := &dialog{question: e.Questions[n], prearmed: n > 0}
+	d.draw = func(v *render.View) { v.Question(d.question, n+1, len(e.Questions)) }
 	d.answered = func(answer string) {
 		if answer == "" {
 			r.answer(event.Answer{Dialog: e.ID})
@@ -176,11 +173,7 @@ func (r *repl) dismissAs(outcome string) {
 }
 
 func (r *repl) reply(answer string) {
-	if answer == "" {
-		r.view.Answered("declined")
-	} else {
-		r.view.Answered(answer)
-	}
+	r.view.Answered(cmp.Or(answer, "declined"))
 	answered := r.dialog.answered
 	r.dialog, r.menu = nil, nil
 	answered(answer)
@@ -190,7 +183,7 @@ func (r *repl) reply(answer string) {
 func (r *repl) answers(key tty.Key) bool {
 	d := r.dialog
 	if d.armed() && len(d.choices) == 0 {
-		return r.types(key)
+		return r.typeAnswer(key)
 	}
 	begun := d.typed.Before
 	d.settled = nil
@@ -231,7 +224,8 @@ func (r *repl) namesCommand(text string) bool {
 	return isCommand(text, names...)
 }
 
-func (r *repl) types(key tty.Key) bool {
+// typeAnswer gives a key to a dialog whose answer is typed, and reports whether that took it.
+func (r *repl) typeAnswer(key tty.Key) bool {
 	d := r.dialog
 	if r.completes(&d.typed, key, d.options) {
 		return true

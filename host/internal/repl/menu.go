@@ -63,11 +63,13 @@ func (r *repl) completes(d *editor.Draft, key tty.Key, offer func(before string)
 	case typed && key.Text == "/" && blank, r.menu != nil && (typed && key.Text != " " || key.Code == tty.Backspace):
 		r.leavePrompt()
 		r.edit(d, key)
-		if r.menu = nil; d.Before != "" {
+		r.menu = nil
+		if d.Before != "" {
 			r.menu = offer(d.Before)
 		}
 	case r.menu != nil:
-		if r.menu = nil; r.atRest() && key.Code != tty.Enter {
+		r.menu = nil
+		if r.atRest() && key.Code != tty.Enter {
 			r.enterPrompt()
 		}
 		// In a question Esc would also decline.
@@ -81,7 +83,8 @@ func (r *repl) completes(d *editor.Draft, key tty.Key, offer func(before string)
 // extend is Tab: it types as much as is certain, or else shows the menu, or else moves into it.
 func (r *repl) extend(d *editor.Draft, m *menu) {
 	shown := r.menu != nil
-	switch r.menu = m; {
+	r.menu = m
+	switch {
 	case m == nil:
 	case len(m.texts) == 1:
 		d.Before, r.menu = m.texts[0], nil

@@ -61,7 +61,8 @@ func (v *View) unfinished() []Line {
 	if s.open != nil {
 		s.open = new(*s.open)
 	}
-	if s.end(); len(s.rows) > 0 || v.transcript.Thought == "" {
+	s.end()
+	if len(s.rows) > 0 || v.transcript.Thought == "" {
 		return s.rows
 	}
 	rows := Line{Dim.Of(strings.Join(strings.Fields(v.transcript.Thought), " "))}.Wrap(v.inner())
@@ -69,18 +70,20 @@ func (v *View) unfinished() []Line {
 }
 
 func (s *stream) write(text string) {
-	for s.source += text; ; {
+	s.source += text
+	for {
 		line, rest, whole := strings.Cut(s.source, "\n")
-		switch line = strings.TrimSuffix(line, "\r"); {
-		case whole && (len(line) <= mostHeld || s.tabular(line)):
-			s.source = rest
-			s.read(line, true)
-		case len(line) <= mostHeld || s.tabular(line):
-			return
-		default:
+		line = strings.TrimSuffix(line, "\r")
+		switch {
+		case len(line) > mostHeld && !s.tabular(line):
 			n := seam(line)
 			s.source = s.source[n:]
 			s.read(line[:n], false)
+		case whole:
+			s.source = rest
+			s.read(line, true)
+		default:
+			return
 		}
 	}
 }

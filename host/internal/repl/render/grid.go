@@ -17,7 +17,8 @@ func (s *stream) addToTable(line string) {
 	for i, cell := range cells {
 		cells[i] = strings.ReplaceAll(strings.TrimSpace(cell), escaped, "|")
 	}
-	if s.table = append(s.table, cells); len(s.table) == mostRows {
+	s.table = append(s.table, cells)
+	if len(s.table) == mostRows {
 		s.endTable()
 	}
 }
@@ -49,7 +50,8 @@ func grid(source [][]string, width int) (rows []Line) {
 		}
 		var row []Line
 		for j, cell := range cells {
-			if row = append(row, inline(style, cell)); j == len(widths) {
+			row = append(row, inline(style, cell))
+			if j == len(widths) {
 				widths = append(widths, 0)
 			}
 			widths[j] = max(widths[j], min(row[j].Width(), width))

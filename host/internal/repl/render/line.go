@@ -121,7 +121,8 @@ func (l Line) split(width int, words bool) (rows []Line) {
 	for text := l.String(); ; {
 		end, next := rowEnd(text, width, words)
 		row, _ := l.cut(end)
-		if rows = append(rows, row); next == 0 {
+		rows = append(rows, row)
+		if next == 0 {
 			return rows
 		}
 		_, l = l.cut(next)

@@ -37,7 +37,8 @@ func (p *paragraph) extend(source string, width int, whole bool) []Line {
 	if !whole {
 		rows, p.row = rows[:len(rows)-1], rows[len(rows)-1]
 	}
-	if rows = hang(p.first, p.rest, rows); len(rows) > 0 {
+	rows = hang(p.first, p.rest, rows)
+	if len(rows) > 0 {
 		p.first = p.rest
 	}
 	return rows
@@ -138,7 +139,8 @@ func styled(line Line, node ast.Node, style Style, source []byte) Line {
 	case *ast.Image:
 		address = string(n.Destination)
 	}
-	if line = children(line, node, style, source); address != "" {
+	line = children(line, node, style, source)
+	if address != "" {
 		line = append(line, Dim.Of(" ("+address+")"))
 	}
 	return line
