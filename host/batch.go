@@ -130,7 +130,7 @@ func (f *batchFlags) plan(ctx context.Context, cmd *cobra.Command, files []strin
 		return nil, usagef("no Goal was started:\n%w", err)
 	}
 	return &batch.Batch{
-		Home: s.Home, Project: project, Jobs: jobs, Parallel: f.parallel, Stack: f.stack, InBackground: f.asBackground,
+		Home: s.Home, Settings: s, Project: project, Jobs: jobs, Parallel: f.parallel, Stack: f.stack, InBackground: f.asBackground,
 		Flags: passOn(cmd, "jobs", "stack", "bg", background.Flag, "output-format", "json"),
 		Tell: func(job *batch.Job, text string) {
 			fmt.Fprintf(os.Stderr, "%s %s: %s\n", time.Now().Format(time.TimeOnly), job.Name, plain.Line(text, 1000))

@@ -15,6 +15,12 @@ import (
 
 // BenchmarkTwentyGoals reports the proportional memory of a batch and all its processes, while 20 Goals run a command.
 func BenchmarkTwentyGoals(b *testing.B) {
+	b.Run("sharing a plugin", func(b *testing.B) { twentyGoals(b, `{}`) })
+	// A provider with variables of its own is not shared, so this is what Goals take that were started one by one.
+	b.Run("with a plugin each", func(b *testing.B) { twentyGoals(b, `{"providers": {"openai": {"env": {"TZ": "UTC"}}}}`) })
+}
+
+func twentyGoals(b *testing.B, settings string) {
 	if runtime.GOOS != "linux" {
 		b.Skip("this benchmark reads /proc")
 	}
@@ -26,6 +32,7 @@ func BenchmarkTwentyGoals(b *testing.B) {
 	var mib float64
 	for b.Loop() {
 		l := newBacklog(b, names...)
+		l.userSettings("%s", settings)
 		l.sh("mkfifo ~/gate")
 		gate, err := os.OpenFile(filepath.Join(l.workspace, "../home/gate"), os.O_RDWR, 0)
 		must(b, err)

@@ -18,6 +18,7 @@ import (
 	"github.com/qed/qed/host/internal/refusal"
 	"github.com/qed/qed/host/internal/remote"
 	"github.com/qed/qed/host/internal/worktree"
+	"github.com/qed/qed/plugins"
 )
 
 // Flag makes qed the process of a background session. It is not for users.
@@ -43,6 +44,8 @@ type Launch struct {
 	Hello remote.Hello
 	// Notices, if not nil, gets what qed says as it starts, such as warnings about the settings.
 	Notices io.Writer
+	// Plugin, if not nil, spares the session a plugin of its own.
+	Plugin *plugins.Shared
 }
 
 // Start starts a session and connects to it. It runs on, alone, for as long as it has work.
@@ -70,7 +73,7 @@ func Start(l Launch) (*remote.Client, error) {
 	}
 	defer output.Close()
 	cmd.Stdout, cmd.Stderr = input, input
-	err = cmd.Start()
+	err = l.Plugin.Start(cmd)
 	input.Close()
 	if err != nil {
 		return nil, fmt.Errorf("cannot start qed in the background: %w", err)

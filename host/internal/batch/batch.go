@@ -14,6 +14,8 @@ import (
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/remote"
 	"github.com/qed/qed/host/internal/worktree"
+	"github.com/qed/qed/plugins"
+	"github.com/qed/qed/settings"
 )
 
 // A Batch is Goal files that have been checked, and how to run them.
@@ -31,6 +33,10 @@ type Batch struct {
 	InBackground bool
 	// Tell shows a line of progress. It is called from several goroutines.
 	Tell func(job *Job, text string)
+	// Settings say which model the Goals have, and so whether they can share its plugin.
+	Settings *settings.Settings
+
+	plugin *plugins.Shared
 }
 
 // An Outcome is what became of a job.
@@ -61,6 +67,10 @@ func (b *Batch) Claim() {
 
 // Run returns an outcome for each job, in order. Once ctx is cancelled it starts no more.
 func (b *Batch) Run(ctx context.Context) []Outcome {
+	if min(b.Parallel, len(b.Jobs)) > 1 {
+		b.plugin = plugins.Share(b.Settings)
+		defer b.plugin.Close()
+	}
 	var all sync.WaitGroup
 	watching, stopWatching := context.WithCancel(ctx)
 	var watcher sync.WaitGroup

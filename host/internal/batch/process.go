@@ -45,7 +45,9 @@ func (b *Batch) send(ctx context.Context, job *Job, id, command string) error {
 		return err
 	}
 	cmd.Stderr = log
-	err = cmd.Run()
+	if err = b.plugin.Start(cmd); err == nil {
+		err = cmd.Wait()
+	}
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
@@ -76,7 +78,7 @@ func another(ctx context.Context, args []string) (*exec.Cmd, error) {
 
 func (b *Batch) sendInBackground(ctx context.Context, job *Job, id, command string) (err error) {
 	var client *remote.Client
-	launch := background.Launch{Home: b.Home, Args: b.argsFor(job), OnlyArgs: true}
+	launch := background.Launch{Home: b.Home, Args: b.argsFor(job), OnlyArgs: true, Plugin: b.plugin}
 	if id == "" {
 		client, err = background.Start(launch)
 	} else {
