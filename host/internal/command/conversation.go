@@ -54,7 +54,7 @@ func clearConversation(_ context.Context, r request) (result Result, _ error) {
 				return err
 			}
 		}
-		if j.Goal.Unfinished() == nil {
+		if j.Goal.IsUnfinished() {
 			j.Ledger.Print("The conversation is cleared. The Goal and its evidence are kept.")
 		} else {
 			j.Ledger.Print("The conversation is cleared.")

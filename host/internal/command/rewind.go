@@ -135,7 +135,7 @@ func noteRewind(j *job.Job, plan rewindPlan) error {
 			return err
 		}
 	}
-	if j.Goal.Unfinished() != nil {
+	if !j.Goal.IsUnfinished() {
 		return nil
 	}
 	j.Ledger.Print("The Goal keeps its terms and what it has spent. /goal resume goes on from here.")

@@ -90,7 +90,7 @@ func (c Caller) guardProtected(a permit.Action) error {
 	}
 	view, dir := c.Job.Ledger.View(), c.Job.Dir.Path
 	g, b := view.State.Goal, view.Baseline
-	if g.Unfinished() != nil || b == nil {
+	if !g.IsUnfinished() || b == nil {
 		return nil
 	}
 	if b.Protected.Covers(dir, a.Named) || b.Protected.Covers(dir, a.Path) {

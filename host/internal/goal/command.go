@@ -22,8 +22,11 @@ func (e Set) apply(s *State) error {
 	return nil
 }
 
-// Unfinished returns an error unless g is a Goal that can be edited or resumed.
-func (g *Goal) Unfinished() error {
+// IsUnfinished reports whether g is a Goal that can be edited or resumed. It may be nil.
+func (g *Goal) IsUnfinished() bool { return g.NeedUnfinished() == nil }
+
+// NeedUnfinished returns an error unless g is a Goal that can be edited or resumed.
+func (g *Goal) NeedUnfinished() error {
 	switch {
 	case g == nil:
 		return ErrNone
@@ -35,7 +38,7 @@ func (g *Goal) Unfinished() error {
 
 func (e Edit) apply(s *State) error {
 	g := s.Goal
-	if err := g.Unfinished(); err != nil {
+	if err := g.NeedUnfinished(); err != nil {
 		return err
 	}
 	g.Revision++
@@ -68,7 +71,7 @@ func (e Edit) apply(s *State) error {
 }
 
 func (e Pause) apply(s *State) error {
-	if err := s.Goal.Unfinished(); err != nil {
+	if err := s.Goal.NeedUnfinished(); err != nil {
 		return err
 	}
 	if s.Goal.Status != Active {
@@ -84,7 +87,7 @@ func (e Pause) apply(s *State) error {
 
 func (e Resume) apply(s *State) error {
 	g := s.Goal
-	if err := g.Unfinished(); err != nil {
+	if err := g.NeedUnfinished(); err != nil {
 		return err
 	}
 	if s.Running() {

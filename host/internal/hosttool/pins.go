@@ -21,7 +21,7 @@ func OpenPins(p job.Parts) error {
 	if unreadable == nil {
 		changed = strings.Join(earlier.Differences(config.Pinned), ", ")
 	}
-	if view.State.Goal.Unfinished() != nil {
+	if !view.State.Goal.IsUnfinished() {
 		// The earlier ones are about to be replaced, so it does not matter if they could not be read.
 		if view.Skills.Pinned != nil && changed != "" {
 			p.Ledger.Notify("These hooks and tools are new, changed or gone since this session last ran, and are taken as they now are: " + changed + ".")

@@ -53,7 +53,7 @@ func ReclaimSnapshots(home string) {
 		sessions, _, err := journal.List(home, journal.Everywhere)
 		needed := map[string]bool{}
 		for _, s := range sessions {
-			if s.Goal.Unfinished() == nil {
+			if s.Goal.IsUnfinished() {
 				needed[snapshotOf(home, s.ID)] = true
 			}
 		}

@@ -192,7 +192,7 @@ func (l *Ledger) Save(r *journal.Record, beganUnder string, shown func() event.E
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	v := &l.view
-	if g := v.State.Goal; r.Proof != "" && g.Unfinished() == nil && g.ID == beganUnder {
+	if g := v.State.Goal; r.Proof != "" && g.IsUnfinished() && g.ID == beganUnder {
 		r.Evidence = v.Evidence.Last() + 1
 	}
 	if b := r.Bill; b != nil {

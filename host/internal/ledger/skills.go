@@ -52,7 +52,7 @@ func (l *Ledger) KeepPinned(pinned json.RawMessage) error {
 	}
 	l.unstoredPins = pinned
 	// Only a session with an unfinished Goal will read them again, so any other can wait until it has work to store.
-	if !l.storing && l.view.State.Goal.Unfinished() != nil {
+	if !l.storing && !l.view.State.Goal.IsUnfinished() {
 		return nil
 	}
 	return l.storePins()

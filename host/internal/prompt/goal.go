@@ -29,7 +29,7 @@ func GoalEnded(g *goal.Goal) string {
 // postscript to the user's message. It comes from stored state alone, so no summary can blur it.
 // With begun, the model has acted in this turn already, and is being reminded after a compaction.
 func Goal(g *goal.Goal, job goal.Job, begun bool) string {
-	if g.Unfinished() != nil {
+	if !g.IsUnfinished() {
 		return ""
 	}
 	_, spent := g.Spent()

@@ -86,7 +86,7 @@ func choose(sessions iter.Seq[journal.Listing], purpose Purpose, workspace strin
 			if question.ID == "" {
 				question = l
 			}
-		case question.ID != "" && l.Goal.Unfinished() != nil && l.Setting == "":
+		case question.ID != "" && !l.Goal.IsUnfinished() && l.Setting == "":
 			return question
 		default:
 			return l

@@ -21,7 +21,7 @@ func isPersonThere(p job.Parts) bool {
 // admitOver refuses an edit of nothing, and a line that may be a mistyped command.
 // A script that has no unfinished Goal to lose is taken at its word.
 func admitOver(line goal.Line, present *goal.Goal, personThere bool) error {
-	nothingUnfinished := present.Unfinished()
+	nothingUnfinished := present.NeedUnfinished()
 	switch {
 	case nothingUnfinished != nil && line.Verb == goal.VerbEdit:
 		return refusal.Of(nothingUnfinished)
@@ -43,7 +43,7 @@ func admitOver(line goal.Line, present *goal.Goal, personThere bool) error {
 // ConfirmReplacing reports whether a typed line may go ahead. It asks if that would replace an unfinished Goal.
 func ConfirmReplacing(ctx context.Context, p job.Parts, line goal.Line) (bool, error) {
 	present := p.Ledger.Goal()
-	if line.Verb != goal.VerbSet || line.Yes || present.Unfinished() != nil || !isPersonThere(p) {
+	if line.Verb != goal.VerbSet || line.Yes || !present.IsUnfinished() || !isPersonThere(p) {
 		return true, nil
 	}
 	// Nobody is asked about a line that would be refused anyway.

@@ -125,7 +125,7 @@ func save(j *job.Job, r *journal.Record) error {
 // goalPrompt is what the model is told of the Goal in j.
 func goalPrompt(j *job.Job) string {
 	g, view := j.Goal, j.Ledger.View()
-	if g.Unfinished() != nil && view.GoalInHistory {
+	if !g.IsUnfinished() && view.GoalInHistory {
 		return prompt.GoalEnded(g)
 	}
 	if view.State.Job == j.Ticket {

@@ -126,7 +126,7 @@ func (w *Workdir) extraEnv() []string { return append(w.project.WorktreeEnv(), w
 // It would count as a change to a protected folder, and in a worktree it would be committed unless it is ignored.
 func (w *Workdir) pythonEnv() []string {
 	g := w.goal().Goal
-	inTheWay := g.Unfinished() == nil && (len(g.Protect) > 0 || w.project.Worktree != nil)
+	inTheWay := g.IsUnfinished() && (len(g.Protect) > 0 || w.project.Worktree != nil)
 	_, decided := os.LookupEnv("PYTHONDONTWRITEBYTECODE")
 	if !inTheWay || decided || os.Getenv("PYTHONPYCACHEPREFIX") != "" {
 		return nil
