@@ -43,8 +43,8 @@ If the worktree holds files that are nowhere else, qed lists them and asks first
 	return cmd
 }
 
-func findProject(ctx context.Context, f *flags) (*settings.Settings, *worktree.Project, error) {
-	s, err := f.load("")
+func findProject(ctx context.Context) (*settings.Settings, *worktree.Project, error) {
+	s, err := new(flags).load("")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -69,7 +69,7 @@ func listWorktrees(ctx context.Context, format listFormat) error {
 	if err := format.check(); err != nil {
 		return err
 	}
-	s, project, err := findProject(ctx, new(flags))
+	s, project, err := findProject(ctx)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func removeWorktrees(ctx context.Context, names []string, yes bool) error {
 	if len(names) == 0 {
 		return usagef("name the worktree to remove; `qed worktrees` lists them")
 	}
-	_, project, err := findProject(ctx, new(flags))
+	_, project, err := findProject(ctx)
 	if err != nil {
 		return err
 	}

@@ -156,9 +156,11 @@ func (t *transcript) assistant(m provider.Message, kept opaque) {
 // newID returns an id that no earlier call has: the call's own, where the API allows it.
 func (t *transcript) newID(id string) string {
 	id = identifier(id)
-	for t.used[id]++; t.used[id] > 1; t.used[id]++ {
+	for t.used[id] > 0 {
+		t.used[id]++
 		id += "_" + strconv.Itoa(t.used[id])
 	}
+	t.used[id]++
 	return id
 }
 

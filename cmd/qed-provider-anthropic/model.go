@@ -82,7 +82,8 @@ func (m *model) remember(used []remedy) (notices []string) {
 	defer m.mu.Unlock()
 	for _, r := range used {
 		if r.notice != "" {
-			m.remedies, notices = append(m.remedies, r), append(notices, r.notice)
+			m.remedies = append(m.remedies, r)
+			notices = append(notices, r.notice)
 		}
 	}
 	return notices

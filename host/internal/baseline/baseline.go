@@ -133,7 +133,7 @@ func (b *Baseline) CompareHooks(skills *lua.Catalog, g *goal.Goal) (changed []st
 func (b *Baseline) Repinned(skills *lua.Catalog, g *goal.Goal) (next *Baseline, accepted []string) {
 	changed := b.changedHooks(skills, g)
 	next = b.clone()
-	next.Hooks = maps.Collect(maps.All(next.Hooks))
+	next.Hooks = maps.Collect(maps.All(next.Hooks)) // Unlike a clone, this copy is never nil.
 	for _, id := range g.BlamedHooks {
 		if changed[id] != "" {
 			next.Hooks[id] = changed[id]

@@ -180,8 +180,8 @@ func (x *Index) itemAt(place journal.Place) (*Item, error) {
 	item := &Item{ID: IDOf(r), Number: r.Evidence, Proof: cmp.Or(r.Proof, journal.ExternalFact)}
 	if o := r.Outcome; o != nil {
 		item.Tool, item.Args, item.ExitCode, item.IsError, item.Pinned = o.Tool, o.Args, o.ExitCode, o.IsError, o.Pinned
-		item.InFreshCopy = o.InFreshCopy
-		if item.Command = o.Command; o.Command != "" {
+		item.InFreshCopy, item.Command = o.InFreshCopy, o.Command
+		if o.Command != "" {
 			item.Ran = r.At
 		}
 	}

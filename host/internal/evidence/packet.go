@@ -139,7 +139,9 @@ func (c *chooser) take(positions []int, share int) {
 		if size > min(share, c.room) {
 			return
 		}
-		share, c.room, c.taken[i] = share-size, c.room-size, true
+		share -= size
+		c.room -= size
+		c.taken[i] = true
 		c.packet.Evidence = append(c.packet.Evidence, item)
 	}
 }

@@ -30,13 +30,15 @@ func (w Window) Overflowed() bool { return w.bytes() > w.size }
 // Oldest returns the first records that fit in about want bytes: at least one, unless that exceeds most.
 func (w Window) Oldest(want, most int) ([]*Item, error) {
 	var items []*Item
-	for i, used := w.from, 0; i < len(w.index.entries); i++ {
+	used := 0
+	for i := w.from; i < len(w.index.entries); i++ {
 		item, err := w.index.item(i)
 		if err != nil {
 			return nil, err
 		}
 		item.Content = plain.Cut(item.Content, w.size/8)
-		if used += len(plain.JSON(item)) + 1; used > most || used > want && len(items) > 0 {
+		used += len(plain.JSON(item)) + len(",")
+		if used > most || used > want && len(items) > 0 {
 			break
 		}
 		items = append(items, item)

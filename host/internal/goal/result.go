@@ -150,7 +150,8 @@ func (e Checkpointed) apply(s *State) error {
 		g.limit(EvidenceCatalog, "The evidence could not be read: "+g.CheckpointFailure)
 		g.CheckpointFailure = ""
 	case e.Overflowed:
-		if g.Stalls++; g.Stalls >= maxStalls {
+		g.Stalls++
+		if g.Stalls >= maxStalls {
 			reason := fmt.Sprintf("%d checkpoints in a row stalled: %s", g.Stalls, stallAdvice[e.Fault])
 			if e.Fault == NoAnswer {
 				reason += " (" + g.CheckpointFailure + ")."

@@ -70,7 +70,8 @@ func list[T any](items []T, unlisted, size int, render func(T) string) string {
 	var lines []string
 	for _, item := range items {
 		line := "- " + render(item)
-		if size -= len(line) + 1; size < 0 {
+		size -= len(line) + len("\n")
+		if size < 0 {
 			break
 		}
 		lines = append(lines, line)

@@ -98,15 +98,17 @@ func (p *Process) supervise(cmd *exec.Cmd, forget func()) {
 		}
 		_ = p.pipe.SetReadDeadline(p.exit.At.Add(lateOutput))
 	})
-	_, held := io.Copy(&p.output, p.pipe)
+	_, err := io.Copy(&p.output, p.pipe)
+	// The deadline ends the copy only if something that the command left behind may still hold the pipe.
+	stillOpen := err != nil
 	wg.Wait()
-	if held != nil {
+	if stillOpen {
 		_ = p.pipe.SetReadDeadline(time.Time{})
 		p.drain()
 	}
 	close(p.done)
 
-	if held != nil || syscall.Kill(-p.session, 0) == nil {
+	if stillOpen || syscall.Kill(-p.session, 0) == nil {
 		// Someone must go on reading, or a server started with "&" would die at its next line of log.
 		wg.Go(func() { _, _ = io.Copy(io.Discard, p.pipe) })
 		p.linger()

@@ -117,7 +117,8 @@ func (s *Snapshot) Changes(ctx context.Context, maxBytes int) (Changes, error) {
 
 	// On average a diff gets twice the least, as the weights are uneven.
 	shown := min(len(diffs), max(0, room+leastDiff)/(2*leastDiff))
-	out.OmittedDiffs, diffs = len(diffs)-shown, diffs[:shown]
+	out.OmittedDiffs = len(diffs) - shown
+	diffs = diffs[:shown]
 	if err := v.readAll(ctx, diffs, room); err != nil {
 		return Changes{}, err
 	}

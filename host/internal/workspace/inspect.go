@@ -14,9 +14,9 @@ import (
 
 // An entry is a protected file, or a folder that holds one.
 type entry struct {
-	path     string
-	own, led stamp // its own, and that of what it leads to
-	digest   string
+	path        string
+	own, target stamp // its own, and that of the file or folder it leads to
+	digest      string
 
 	// What a folder holds that is passed over can explain a change of its times.
 	ignored       int
@@ -46,7 +46,7 @@ func (f *filter) inspect(ctx context.Context, dir string, lim limits, enter func
 	}
 	var newest int64
 	for _, e := range slices.Concat(in.files, in.folders) {
-		newest = max(newest, e.own.Ctime, e.led.Ctime)
+		newest = max(newest, e.own.Ctime, e.target.Ctime)
 	}
 	Settle(time.Unix(0, newest))
 	return in, each(ctx, in.files, func(e *entry) error {
@@ -95,12 +95,13 @@ func (in *inspection) walk(ctx context.Context, folder *entry, above []os.FileIn
 
 func (in *inspection) visit(ctx context.Context, e *entry, watched bool, above []os.FileInfo) error {
 	self, err := os.Stat(join(in.dir, e.path))
-	if st := new(unix.Stat_t); err == nil && unix.Stat(join(in.dir, e.path), st) == nil {
-		e.led = stampOf(st)
+	var st unix.Stat_t
+	if err == nil && unix.Stat(join(in.dir, e.path), &st) == nil {
+		e.target = stampOf(&st)
 	}
 	found := len(in.files)
-	if e.led.isDir() && !slices.ContainsFunc(above, func(a os.FileInfo) bool { return os.SameFile(a, self) }) {
-		folder := &entry{path: e.path, led: e.led}
+	if e.target.isDir() && !slices.ContainsFunc(above, func(a os.FileInfo) bool { return os.SameFile(a, self) }) {
+		folder := &entry{path: e.path, target: e.target}
 		if err := in.walk(ctx, folder, append(above, self)); err != nil {
 			return err
 		}
@@ -108,8 +109,8 @@ func (in *inspection) visit(ctx context.Context, e *entry, watched bool, above [
 			in.folders = append(in.folders, folder)
 		}
 	}
-	if !e.led.isRegular() {
-		e.led = stamp{} // Folders are judged apart, and a device changes all the time.
+	if !e.target.isRegular() {
+		e.target = stamp{} // Folders are judged apart, and a device changes all the time.
 	}
 	if watched && !e.own.isDir() {
 		in.files = append(in.files, e)
@@ -126,12 +127,12 @@ const linkDigest = "link:"
 func (e *entry) hash(ctx context.Context, path string) string {
 	h, kind := sha256.New(), ""
 	if e.own.isLink() {
-		target, _ := os.Readlink(path)
+		link, _ := os.Readlink(path)
 		kind = linkDigest
-		fmt.Fprintf(h, "%s\x00", target)
+		fmt.Fprintf(h, "%s\x00", link)
 	}
-	if e.led.isRegular() {
-		fmt.Fprintf(h, "%o\x00", e.led.perm()&0o100)
+	if e.target.isRegular() {
+		fmt.Fprintf(h, "%o\x00", e.target.perm()&0o100)
 		f, err := openRegular(path)
 		if err == nil {
 			defer f.Close()
@@ -139,7 +140,7 @@ func (e *entry) hash(ctx context.Context, path string) string {
 			_, err = io.Copy(h, f)
 		}
 		if err != nil {
-			fmt.Fprintf(h, "unreadable %v", e.led)
+			fmt.Fprintf(h, "unreadable %v", e.target)
 		}
 	}
 	return fmt.Sprintf("%s%.16x", kind, h.Sum(nil))

@@ -175,11 +175,11 @@ func (p Protected) Compare(ctx context.Context, dir string, since Comparison) (C
 // folder on the way to protected files was moved, which leaves its mtime alone.
 func (p Protected) disturbed(was, now entry) bool {
 	switch {
-	case was.led == now.led:
+	case was.target == now.target:
 		return false
-	case was.led.Inode != now.led.Inode || was.led.Mtime == now.led.Mtime:
+	case was.target.Inode != now.target.Inode || was.target.Mtime == now.target.Mtime:
 		return true
 	}
-	isExplained := now.newestIgnored >= now.led.Ctime || now.ignored < was.ignored
+	isExplained := now.newestIgnored >= now.target.Ctime || now.ignored < was.ignored
 	return !isExplained && anyGlob(p.Globs, glob.covers, now.path)
 }

@@ -89,7 +89,7 @@ func (s *Snapshot) look(ctx context.Context) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	_ = os.Chtimes(string(st), time.Time{}, time.Now()) // It only puts off reclaim.
+	_ = os.Chtimes(string(st), time.Time{}, time.Now()) // A failure only lets Reclaim take the store sooner.
 
 	v, err := s.compare(ctx, standard)
 	v.store = st

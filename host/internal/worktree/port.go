@@ -39,7 +39,8 @@ func (e *edit) choosePort() error {
 	}
 	start := rand.IntN(portCount)
 	for i := range portCount {
-		if e.Port = firstPort + (start+i)%portCount; !taken[e.Port] && isFree(e.Port) {
+		if port := firstPort + (start+i)%portCount; !taken[port] && isFree(port) {
+			e.Port = port
 			return e.save()
 		}
 	}

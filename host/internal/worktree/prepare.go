@@ -118,8 +118,10 @@ func (p *Project) create(ctx context.Context, e *edit, base string, out *Prepare
 	// With no workers named, git fills the folder on every core.
 	add := []string{"-c", "checkout.workers=0", "worktree", "add", "--quiet"}
 	tip := checkout.Resolve(ctx, e.ref())
-	if out.New = tip == ""; out.New {
-		if tip = checkout.Resolve(ctx, cmp.Or(base, "HEAD")+"^{commit}"); tip == "" {
+	out.New = tip == ""
+	if out.New {
+		tip = checkout.Resolve(ctx, cmp.Or(base, "HEAD")+"^{commit}")
+		if tip == "" {
 			return refusal.New("a worktree starts from a commit, and %s has none; commit something first", cmp.Or(base, p.checkout.Dir))
 		}
 		add = append(add, "-b", e.Branch(), e.Root(), tip)

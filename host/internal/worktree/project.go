@@ -63,8 +63,8 @@ func linkedTo(root string) (main, branch string, ok bool) {
 	}
 	// A bare repository has no checkout, and stands for itself.
 	main = strings.TrimSuffix(filepath.Dir(filepath.Dir(gitDir)), "/.git")
-	if branch, ok = strings.CutPrefix(firstLine(filepath.Join(gitDir, "HEAD")), "ref: refs/heads/"); !ok {
-		branch = ""
+	if name, onBranch := strings.CutPrefix(firstLine(filepath.Join(gitDir, "HEAD")), "ref: refs/heads/"); onBranch {
+		branch = name
 	}
 	return main, branch, true
 }
