@@ -75,8 +75,11 @@ func (c Chromium) do(action chromedp.Action[chromedp.Void]) error {
 }
 
 func (c Chromium) navigate(url string) error   { return c.do(chromedp.Navigate(url)) }
-func (c Chromium) click(selector string) error { return c.do(chromedp.Click(chromedp.CSS(selector))) }
 func (c Chromium) screenshot() ([]byte, error) { return act(c, chromedp.CaptureScreenshot()) }
+
+func (c Chromium) click(x, y int) error {
+	return c.do(chromedp.MouseClickXY(float64(x), float64(y)))
+}
 
 func (c Chromium) evaluate(expression string) (string, error) {
 	return act(c, chromedp.Evaluate[string](expression))

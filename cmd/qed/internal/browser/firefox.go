@@ -112,14 +112,9 @@ func (f *firefox) evaluate(expression string) (value string, err error) {
 	return value, err
 }
 
-func (f *firefox) click(selector string) error {
-	// The one key of an element's reference is a constant of the WebDriver standard, and its value is the id.
-	var reference map[string]string
-	err := f.call("FindElement", object{"using": "css selector", "value": selector}, &reference)
-	for _, id := range reference {
-		err = f.call("ElementClick", object{"id": id}, nil)
-	}
-	return err
+func (f *firefox) click(x, y int) error {
+	actions := []object{{"type": "pointerMove", "x": x, "y": y}, {"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}}
+	return f.call("PerformActions", object{"actions": []object{{"type": "pointer", "id": "mouse", "actions": actions}}}, nil)
 }
 
 func (f *firefox) press(keys string) error {

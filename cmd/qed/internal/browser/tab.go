@@ -12,7 +12,8 @@ import (
 	"time"
 )
 
-const patience = time.Minute
+// patience only ends a test that has already failed. A browser on a busy machine is very slow.
+const patience = 3 * time.Minute
 
 var screenshots = flag.String("screenshots", "", "an absolute path: the folder to save pictures of the page in")
 
@@ -27,7 +28,7 @@ type driver interface {
 	navigate(url string) error
 	// evaluate returns the value of an expression that yields a string.
 	evaluate(expression string) (string, error)
-	click(selector string) error
+	click(x, y int) error
 	press(keys string) error
 	screenshot() ([]byte, error)
 }
@@ -62,14 +63,25 @@ func (b Tab) Value(expression string) string {
 // Await waits until a JavaScript expression is true. It may span a change of page.
 func (b Tab) Await(condition string) {
 	b.t.Helper()
+	b.until(condition, func() (bool, error) { return b.isTrue(condition) })
+}
+
+func (b Tab) isTrue(condition string) (bool, error) {
+	value, err := b.driver.evaluate("String(Boolean(" + condition + "))")
+	return value == "true", err
+}
+
+// until goes on after an error, since a page that is being left answers with one.
+func (b Tab) until(what string, done func() (bool, error)) {
+	b.t.Helper()
 	for deadline, tick := time.Now().Add(patience), time.Tick(25*time.Millisecond); ; {
-		value, err := b.driver.evaluate("String(Boolean(" + condition + "))")
-		if value == "true" {
+		ok, err := done()
+		if ok {
 			return
 		}
 		if (<-tick).After(deadline) {
 			text, _ := b.driver.evaluate(`document.body.innerText + JSON.stringify([...document.querySelectorAll("textarea, [type=text]")].map(e => e.value))`)
-			b.t.Fatalf("gave up waiting for %s (%v) in:\n%s", condition, err, text[max(len(text)-2000, 0):])
+			b.t.Fatalf("gave up waiting for %s (%v) in:\n%s", what, err, text[max(len(text)-2000, 0):])
 		}
 	}
 }
@@ -101,13 +113,6 @@ func (b Tab) Miss(selector, text string) {
 func (b Tab) Holds(selector, value string) {
 	b.t.Helper()
 	b.Await(fmt.Sprintf("document.querySelector(%s).value === %s", Quote(selector), Quote(value)))
-}
-
-// Click waits until the element can be clicked.
-func (b Tab) Click(selector string) {
-	b.t.Helper()
-	b.See(selector+":not(:disabled)", "")
-	b.must(b.driver.click(selector))
 }
 
 // Press types wherever the focus is.
