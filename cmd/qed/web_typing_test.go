@@ -41,6 +41,7 @@ func TestWebShellKeepsWhatWasTypedOverAReloadAndACrash(t *testing.T) {
 	long := strings.Repeat("a long message ", 40) + "and its end"
 	p.say(long)
 	p.See("#queued", long)
+	p.Await(`!outbox.hasChildNodes()`)
 	p.Fill("#panel [type=text]", "a pale green")
 	p.Fill("#message", "a draft with "+dummyKey)
 	p.Reload()

@@ -38,6 +38,8 @@ func (s *server) keepDraft(v *view, r *http.Request) (any, error) {
 	if err := s.decode(r, &kept); err != nil {
 		return nil, err
 	}
+	s.storing.Lock()
+	defer s.storing.Unlock()
 	path := s.draftPath(v)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err

@@ -47,6 +47,8 @@ type server struct {
 	mask     func(string) string
 	stop     context.CancelCauseFunc
 	relaying sync.WaitGroup
+	// storing keeps a draft that is slow to reach the disk from replacing a later one.
+	storing sync.Mutex
 
 	mu sync.Mutex
 	// attached holds the sessions of other processes by their id. It is nil once the server is stopping.

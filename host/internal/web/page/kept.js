@@ -19,6 +19,8 @@ const stored = JSON.parse(sessionStorage.getItem(key) ?? "null") ?? (await reque
 export const kept = { version: 1, message: "", outbox: [], answers: { dialog: "", texts: [] }, goal: {}, ...(stored?.version === 1 && stored) };
 
 let timer = 0;
+/** How many copies are due or on their way. Leaving the page cuts them off. */
+let unsaved = 0;
 /** Each copy waits for the one before, so that the server ends up with the latest. */
 let saving = Promise.resolve();
 
@@ -31,11 +33,16 @@ export function keep(change) {
     // It is too large for the browser, so a reload must take the server's copy.
     sessionStorage.removeItem(key);
   }
-  timer ||= setTimeout(() => {
+  if (timer) return;
+  unsaved++;
+  timer = setTimeout(() => {
     timer = 0;
-    saving = saving.then(async () => void (await request("/draft", kept)));
+    saving = saving.then(async () => {
+      await request("/draft", kept);
+      unsaved--;
+    });
   }, 250);
 }
 
 // What was typed in the last moment must reach the server too.
-addEventListener("pagehide", () => timer && navigator.sendBeacon(url("/draft"), JSON.stringify(kept)));
+addEventListener("pagehide", () => unsaved > 0 && navigator.sendBeacon(url("/draft"), JSON.stringify(kept)));
