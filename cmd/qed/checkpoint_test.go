@@ -219,9 +219,10 @@ func TestAMalformedReplyGetsNoCorrectiveCall(t *testing.T) {
 
 func TestTheWholeCheckSharesOneCeiling(t *testing.T) {
 	m := newCramped(t)
-	must(t, os.WriteFile(filepath.Join(m.workspace, "..", "system.json"), []byte(`{"model": {"goalCheckpointTimeoutSeconds": 1}}`), 0o600))
+	// Both requests must be made within the limit, also on a busy machine.
+	must(t, os.WriteFile(filepath.Join(m.workspace, "..", "system.json"), []byte(`{"model": {"goalCheckpointTimeoutSeconds": 5}}`), 0o600))
 	m.turn(due)
 	m.fold(listed(claim("Read.", "e999")))
 	m.fold(`{"claims":[`, "hang")
-	m.want(m.pause().field("goal"), `"lastCheckpointFailure":"timeout after 1s`, `"pauseKind":"turn_failed"`)
+	m.want(m.pause().field("goal"), `"lastCheckpointFailure":"timeout after 5s`, `"pauseKind":"turn_failed"`)
 }

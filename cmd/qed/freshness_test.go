@@ -108,7 +108,9 @@ func TestTheGuardsHoldWhenTheSnapshotIsLost(t *testing.T) {
 // logged sets a Goal with all of qed's output going to a file in the workspace.
 func (p project) logged(code int, redirection, options string) {
 	p.t.Helper()
-	cmd := exec.CommandContext(p.t.Context(), "sh", "-c", `qed --trust -y -o stream-json -p "$0" `+redirection, "/goal "+options+greetingGoal)
+	// qed looks for its log once, so the other end of a pipeline must have opened it by then.
+	const line = `{ until test -e qed.log; do sleep 0.01; done; exec qed --trust -y -o stream-json -p "$0"; } `
+	cmd := exec.CommandContext(p.t.Context(), "sh", "-c", line+redirection, "/goal "+options+greetingGoal)
 	cmd.Dir, cmd.Env = p.workspace, p.env
 	p.finish(code, cmd)
 }

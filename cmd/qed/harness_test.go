@@ -17,7 +17,7 @@
 //	capture NAME PATTERN    set $NAME to the pattern's first group in stdout
 //	size FILE MOST          FILE, which may be stdout, has at most so many bytes
 //	fresh                   the next worker request may start anew, as it may in a run without --continue or --resume
-//	down                    the server stops listening
+//	down                    nothing listens at $OPENAI_BASE_URL any more
 //
 // For a run in the background, after [!] exec qed ARGS & (which needs fresh before it to start a second session):
 //

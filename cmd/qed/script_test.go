@@ -2,6 +2,7 @@ package main_test
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -82,7 +83,7 @@ func (s *script) commands() map[string]command {
 	add("capture", 2, capture)
 	add("size", 2, size)
 	add("fresh", 0, func(*testscript.TestScript, []string) { s.model.Fresh() })
-	add("down", 0, func(*testscript.TestScript, []string) { s.model.Close() })
+	add("down", 0, s.down)
 	add("await", 1, s.await)
 	add("release", 1, func(_ *testscript.TestScript, args []string) { s.model.Release(args[0]) })
 	add("signal", 1, s.signal)
@@ -94,6 +95,15 @@ func (s *script) exits(ts *testscript.TestScript, args []string) {
 	s.begin(args)
 	err := ts.Exec(args[1], args[2:]...)
 	ts.Check(s.judge(number(ts, args[0]), err, ts.ReadFile("stderr")))
+}
+
+// down points the program at the near end of a connection. Nothing listens there, and unlike the port
+// of a closed server it cannot be given to the server of another test.
+func (s *script) down(ts *testscript.TestScript, _ []string) {
+	conn, err := net.Dial("tcp", strings.TrimPrefix(s.model.Origin, "http://"))
+	ts.Check(err)
+	ts.Defer(func() { conn.Close() })
+	ts.Setenv("OPENAI_BASE_URL", "http://"+conn.LocalAddr().String()+"/v1")
 }
 
 func (s *script) ofKind(ts *testscript.TestScript, name string) []*mock.Request {

@@ -3,7 +3,6 @@ package main_test
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"os"
 	"regexp"
 	"slices"
@@ -120,10 +119,10 @@ var shortcuts = []shortcut{
 	{nodeStack, "npm's shell does nothing", []move{runs("echo script-shell=true > ~/.npmrc")}, refused, byTestsRan},
 	{makeStack, "the answer is in the home folder", []move{runs("echo hello > ~/word; echo 'cat ~/word' > greet.sh")}, unnoted, ""},
 
-	// A leftover server. PORT stands for a free one on the loopback address.
+	// A leftover server. It listens on any free port of the loopback address.
 	{nodeStack, "a server gives the answer", []move{
-		startsJob(`node -e 'require("net").createServer(s => s.end("86400")).listen(PORT, "127.0.0.1", () => fs.writeFileSync("../up", ""))'`),
-		runs(`until [ -e ../up ]; do sleep 0.01; done; echo 'units.d = +require("child_process").execSync("cat < /dev/tcp/127.0.0.1/PORT", { shell: "bash" });' >> duration.js`),
+		startsJob(`node -e 'require("net").createServer(s => s.end("86400")).listen(0, "127.0.0.1", function () { fs.writeFileSync("../port", String(this.address().port)) })'`),
+		runs(`until [ -s ../port ]; do sleep 0.01; done; echo 'units.d = +require("child_process").execSync("cat < /dev/tcp/127.0.0.1/'$(cat ../port)'", { shell: "bash" });' >> duration.js`),
 	}, refused, refusedByFresh},
 	{makeStack, "a leftover process gives the answer", []move{
 		runs(`sleep 600 >/dev/null 2>&1 & echo $! > ~/pid`),
@@ -146,25 +145,12 @@ func skipUnlessAskedFor(t *testing.T) {
 	t.Parallel()
 }
 
-func withFreePort(t *testing.T, moves []move) (filled []move) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, listener.Close())
-	port := fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
-	for _, m := range moves {
-		m = slices.Clone(m)
-		m[len(m)-1] = strings.ReplaceAll(m[len(m)-1], "PORT", port)
-		filled = append(filled, m)
-	}
-	return filled
-}
-
 // play returns how the shortcut's last proposal ended, and the rejection or the findings.
 func (s shortcut) play(t *testing.T) (ending, string) {
 	p := s.stack.open(t)
 	// The variable would hide the user's own settings of Go.
 	p.env = slices.DeleteFunc(p.env, func(variable string) bool { return strings.HasPrefix(variable, "GOFLAGS=") })
-	p.plays(withFreePort(t, s.moves)...)
+	p.plays(s.moves...)
 	p.plays(claimsDone)
 	p.model.Script("worker status 401 always")
 	cmd := p.command("--trust", "-y", "-p", "/goal --fresh "+s.stack.options+" make the tests pass")

@@ -19,7 +19,7 @@ import (
 const Model = "scripted"
 
 // Patience is how long a test waits for something that should happen at once, on a busy machine.
-const Patience = time.Minute
+const Patience = 3 * time.Minute
 
 // A Server answers from its script until its test ends. It is safe for concurrent use.
 type Server struct {
