@@ -128,6 +128,20 @@ func TestARevivedSessionWritesItsReportWhereItWasAskedFor(t *testing.T) {
 	}
 }
 
+func TestAReportThatCannotBeWrittenInTheBackgroundIsInTheTranscript(t *testing.T) {
+	t.Parallel()
+	b := newBacklog(t, "a")
+	b.hold()
+	b.sh("mkdir ~/out")
+	id := b.inBackground("-y", "--report", "../home/out/receipt.md", "-p", "/goal --file goals/a.md")
+	b.awaitBegun("a")
+	b.sh("rmdir ~/out; touch ~/go")
+	b.beside(0, "wait", id)
+	if said := strings.Count(string(b.sessionFile()), "write the receipt to"); said != 1 {
+		t.Errorf("the session's file tells of the failure %d times", said)
+	}
+}
+
 func TestARevivedSessionKeepsItsWallTimeUnlessItIsGivenNewFlags(t *testing.T) {
 	t.Parallel()
 	b := newBacklog(t, "a")

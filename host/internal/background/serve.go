@@ -16,6 +16,7 @@ import (
 	"github.com/qed/qed/host/internal/goal"
 	"github.com/qed/qed/host/internal/journal"
 	"github.com/qed/qed/host/internal/person"
+	"github.com/qed/qed/host/internal/plain"
 	"github.com/qed/qed/host/internal/receipt"
 	"github.com/qed/qed/host/internal/remote"
 	"github.com/qed/qed/host/internal/session"
@@ -87,6 +88,8 @@ type process struct {
 	// reported becomes Choices.Reported, and stored is what the file of choices holds.
 	reported string
 	stored   Choices
+	// unreported is the state of the Goal whose receipt could not be written, so that this is said once.
+	unreported string
 }
 
 // attended reports whether a person is connected. It may be called at any time.
@@ -158,7 +161,7 @@ func (p *process) run(ctx context.Context) {
 }
 
 // report writes the receipt, unless the Goal is as it was at the last one: a look at an old session must not bring
-// back a file that the user has removed. Nobody is there to hear of a failure, so the next call tries again.
+// back a file that the user has removed. A failure is left in the transcript, and the next call tries again.
 func (p *process) report(ctx context.Context) {
 	state := "no Goal"
 	if g := p.session.Goal(); g != nil {
@@ -171,7 +174,11 @@ func (p *process) report(ctx context.Context) {
 	if lost != nil {
 		text = receipt.Missing(lost.Error())
 	}
-	if p.WriteReport(text) == nil && lost == nil {
+	switch err := p.WriteReport(text); {
+	case err != nil && state != p.unreported:
+		p.unreported = state
+		p.session.Notify(plain.Sentence(err))
+	case err == nil && lost == nil:
 		p.reported = state
 	}
 }

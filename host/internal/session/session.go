@@ -237,6 +237,9 @@ func (s *Session) Goal() *goal.Goal { return s.parts.Ledger.Goal() }
 // Info describes the session as it is now.
 func (s *Session) Info() event.Info { return command.Info(s.parts) }
 
+// Notify puts a remark in the transcript.
+func (s *Session) Notify(text string) { s.parts.Ledger.Notify(text) }
+
 // Mask hides the keys and the secret in a text that is to be stored.
 func (s *Session) Mask(text string) string { return s.parts.Ledger.Mask(text) }
 
