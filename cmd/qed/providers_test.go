@@ -27,13 +27,13 @@ func TestSwappingProviderKeepsTheHistoryButNotItsReasoning(t *testing.T) {
 	other.Script("worker think 'second thought' say 'Second answer.'")
 	m.converse([]string{"--trust", "-y"}, mock.Model, "hello", "First answer.", "/model other:big", "Using other:big", "again", "Second answer.", "/quit")
 
-	// Inside a Goal's turn, whose command waits for the swap.
+	// Inside a Goal's turn, whose command waits for the saved name. That is written before a swap, so the swap is made first.
 	other.Fresh()
 	m.model.Fresh()
 	other.Script(`worker say 'Working now.\n\n' run 'until grep -qs scripted ~/.qed/settings.json; do sleep 0.02; done'`)
 	m.model.Script("worker complete done\nverifier accept 'proved beyond doubt'")
 	m.converse([]string{"--trust", "-y", "-c", "-m", "other:big"}, "other:big", "/goal tidy up",
-		"Working now.", "/model --save openai:scripted", "proved beyond doubt", "/quit")
+		"Working now.", "/model openai:scripted", "Using openai:scripted", "/model --save openai:scripted", "proved beyond doubt", "/quit")
 
 	for _, c := range []struct {
 		request       *mock.Request

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/qed/qed/host/internal/repl/ptytest"
 )
@@ -31,6 +32,20 @@ func (p *project) inBackground(args ...string) (id string) {
 	return id
 }
 
+// awaitListed waits for the list of sessions to match. A session that is slow to tell its state is listed as running.
+func (p *project) awaitListed(pattern string) {
+	p.t.Helper()
+	for deadline := time.Now().Add(ptytest.Patience); ; {
+		listed := p.script("sessions")
+		if regexp.MustCompile(pattern).MatchString(listed) {
+			return
+		}
+		if time.Now().After(deadline) {
+			p.t.Fatalf("the sessions were never listed as %s:\n%s", pattern, listed)
+		}
+	}
+}
+
 func (p *project) attach(args ...string) *ptytest.Screen {
 	return ptytest.Start(p.t, p.command(append([]string{"attach"}, args...)...), p.columns)
 }
@@ -43,9 +58,7 @@ func TestAttachShowsTheTranscriptAndTheDialogAndLeavingDoesNotPause(t *testing.T
 
 	s := p.attach()
 	s.Wait(`(?s)> /goal tidy up.*First I look\..*Run this command\?.*\[y\]es`)
-	if listed := p.script("sessions"); !regexp.MustCompile(id + `.* waiting +active`).MatchString(listed) {
-		t.Errorf("the session is not listed as waiting:\n%s", listed)
-	}
+	p.awaitListed(id + `.* waiting +active`)
 	s.Type("y\r")
 	s.Wait(holding)
 	s.Type("use tabs\r")
@@ -162,9 +175,7 @@ func TestLeavingAnAttachedREPLLeavesItsQuestionOpen(t *testing.T) {
 	s.Type("\x04")
 	s.Exit(0)
 	s.Wait(`not answered`)
-	if listed := p.script("sessions"); !strings.Contains(listed, "waiting") {
-		t.Errorf("the session is not listed as waiting:\n%s", listed)
-	}
+	p.awaitListed(`waiting`)
 }
 
 func TestACommandsQuestionDoesNotOutlastTheTerminalThatTypedIt(t *testing.T) {
