@@ -43,6 +43,22 @@ func TestAWrongGuessAtThePluginIsPutRight(t *testing.T) {
 	}
 }
 
+func TestAnEarlyPluginWhoseSocketWasSweptAwayIsReplaced(t *testing.T) {
+	p := newPool(t, nil)
+	useTemp(t)
+	launch.StartEarly("replay")
+	folder := must(filepath.Glob(filepath.Join(os.TempDir(), "*")))[0]
+	// Unlike removing the folder, moving it cannot fail because the plugin is just making its socket.
+	if err := os.Rename(folder, folder+"-swept"); err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(folder + "-swept")
+	if _, err := p.await(t.Context(), "replay"); err != nil {
+		t.Errorf("the first call failed: %v", err)
+	}
+	p.Close()
+}
+
 func TestAnEarlyPluginThatIsNotNeededLeavesNothing(t *testing.T) {
 	useTemp(t)
 	launch.StartEarly("replay")

@@ -41,7 +41,7 @@ type Process struct {
 // Prepare makes a process that is ready to start, or returns the one that was started early with the same command.
 func Prepare(c Command) (*Process, error) {
 	if p := early.Swap(nil); p != nil {
-		if reflect.DeepEqual(p.Command, c) {
+		if reflect.DeepEqual(p.Command, c) && p.socketWillLast() {
 			return p, nil
 		}
 		p.discard()

@@ -9,7 +9,11 @@ import (
 	"time"
 )
 
-const socketPrefix = "qed-socket-"
+const (
+	socketPrefix = "qed-socket-"
+	// sweepAge is how old a socket's folder must be for any qed to take it for abandoned.
+	sweepAge = time.Minute
+)
 
 // makeSocketDir makes a private folder in the temporary one, if that can hold a socket: its path may have only about 100 bytes.
 func makeSocketDir() (string, error) {
@@ -27,8 +31,15 @@ func makeSocketDir() (string, error) {
 // RemoveSocket is for when qed has connected. Then nobody else can, and no crash leaves anything behind.
 func (p *Process) RemoveSocket() { _ = os.RemoveAll(p.SocketDir) }
 
+// socketWillLast reports whether there is time to connect before another qed may sweep the socket away.
+// A plugin that was started early can wait for minutes, as it does while a large worktree is made.
+func (p *Process) socketWillLast() bool {
+	info, err := os.Stat(p.SocketDir)
+	return err == nil && time.Since(info.ModTime()) < sweepAge/2
+}
+
 // SweepOldSockets removes the folders of runs that were killed before their plugin could clean up.
-// One in use is no older than the time that a plugin gets to start.
+// One that is still needed is younger, since a plugin gets only seconds to start.
 func (p *Process) SweepOldSockets() {
 	parent := path.Dir(p.SocketDir)
 	entries, _ := os.ReadDir(parent)
@@ -40,7 +51,7 @@ func (p *Process) SweepOldSockets() {
 		if _, err := strconv.ParseUint(number, 10, 64); err != nil {
 			continue
 		}
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > time.Minute {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > sweepAge {
 			_ = os.RemoveAll(path.Join(parent, entry.Name()))
 		}
 	}
