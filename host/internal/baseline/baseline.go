@@ -30,6 +30,8 @@ type Baseline struct {
 	Context []workspace.Document `json:"context,omitempty"`
 
 	snapshot *workspace.Snapshot
+	// incomparable says why there is no present to compare with, if there is none.
+	incomparable error
 }
 
 // Take records dir as it is now. It does not fail for want of a snapshot, which a Goal can do without.
@@ -63,6 +65,12 @@ func Read(home, dir string, stored json.RawMessage) *Baseline {
 	return b
 }
 
+// OfRemovedWorktree stands for the baseline of a Goal whose worktree is gone. The folder from which its session is
+// read holds other people's changes, so nothing may be compared with that.
+func OfRemovedWorktree() *Baseline {
+	return &Baseline{incomparable: refusal.New("the Goal's worktree has been removed; its commit, if it has one, shows what it changed")}
+}
+
 func (b *Baseline) clone() *Baseline {
 	if b == nil {
 		return &Baseline{}
@@ -75,6 +83,8 @@ func (b *Baseline) Snapshot() (*workspace.Snapshot, error) {
 	switch {
 	case b == nil:
 		return nil, refusal.New("no Goal has been set in this session, so there is no snapshot; --continue opens the last session")
+	case b.incomparable != nil:
+		return nil, b.incomparable
 	case b.snapshot == nil:
 		return nil, errors.New("the Goal has no snapshot: " + b.Missing)
 	}
@@ -99,6 +109,9 @@ func (b *Baseline) Protecting(ctx context.Context, home, dir string, globs []str
 func (b *Baseline) CompareProtected(ctx context.Context, g *goal.Goal, dir string, last workspace.Comparison) (workspace.Comparison, error) {
 	if len(g.Protect) == 0 {
 		return last, nil
+	}
+	if b != nil && b.incomparable != nil {
+		return last, b.incomparable
 	}
 	if b == nil || len(b.Protected.Globs) == 0 {
 		return last, errors.New("the hashes of the protected paths are missing from the session; set the Goal again")

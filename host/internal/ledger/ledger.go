@@ -96,12 +96,18 @@ func (l *Ledger) replay(o Options) error {
 	if err != nil {
 		return err
 	}
+	// Only a reader gets past checkWorkspace with such a session.
+	removed := o.ReadOnly && worktree.IsRemoved(o.Home, journal.WorkspaceOf(o.Home, id))
 	l.journal, err = journal.Open(o.Home, id, o.ReadOnly, func(r *journal.Record) {
 		l.apply(r)
 		l.view.State.Goal = r.After(l.view.State.Goal)
 		l.restoreInputs(r)
 		l.files.Saw(r.Seen)
-		if r.Baseline != nil {
+		switch {
+		case r.Baseline == nil:
+		case removed:
+			l.view.Baseline = baseline.OfRemovedWorktree()
+		default:
 			l.view.Baseline = baseline.Read(o.Home, o.Workspace, r.Baseline)
 		}
 	})
