@@ -54,6 +54,11 @@ func (p *Project) HasBranch(ctx context.Context, w *Worktree) bool {
 	return p.checkout.Resolve(ctx, w.ref()) != ""
 }
 
+// HasCommitsOf reports whether the worktree's branch has every commit of the revision base.
+func (p *Project) HasCommitsOf(ctx context.Context, w *Worktree, base string) bool {
+	return p.checkout.Do(ctx, "merge-base", "--is-ancestor", base, w.ref()) == nil
+}
+
 // Holds reports whether dir is in one of the project's worktrees.
 func (p *Project) Holds(dir string) bool { return strings.HasPrefix(dir, p.folder+"/") }
 
@@ -78,7 +83,7 @@ func (p *Project) Prepare(ctx context.Context, name, base string) (*Prepared, er
 		switch {
 		case e.Ready && exists(e.Root()) && pointsBack(e.GitDir, e.Root()):
 			out.notef("Back in the worktree %s, on the branch %s: %s", name, e.Branch(), out.Dir)
-			if base != "" && e.common().Do(ctx, "merge-base", "--is-ancestor", base, e.ref()) != nil {
+			if base != "" && !p.HasCommitsOf(ctx, out.Worktree, base) {
 				out.notef("The branch %s lacks the latest commits of %s; merge them in the worktree if its Goal needs them.", e.Branch(), base)
 			}
 			return nil

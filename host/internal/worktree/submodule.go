@@ -41,6 +41,10 @@ func (e *edit) addSubmodules(ctx context.Context, repo git.Repo, source string, 
 		err := git.Repo{Dir: repo.Dir, Lock: e.lock}.Do(ctx,
 			"-c", "protocol.file.allow=always", "-c", section+".url="+from, "-c", section+".active=true",
 			"submodule", "--quiet", "update", "--checkout", "--no-recommend-shallow", "--", path)
+		if err == nil && repo.Dir != e.Root() {
+			// Git's recursive commands pass over a submodule that is not active. An outer one has the project's setting.
+			err = repo.Do(ctx, "config", section+".active", "true")
+		}
 		if err != nil {
 			out.notef("The submodule %s could not be filled: %v", shown, err)
 			continue

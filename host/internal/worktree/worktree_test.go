@@ -131,6 +131,7 @@ func TestSubmodulesComeFromTheCheckoutWithNoNetwork(t *testing.T) {
 	before := m.Sh(m.Checkout, "rm -rf ../lib ../deep; cat .git/config")
 	w := m.prepare("fix")
 	m.Prints(w.Dir, "cat vendor/lib/l vendor/lib/deep/d; git status -s", "lib", "deep")
+	m.Prints(w.Dir, "git submodule status --recursive | cut -c1,43- | cut -d'(' -f1 | tr -d ' '", "vendor/lib", "vendor/lib/deep")
 	m.Prints(m.Checkout, "cat .git/config", before)
 
 	m.Sh(w.Dir, "cd vendor/lib/deep; git commit -q --allow-empty -m mine; git branch mine; git checkout -q HEAD^")
