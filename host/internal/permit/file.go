@@ -105,7 +105,9 @@ func (p Policy) guarded(file string) bool {
 	home, workspace := strings.ToLower(p.QedHome), strings.ToLower(p.Workspace)
 	rel, inWorkspace := below(workspace, file)
 	// A checkout kept below such a folder, as worktrees are, is an ordinary workspace.
-	isWorktree := matches("worktrees/*/[^.]*/**", strings.TrimPrefix(workspace, home+"/"))
+	// Its path is worktrees/PROJECT/NAME. A NAME that starts with a dot is a folder of qed's own.
+	folders := strings.Split(strings.TrimPrefix(workspace, home+"/"), "/")
+	isWorktree := len(folders) >= 3 && folders[0] == "worktrees" && !strings.HasPrefix(folders[2], ".")
 	if _, inHome := below(home, file); inHome && (!inWorkspace || !isWorktree) {
 		return true
 	}

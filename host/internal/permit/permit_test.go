@@ -84,6 +84,18 @@ func TestUnusualWorkspaces(t *testing.T) {
 	expect(t, p, reading("/r/[id]/a"), Allow)
 }
 
+func TestAWorktreeInTheHomeFolderIsAnOrdinaryWorkspaceWhateverItsName(t *testing.T) {
+	p := policy(AutoEdit)
+	for _, name := range []string{"a", "1", "a/web", "fix-login"} {
+		p.Workspace = p.QedHome + "/worktrees/shop/" + name
+		expect(t, p, writing(p.Workspace+"/a.go"), Allow)
+	}
+	for _, folder := range []string{"worktrees/shop", "worktrees/shop/.state/a", "skills/a/b"} {
+		p.Workspace = p.QedHome + "/" + folder
+		expect(t, p, writing(p.Workspace+"/a.go"), Ask)
+	}
+}
+
 func TestDenyBeatsAskBeatsAllowBeatsMode(t *testing.T) {
 	rules := []string{"Bash(make *)"}
 	for _, mode := range Modes[1:] {
