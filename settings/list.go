@@ -83,6 +83,8 @@ func (s *Settings) contributions(key string) []Entry {
 
 func show(field string, value any) string {
 	switch v := value.(type) {
+	case nil:
+		return "(none)"
 	case string:
 		if field == "apiKeyCommand" {
 			return mask // It may be no more than `echo KEY`.

@@ -49,4 +49,5 @@ func TestTheListSaysWhatAnUnsetModelKeyComesTo(t *testing.T) {
 		shown[entry.Key] = entry.Value
 	}
 	m.same(row{shown[keyEffort], shown[keyWindow], shown[keyVerifierSilence]}, row{"(the server's)", "(the model's own, else 128000)", "900"})
+	m.same(shown["goals.notify"], "(none)")
 }
