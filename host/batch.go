@@ -117,10 +117,10 @@ func (f *batchFlags) plan(ctx context.Context, cmd *cobra.Command, files []strin
 	}
 	defer trial.Close()
 	first := true
-	jobs, err := batch.Read(files, func(job *batch.Job) error {
-		line := job.Line
+	items, err := batch.Read(files, func(item *batch.Item) error {
+		line := item.Line
 		// Its protected files may come from its set-up, from the Goals before it, or from an earlier run.
-		if len(line.Setup) > 0 || f.stack && !first || project.Worktree(job.Name).Exists() {
+		if len(line.Setup) > 0 || f.stack && !first || project.Worktree(item.Name).Exists() {
 			line.Protect = nil
 		}
 		first = false
@@ -130,10 +130,10 @@ func (f *batchFlags) plan(ctx context.Context, cmd *cobra.Command, files []strin
 		return nil, usagef("no Goal was started:\n%w", err)
 	}
 	return &batch.Batch{
-		Home: s.Home, Settings: s, Project: project, Jobs: jobs, Parallel: f.parallel, Stack: f.stack, InBackground: f.asBackground,
+		Home: s.Home, Settings: s, Project: project, Items: items, Parallel: f.parallel, Stack: f.stack, InBackground: f.asBackground,
 		Flags: passOn(cmd, "jobs", "stack", "bg", background.Flag, "output-format", "json"),
-		Tell: func(job *batch.Job, text string) {
-			fmt.Fprintf(os.Stderr, "%s %s: %s\n", time.Now().Format(time.TimeOnly), job.Name, plain.Line(text, 1000))
+		Tell: func(item *batch.Item, text string) {
+			fmt.Fprintf(os.Stderr, "%s %s: %s\n", time.Now().Format(time.TimeOnly), item.Name, plain.Line(text, 1000))
 		},
 	}, nil
 }

@@ -116,6 +116,6 @@ func (s *Skill) readMeta(worker *keptWorker) (meta wire.Meta, fault *wire.Fault,
 	if _, err := worker.ready(); err != nil {
 		return meta, nil, err
 	}
-	r, err := worker.exchange(wire.Order{Jobs: []wire.Job{{Path: s.Path, Script: s.script()}}})
+	r, err := worker.exchange(wire.Order{Invocations: []wire.Invocation{{Path: s.Path, Script: s.script()}}})
 	return r.Meta, r.Fault, err
 }

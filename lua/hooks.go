@@ -106,15 +106,15 @@ func (r *Runner) order(calls []*call, arguments []json.RawMessage) (int, error) 
 	} else if isNew {
 		r.loaded = map[string]*Skill{}
 	}
-	jobs := make([]wire.Job, len(calls))
+	invocations := make([]wire.Invocation, len(calls))
 	for i, c := range calls {
-		jobs[i] = c.job()
+		invocations[i] = c.invocation()
 		if r.loaded[c.skill.Path] != c.skill {
-			jobs[i].Script, jobs[i].Keep = c.skill.script(), true
+			invocations[i].Script, invocations[i].Keep = c.skill.script(), true
 		}
 	}
-	r.worker.send(wire.Order{Jobs: jobs, Arguments: arguments})
-	return len(jobs), nil
+	r.worker.send(wire.Order{Invocations: invocations, Arguments: arguments})
+	return len(invocations), nil
 }
 
 // finish serves a call that has been ordered. The end of ctx kills the worker, which is the only way to stop a script.

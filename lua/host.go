@@ -17,7 +17,7 @@ import (
 type Host interface {
 	// Tool is called only with one of the skill's Tools, and a JSON object.
 	Tool(ctx context.Context, name string, args json.RawMessage) (ToolResult, error)
-	// Model continues the run's one side conversation. check is nil unless the skill gave a schema;
+	// Model continues the run's one separate conversation. check is nil unless the skill gave a schema;
 	// it says what is wrong with a reply, and may be called only until Model returns.
 	// tools, unless nil, narrows the skill's for the conversation that this call begins.
 	Model(ctx context.Context, prompt string, tools []string, check func(text string) error) (string, error)

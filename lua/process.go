@@ -107,7 +107,7 @@ func (p *process) stop() {
 
 func (p *process) stopped() bool { return p.cmd.ProcessState != nil }
 
-// A keptWorker serves one job after another. It is started when it is first needed, and again after it has ended.
+// A keptWorker serves one invocation after another. It is started when it is first needed, and again after it has ended.
 type keptWorker struct{ *process }
 
 // ready starts the worker unless it is running, and reports whether it is a new one.

@@ -32,7 +32,7 @@ func (s *Skill) Run(ctx context.Context, h Host, args string) (prompt string, er
 type call struct {
 	skill *Skill
 	host  Host
-	// entry and member are as in a [wire.Job].
+	// entry and member are as in a [wire.Invocation].
 	entry, member string
 	findings      []string
 }
@@ -42,27 +42,27 @@ func (c *call) alone(ctx context.Context, arguments ...json.RawMessage) (string,
 	if c.skill.broken != nil {
 		return "", c.skill.broken
 	}
-	job := c.job()
-	job.Script = c.skill.script()
-	return c.conclude(doInNewWorker(ctx, c.skill, job, c.serve, arguments...))
+	invocation := c.invocation()
+	invocation.Script = c.skill.script()
+	return c.conclude(doInNewWorker(ctx, c.skill, invocation, c.serve, arguments...))
 }
 
-func doInNewWorker(ctx context.Context, s *Skill, job wire.Job, serve server, arguments ...json.RawMessage) (wire.Report, error) {
+func doInNewWorker(ctx context.Context, s *Skill, invocation wire.Invocation, serve server, arguments ...json.RawMessage) (wire.Report, error) {
 	p, err := start(ctx)
 	if err != nil {
 		return wire.Report{}, cmp.Or(ctx.Err(), err)
 	}
 	defer p.stop()
-	p.send(wire.Order{Jobs: []wire.Job{job}, Arguments: arguments})
+	p.send(wire.Order{Invocations: []wire.Invocation{invocation}, Arguments: arguments})
 	return attend(ctx, p, s, serve)
 }
 
-func (c *call) job() wire.Job {
-	job := wire.Job{Path: c.skill.Path, Entry: c.entry, Member: c.member}
+func (c *call) invocation() wire.Invocation {
+	invocation := wire.Invocation{Path: c.skill.Path, Entry: c.entry, Member: c.member}
 	if session, ok := c.host.(SessionHost); ok {
-		job.State = session.State()
+		invocation.State = session.State()
 	}
-	return job
+	return invocation
 }
 
 // conclude takes the call's last report, stores what it changed in ctx.state, and returns its text.
@@ -79,8 +79,8 @@ func (c *call) conclude(r wire.Report, err error) (string, error) {
 // A server carries out one request of a script. check asks the worker whether a model's reply fits the request's schema.
 type server func(ctx context.Context, r wire.Report, check func(text string) error) (any, error)
 
-// attend serves a job's requests until it ends, and returns its last report.
-// If it gives up on the job it stops p, so a worker that is still alive afterwards is ready for more.
+// attend serves an invocation's requests until it ends, and returns its last report.
+// If it gives up on the invocation it stops p, so a worker that is still alive afterwards is ready for more.
 func attend(ctx context.Context, p *process, s *Skill, serve server) (wire.Report, error) {
 	giveUp := func(err error) (wire.Report, error) {
 		p.stop()

@@ -172,7 +172,7 @@ func TestBusyWorkerDiesWithTheHost(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer p.stop()
-	if r, err := p.exchange(wire.Order{Jobs: []wire.Job{{Script: s.script(), Entry: wire.Run}}}); r.Call != "print" {
+	if r, err := p.exchange(wire.Order{Invocations: []wire.Invocation{{Script: s.script(), Entry: wire.Run}}}); r.Call != "print" {
 		t.Fatal(r, err)
 	}
 	fmt.Fprintln(p.orders, "{}")

@@ -95,5 +95,5 @@ func serveTest(ctx context.Context, h TestHost, r wire.Report) (any, error) {
 }
 
 func (t Test) do(ctx context.Context, entry string, serve server) (wire.Report, error) {
-	return doInNewWorker(ctx, t.file, wire.Job{Path: t.file.Path, Script: t.script, Entry: entry, Member: t.Name}, serve)
+	return doInNewWorker(ctx, t.file, wire.Invocation{Path: t.file.Path, Script: t.script, Entry: entry, Member: t.Name}, serve)
 }

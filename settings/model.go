@@ -62,7 +62,7 @@ func (s *Settings) chooseModels() error {
 	s.merged.sources[keyModel] = source
 
 	var err error
-	if s.VerifierModel, err = s.sideModel(keyVerifier); err != nil {
+	if s.VerifierModel, err = s.sideCallModel(keyVerifier); err != nil {
 		return err
 	}
 	if source.Scope == scopeWorkspace && s.VerifierModel == (Model{}) {
@@ -71,11 +71,11 @@ func (s *Settings) chooseModels() error {
 			s.warn("%s: %s is the only model set, so it also verifies Goals; set %s in %s", source.Name, keyModel, keyVerifier, s.userFile())
 		}
 	}
-	s.CheckpointModel, err = s.sideModel(keyCheckpointer)
+	s.CheckpointModel, err = s.sideCallModel(keyCheckpointer)
 	return err
 }
 
-func (s *Settings) sideModel(key string) (Model, error) {
+func (s *Settings) sideCallModel(key string) (Model, error) {
 	if !s.merged.Exists(key) {
 		return Model{}, nil
 	}

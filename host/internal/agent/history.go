@@ -26,7 +26,7 @@ type History struct {
 
 // Apply takes in the journal's next record.
 func (h *History) Apply(r *journal.Record) {
-	if r.Side {
+	if r.NotInConversation {
 		return
 	}
 	switch r.Kind {

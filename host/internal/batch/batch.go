@@ -22,7 +22,7 @@ import (
 type Batch struct {
 	Home    string
 	Project *worktree.Project
-	Jobs    []*Job
+	Items   []*Item
 	// Parallel is how many run at a time.
 	Parallel int
 	// Stack starts each from the branch of the one before, and stops at the first that is not verified.
@@ -32,16 +32,16 @@ type Batch struct {
 	// InBackground runs each Goal as a background session, which waits for an answer where a headless one would deny.
 	InBackground bool
 	// Tell shows a line of progress. It is called from several goroutines.
-	Tell func(job *Job, text string)
+	Tell func(item *Item, text string)
 	// Settings say which model the Goals have, and so whether they can share its plugin.
 	Settings *settings.Settings
 
 	plugin *plugins.Shared
 }
 
-// An Outcome is what became of a job.
+// An Outcome is what became of an item.
 type Outcome struct {
-	*Job
+	*Item
 	// Session is zero if its Goal was never set.
 	Session journal.Listing
 	// Branch is empty if there is none.
@@ -58,16 +58,16 @@ func (o Outcome) Verified() bool {
 // pollInterval is how often the sessions are read for progress.
 const pollInterval = time.Second
 
-// Claim marks the jobs as this process's, and returns at once. A job that another batch has is only watched.
+// Claim marks the items as this process's, and returns at once. An item that another batch has is only watched.
 func (b *Batch) Claim() {
-	for _, job := range b.Jobs {
-		job.release = b.Project.Worktree(job.Name).Claim()
+	for _, item := range b.Items {
+		item.release = b.Project.Worktree(item.Name).Claim()
 	}
 }
 
-// Run returns an outcome for each job, in order. Once ctx is cancelled it starts no more.
+// Run returns an outcome for each item, in order. Once ctx is cancelled it starts no more.
 func (b *Batch) Run(ctx context.Context) []Outcome {
-	if min(b.Parallel, len(b.Jobs)) > 1 {
+	if min(b.Parallel, len(b.Items)) > 1 {
 		b.plugin = plugins.Share(b.Settings)
 		defer b.plugin.Close()
 	}
@@ -78,10 +78,10 @@ func (b *Batch) Run(ctx context.Context) []Outcome {
 	defer watcher.Wait()
 	defer stopWatching()
 
-	outcomes := make([]Outcome, len(b.Jobs))
+	outcomes := make([]Outcome, len(b.Items))
 	slots := make(chan struct{}, b.Parallel)
 	base, broken := "", false
-	for i, job := range b.Jobs {
+	for i, item := range b.Items {
 		slots <- struct{}{}
 		if b.Stack && i > 0 {
 			broken = broken || !outcomes[i-1].Verified()
@@ -91,88 +91,88 @@ func (b *Batch) Run(ctx context.Context) []Outcome {
 		from, start := base, !broken && ctx.Err() == nil
 		all.Go(func() {
 			defer func() { <-slots }()
-			outcomes[i] = b.finish(ctx, job, from, start)
+			outcomes[i] = b.finish(ctx, item, from, start)
 		})
 	}
 	all.Wait()
 	return outcomes
 }
 
-// finish takes a job as far as it will go. Unless start, it only says where the job stands.
-func (b *Batch) finish(ctx context.Context, job *Job, base string, start bool) Outcome {
+// finish takes an item as far as it will go. Unless start, it only says where the item stands.
+func (b *Batch) finish(ctx context.Context, item *Item, base string, start bool) Outcome {
 	var err error
 	if start {
-		err = b.work(ctx, job, base)
+		err = b.work(ctx, item, base)
 	}
-	if job.release != nil {
-		job.release()
+	if item.release != nil {
+		item.release()
 	}
-	out := Outcome{Job: job, Session: b.session(job), Err: err}
-	tree := b.Project.Worktree(job.Name)
+	out := Outcome{Item: item, Session: b.session(item), Err: err}
+	tree := b.Project.Worktree(item.Name)
 	if b.Project.HasBranch(context.WithoutCancel(ctx), tree) {
 		out.Branch = tree.Branch()
 	}
 	if start {
-		b.Tell(job, out.Summary())
+		b.Tell(item, out.Summary())
 	}
 	return out
 }
 
-func (b *Batch) work(ctx context.Context, job *Job, base string) error {
-	watched, err := b.awaitOthers(ctx, job)
+func (b *Batch) work(ctx context.Context, item *Item, base string) error {
+	watched, err := b.awaitOthers(ctx, item)
 	if err != nil {
 		return err
 	}
-	session := b.session(job)
+	session := b.session(item)
 	g := session.Goal
 	if g != nil && g.Status == goal.Complete {
 		if !watched {
-			b.Tell(job, "skipped, as it is complete")
+			b.Tell(item, "skipped, as it is complete")
 		}
-		return b.commit(ctx, job, session)
+		return b.commit(ctx, item, session)
 	}
 	// A Goal that stopped while it was watched has had its run.
 	if watched && g != nil && g.Status != goal.Active {
 		return nil
 	}
 
-	prepared, err := b.Project.Prepare(ctx, job.Name, base)
+	prepared, err := b.Project.Prepare(ctx, item.Name, base)
 	if err != nil {
 		return err
 	}
 	for _, notice := range prepared.Notices {
-		b.Tell(job, notice)
+		b.Tell(item, notice)
 	}
-	command := goal.Line{Verb: goal.VerbSet, File: job.File}
+	command := goal.Line{Verb: goal.VerbSet, File: item.File}
 	if g == nil {
-		b.Tell(job, "started")
+		b.Tell(item, "started")
 	} else {
-		b.Tell(job, "resumed")
+		b.Tell(item, "resumed")
 		command = goal.Line{Verb: goal.VerbResume}
 		if g.Status == goal.UsageLimited {
-			command.Limits = job.Line.Limits // The user may have raised them in the file.
+			command.Limits = item.Line.Limits // The user may have raised them in the file.
 		}
 	}
-	if err := b.send(ctx, job, session.ID, command.String()); err != nil || ctx.Err() != nil {
+	if err := b.send(ctx, item, session.ID, command.String()); err != nil || ctx.Err() != nil {
 		return err
 	}
-	return b.commit(ctx, job, b.session(job))
+	return b.commit(ctx, item, b.session(item))
 }
 
-// awaitOthers waits while another batch has the job, or any process is at work on its Goal, and reports whether it did.
-func (b *Batch) awaitOthers(ctx context.Context, job *Job) (waited bool, err error) {
+// awaitOthers waits while another batch has the item, or any process is at work on its Goal, and reports whether it did.
+func (b *Batch) awaitOthers(ctx context.Context, item *Item) (waited bool, err error) {
 	for ; ; waited = true {
-		if job.release == nil {
-			job.release = b.Project.Worktree(job.Name).Claim()
+		if item.release == nil {
+			item.release = b.Project.Worktree(item.Name).Claim()
 		}
-		// Finding the session reads a line of every session, so that is left until the job has been claimed.
-		if job.release != nil {
-			if session := b.session(job); !session.Held || remote.Peek(b.Home, session.ID) == remote.Idle {
+		// Finding the session reads a line of every session, so that is left until the item has been claimed.
+		if item.release != nil {
+			if session := b.session(item); !session.Held || remote.Peek(b.Home, session.ID) == remote.Idle {
 				return waited, nil
 			}
 		}
 		if !waited {
-			b.Tell(job, "another qed has it; waiting for that")
+			b.Tell(item, "another qed has it; waiting for that")
 		}
 		select {
 		case <-ctx.Done():
@@ -183,22 +183,22 @@ func (b *Batch) awaitOthers(ctx context.Context, job *Job) (waited bool, err err
 }
 
 // commit makes sure of a complete Goal's commit. It finishes one that was verified just before a crash, or whose commit failed.
-func (b *Batch) commit(ctx context.Context, job *Job, session journal.Listing) error {
-	tree := b.Project.Worktree(job.Name)
+func (b *Batch) commit(ctx context.Context, item *Item, session journal.Listing) error {
+	tree := b.Project.Worktree(item.Name)
 	if session.Goal == nil || session.Goal.Status != goal.Complete || !tree.Exists() || commit.IsOnBranch(ctx, tree, session.Goal.ID) {
 		return nil
 	}
-	return b.send(ctx, job, session.ID, "/goal commit")
+	return b.send(ctx, item, session.ID, "/goal commit")
 }
 
-// session returns the newest session of the job's worktree that had a Goal, if that Goal is the file's.
-func (b *Batch) session(job *Job) journal.Listing {
-	sessions, _ := journal.Newest(b.Home, journal.In(b.Project.Dir(job.Name))) // Starting the Goal will meet the same error.
+// session returns the newest session of the item's worktree that had a Goal, if that Goal is the file's.
+func (b *Batch) session(item *Item) journal.Listing {
+	sessions, _ := journal.Newest(b.Home, journal.In(b.Project.Dir(item.Name))) // Starting the Goal will meet the same error.
 	for l := range sessions {
 		if l.Workspace == "" || !l.HadGoal {
 			continue
 		}
-		if l.Held && l.Setting != "" || l.Setting == "" && job.describes(l) {
+		if l.Held && l.Setting != "" || l.Setting == "" && item.describes(l) {
 			return l
 		}
 		break
@@ -207,12 +207,12 @@ func (b *Batch) session(job *Job) journal.Listing {
 }
 
 // describes reports whether the session's Goal is the one in the file. If the file has been changed, it is a new Goal.
-func (j *Job) describes(l journal.Listing) bool {
-	g, file := l.Goal, j.Line
+func (item *Item) describes(l journal.Listing) bool {
+	g, file := l.Goal, item.Line
 	switch {
 	case g == nil:
 		return false
-	case g.Revision > 1 && l.Updated.After(j.saved):
+	case g.Revision > 1 && l.Updated.After(item.saved):
 		return true // The user edited the Goal itself, after they last saved the file.
 	}
 	return g.Objective == file.Objective && g.Fresh == file.Fresh &&

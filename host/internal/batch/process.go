@@ -20,14 +20,14 @@ import (
 	"github.com/qed/qed/host/internal/remote"
 )
 
-// send gives a command to a session in the job's worktree, and returns once its work has stopped.
+// send gives a command to a session in the item's worktree, and returns once its work has stopped.
 // The session is a new one if id is empty. A Goal that stops short is no error, since its session tells of that.
-func (b *Batch) send(ctx context.Context, job *Job, id, command string) error {
+func (b *Batch) send(ctx context.Context, item *Item, id, command string) error {
 	// A session that a process has open can be reached only through that process.
 	if b.InBackground || id != "" && journal.Held(b.Home, id) {
-		return b.sendInBackground(ctx, job, id, command)
+		return b.sendInBackground(ctx, item, id, command)
 	}
-	args := append(b.argsFor(job), "--prompt="+command)
+	args := append(b.argsFor(item), "--prompt="+command)
 	if id != "" {
 		args = append(args, "--resume="+id)
 	}
@@ -63,8 +63,8 @@ func (b *Batch) send(ctx context.Context, job *Job, id, command string) error {
 }
 
 // argsFor leaves the process in the user's folder, from which any path in the flags or the environment starts.
-func (b *Batch) argsFor(job *Job) []string {
-	return append(slices.Clone(b.Flags), "--worktree="+job.Name)
+func (b *Batch) argsFor(item *Item) []string {
+	return append(slices.Clone(b.Flags), "--worktree="+item.Name)
 }
 
 // another is qed again, apart from the terminal. Ctrl-C reaches it only through ctx, and so only once.
@@ -76,9 +76,9 @@ func another(ctx context.Context, args []string) (*exec.Cmd, error) {
 	return cmd, err
 }
 
-func (b *Batch) sendInBackground(ctx context.Context, job *Job, id, command string) (err error) {
+func (b *Batch) sendInBackground(ctx context.Context, item *Item, id, command string) (err error) {
 	var client *remote.Client
-	launch := background.Launch{Home: b.Home, Args: b.argsFor(job), OnlyArgs: true, Plugin: b.plugin}
+	launch := background.Launch{Home: b.Home, Args: b.argsFor(item), OnlyArgs: true, Plugin: b.plugin}
 	if id == "" {
 		client, err = background.Start(launch)
 	} else {
@@ -94,7 +94,7 @@ func (b *Batch) sendInBackground(ctx context.Context, job *Job, id, command stri
 	if err != nil {
 		return err
 	}
-	waiting := func() { b.Tell(job, "waits for your answer; `qed attach "+id+"` shows the question") }
+	waiting := func() { b.Tell(item, "waits for your answer; `qed attach "+id+"` shows the question") }
 	if _, err := background.Wait(ctx, b.Home, id, waiting); err == nil {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (b *Batch) sendInBackground(ctx context.Context, job *Job, id, command stri
 	return nil
 }
 
-// readyFile is the descriptor that a detached batch closes once it has claimed its jobs.
+// readyFile is the descriptor that a detached batch closes once it has claimed its items.
 const readyFile = 3
 
 // Detach starts qed with args, to outlive this process and its terminal, and returns where its output goes.

@@ -15,15 +15,15 @@ const spendInterval = 30 * time.Second
 
 // watch tells of each running Goal's turns and proposals, until ctx ends.
 func (b *Batch) watch(ctx context.Context) {
-	jobs := map[string]*Job{}
-	for _, job := range b.Jobs {
-		jobs[b.Project.Dir(job.Name)] = job
+	items := map[string]*Item{}
+	for _, item := range b.Items {
+		items[b.Project.Dir(item.Name)] = item
 	}
 	type report struct {
 		stage, usage string
 		at           time.Time
 	}
-	told := map[*Job]report{}
+	told := map[*Item]report{}
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	for {
@@ -32,17 +32,17 @@ func (b *Batch) watch(ctx context.Context) {
 			return
 		case <-ticker.C:
 		}
-		for _, l := range journal.Running(b.Home, func(workspace string) bool { return jobs[workspace] != nil }) {
-			job := jobs[l.Workspace]
-			now, last := report{stage(l.Goal), l.Goal.Spend(), time.Now()}, told[job]
+		for _, l := range journal.Running(b.Home, func(workspace string) bool { return items[workspace] != nil }) {
+			item := items[l.Workspace]
+			now, last := report{stage(l.Goal), l.Goal.Spend(), time.Now()}, told[item]
 			if now.stage == last.stage && (now.usage == last.usage || now.at.Sub(last.at) < spendInterval) {
 				continue
 			}
-			told[job] = now
+			told[item] = now
 			if now.usage != "" {
-				b.Tell(job, now.stage+" · "+now.usage+" tokens")
+				b.Tell(item, now.stage+" · "+now.usage+" tokens")
 			} else {
-				b.Tell(job, now.stage)
+				b.Tell(item, now.stage)
 			}
 		}
 	}
@@ -76,7 +76,7 @@ func (o Outcome) Status() string {
 	return string(g.Status)
 }
 
-// Reason says why the job is not verified, if that is known.
+// Reason says why the item is not verified, if that is known.
 func (o Outcome) Reason() string {
 	switch g := o.Session.Goal; {
 	case o.Err != nil:

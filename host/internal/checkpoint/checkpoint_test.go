@@ -203,10 +203,10 @@ func TestThreeFailedChecksStopTheGoal(t *testing.T) {
 	step := func(e goal.Event) { s, _, _ = goal.Step(s, e, time.Time{}) }
 	step(goal.Wake{})
 	for range 3 {
-		step(goal.TurnEnded{Job: s.Job, Progress: true, CheckpointDue: true})
+		step(goal.TurnEnded{Ticket: s.Ticket, Progress: true, CheckpointDue: true})
 		r.Goal = s.Goal
 		e := r.Run(t.Context())
-		e.Job = s.Job
+		e.Ticket = s.Ticket
 		step(e)
 	}
 	if g := s.Goal; g.LimitKind != goal.EvidenceCatalog || len([]rune(g.CheckpointFailure)) != 500 || strings.ContainsAny(g.CheckpointFailure, "\n\x1b") {

@@ -29,6 +29,6 @@ func Run(ctx context.Context, j *job.Job) goal.Checkpointed {
 			return j.Save(&journal.Record{Kind: journal.Checkpoint, Fold: fold})
 		},
 	}.Run(ctx)
-	result.Job = j.Ticket
+	result.Ticket = j.Ticket
 	return result
 }

@@ -30,7 +30,7 @@ func Baseline(ctx context.Context, j *job.Job) goal.BaselineTaken {
 	// What the model writes first must not pass for the checks' output.
 	workspace.Settle(time.Now())
 
-	taken := goal.BaselineTaken{Job: j.Ticket, Results: j.Goal.LastingResults(), Report: report(results)}
+	taken := goal.BaselineTaken{Ticket: j.Ticket, Results: j.Goal.LastingResults(), Report: report(results)}
 	for i := range results {
 		taken.Results[i].Before = &results[i].Run
 	}
@@ -93,7 +93,7 @@ func warnings(ctx context.Context, j *job.Job, results Results) (texts []string)
 
 // Last does a LastCheck job: it runs the checks of a Goal whose budget is spent, to say how far it got.
 func Last(ctx context.Context, j *job.Job) goal.LastChecked {
-	last, wait := goal.LastChecked{Job: j.Ticket}, j.Config().BaselineTime
+	last, wait := goal.LastChecked{Ticket: j.Ticket}, j.Config().BaselineTime
 	if wait == 0 {
 		return last
 	}

@@ -144,7 +144,7 @@ func noteRewind(j *job.Job, plan rewindPlan) error {
 	}
 	text := fmt.Sprintf("The user took back the last %s with /rewind, which put the files back as they were before. "+
 		"Earlier evidence may describe changes that are gone.", countTurns(len(plan.turns)))
-	return j.Save(&journal.Record{Kind: journal.User, Proof: journal.UserInput, Side: true, Text: text})
+	return j.Save(&journal.Record{Kind: journal.User, Proof: journal.UserInput, NotInConversation: true, Text: text})
 }
 
 func sessionDiff(ctx context.Context, r request) error {

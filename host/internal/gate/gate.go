@@ -223,7 +223,7 @@ func (c Caller) record(call provider.Call, r Result) (Result, error) {
 	if r.Title != r.command {
 		outcome.Title = plain.Cut(r.Title, project.MaxOutputBytes)
 	}
-	record := &journal.Record{Kind: journal.Result, At: r.Ended.UTC(), Proof: r.proof, Side: c.By != "", Text: r.Output, Images: r.Images, Outcome: outcome}
+	record := &journal.Record{Kind: journal.Result, At: r.Ended.UTC(), Proof: r.proof, NotInConversation: c.By != "", Text: r.Output, Images: r.Images, Outcome: outcome}
 	if c.By == "" {
 		record.Seen = r.Seen
 	}
@@ -237,7 +237,7 @@ func (c Caller) record(call provider.Call, r Result) (Result, error) {
 		return shown
 	})
 	if c.History != nil {
-		record.Side = false
+		record.NotInConversation = false
 		c.History.Apply(record)
 	}
 	return r, err

@@ -73,7 +73,7 @@ func (g *Goal) LastingResults() []CheckResult {
 
 // BaselineTaken is the result of a Baseline job.
 type BaselineTaken struct {
-	Job     Job
+	Ticket  Ticket
 	Results []CheckResult
 	// Report is what the working model is told of the results.
 	Report string
@@ -84,7 +84,7 @@ type BaselineTaken struct {
 func (BaselineTaken) endsJob() {}
 
 func (e BaselineTaken) apply(s *State) error {
-	if err := s.finish(e.Job, e.Job.Kind == Baseline); err != nil {
+	if err := s.finish(e.Ticket, e.Ticket.Kind == Baseline); err != nil {
 		return err
 	}
 	g := s.Goal
@@ -95,7 +95,7 @@ func (e BaselineTaken) apply(s *State) error {
 
 // LastChecked is the result of a LastCheck job.
 type LastChecked struct {
-	Job Job
+	Ticket Ticket
 	// Results is nil if the checks did not run, and the Goal then keeps those that it has.
 	Results  []CheckResult
 	Findings []string
@@ -104,7 +104,7 @@ type LastChecked struct {
 func (LastChecked) endsJob() {}
 
 func (e LastChecked) apply(s *State) error {
-	if err := s.finish(e.Job, e.Job.Kind == LastCheck); err != nil {
+	if err := s.finish(e.Ticket, e.Ticket.Kind == LastCheck); err != nil {
 		return err
 	}
 	g := s.Goal

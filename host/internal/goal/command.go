@@ -18,7 +18,7 @@ func (e Set) apply(s *State) error {
 	s.Goal.File, s.Goal.Attachment = e.File, e.Attachment
 	s.Goal.BaselineDue = e.Baseline && len(e.Checks) > 0
 	s.Goal.grant(e.Options, e.Settings, true)
-	s.Job, s.Held, s.checkpointDue = Job{}, false, false
+	s.Ticket, s.Held, s.checkpointDue = Ticket{}, false, false
 	return nil
 }
 
@@ -115,8 +115,8 @@ func (Clear) apply(s *State) error {
 
 // dropGoalJob leaves alone a chat turn that began while the Goal was stopped.
 func (s *State) dropGoalJob() {
-	if s.Job.Goal != "" {
-		s.Job = Job{}
+	if s.Ticket.Goal != "" {
+		s.Ticket = Ticket{}
 	}
 }
 
@@ -130,7 +130,7 @@ func (Hold) apply(s *State) error {
 		return errors.New("the Goal is not running")
 	}
 	s.Held = true
-	s.Job = Job{}
+	s.Ticket = Ticket{}
 	return nil
 }
 

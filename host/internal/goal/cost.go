@@ -84,7 +84,7 @@ func dollars(nanos int64) string {
 // Cost is what the Goal's calls have cost, side calls included.
 func (g *Goal) Cost() Cost {
 	// Counting the priced tokens also covers a Goal that was begun by a version of qed that knew no prices.
-	return Cost{Nanos: g.Money.Used, Estimated: g.CostEstimated, Incomplete: g.PricedTokens < g.Tokens.Used+g.Side.Used}
+	return Cost{Nanos: g.Money.Used, Estimated: g.CostEstimated, Incomplete: g.PricedTokens < g.Tokens.Used+g.SideTokens.Used}
 }
 
 // CostWindow is the cost and its window. It is empty if neither is known.

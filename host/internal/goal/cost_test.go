@@ -54,9 +54,9 @@ func TestAHandOverEndsOnceTheCostIsATenthPastItsLimit(t *testing.T) {
 		steps int
 		ends  bool
 	}{{109, 9, false}, {109, 10, true}, {110, 1, true}, {500, 0, false}} {
-		job := Job{Kind: WindDown, Goal: "g"}
-		s := State{Job: job, Goal: &Goal{ID: "g", Money: Meter{Used: c.used, Limit: 100, Size: 100}}}
-		if s.Yields(job, c.steps) != c.ends {
+		ticket := Ticket{Kind: WindDown, Goal: "g"}
+		s := State{Ticket: ticket, Goal: &Goal{ID: "g", Money: Meter{Used: c.used, Limit: 100, Size: 100}}}
+		if s.Yields(ticket, c.steps) != c.ends {
 			t.Errorf("%+v", c)
 		}
 	}
@@ -65,17 +65,17 @@ func TestAHandOverEndsOnceTheCostIsATenthPastItsLimit(t *testing.T) {
 func TestTheCostWindowCountsSideCallsAndRenews(t *testing.T) {
 	bill := Billed{Goal: "g", Tokens: 1, Cost: CostOf(new(0.6), false)}
 	s := after(t, State{}, Set{ID: "g", Options: Limits{Cost: 1e9}}, bill)
-	if s.Yields(s.Job, 1) {
+	if s.Yields(s.Ticket, 1) {
 		t.Fatal("the turn ends below the limit")
 	}
-	bill.Side = true
-	if s = after(t, s, bill); !s.Yields(s.Job, 1) {
+	bill.SideCall = true
+	if s = after(t, s, bill); !s.Yields(s.Ticket, 1) {
 		t.Fatal("the turn goes on past the limit")
 	}
-	if s = after(t, s, TurnEnded{Job: s.Job, Progress: true}); s.Job.Kind != WindDown {
-		t.Fatalf("next came %+v", s.Job)
+	if s = after(t, s, TurnEnded{Ticket: s.Ticket, Progress: true}); s.Ticket.Kind != WindDown {
+		t.Fatalf("next came %+v", s.Ticket)
 	}
-	s = after(t, s, TurnEnded{Job: s.Job})
+	s = after(t, s, TurnEnded{Ticket: s.Ticket})
 	if g := s.Goal; g.LimitKind != CostBudget || !strings.Contains(g.Pill(), "$1.20/$1.00") || *g.Summary().CostUSD != 1.2 {
 		t.Fatalf("%s %+v", g.Pill(), g)
 	}
@@ -90,7 +90,7 @@ func TestTheCostWindowCountsSideCallsAndRenews(t *testing.T) {
 func TestACallWithNoPriceStopsOnlyAGoalThatHasACostWindow(t *testing.T) {
 	for limit, want := range map[int64]Status{0: Active, 1e9: UsageLimited} {
 		s := after(t, State{}, Set{ID: "g", Options: Limits{Cost: limit}}, Billed{Goal: "g", Tokens: 1, Cost: CostOf(nil, false)})
-		g := after(t, s, TurnEnded{Job: s.Job, Progress: true}).Goal
+		g := after(t, s, TurnEnded{Ticket: s.Ticket, Progress: true}).Goal
 		summary, _ := json.Marshal(g.Summary())
 		if g.Status != want || strings.Contains(string(summary), "costUsd") || strings.Contains(g.Card().Heading, "$0") {
 			t.Errorf("%s\n%s", g.Card(), summary)

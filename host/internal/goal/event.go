@@ -61,23 +61,23 @@ type Withdraw struct{}
 
 // Billed counts the tokens and the cost of one model call. It needs no ticket, since cancelled work costs money too.
 type Billed struct {
-	Goal   string
-	Tokens int64
-	Side   bool
-	Cost   Cost
+	Goal     string
+	Tokens   int64
+	SideCall bool
+	Cost     Cost
 }
 
 // Proposed records a proposal made in a Goal turn.
 type Proposed struct {
-	Job      Job
+	Ticket   Ticket
 	Proposal Proposal
 }
 
 // TurnEnded is the result of a turn.
 type TurnEnded struct {
-	Job Job
-	// Aside means that the input needed no turn of the working model.
-	Aside bool
+	Ticket Ticket
+	// NoTurn means that the input needed no turn of the working model.
+	NoTurn bool
 	// Progress means that a tool other than the Goal's own returned a result.
 	Progress bool
 	// Repeated means that every such call had been made in an earlier turn.
@@ -106,7 +106,7 @@ const (
 
 // Judged is the result of a Verify job.
 type Judged struct {
-	Job      Job
+	Ticket   Ticket
 	Decision Decision
 	Reason   string
 	// ByVerifier is false if the host decided, as it does when a check fails.
@@ -131,7 +131,7 @@ const (
 
 // Checkpointed is the result of a Checkpoint job.
 type Checkpointed struct {
-	Job Job
+	Ticket Ticket
 	// Fault is empty after a success.
 	Fault  Fault
 	Detail string

@@ -76,8 +76,8 @@ type Goal struct {
 	Turns  Meter `json:"turns"`
 	// Time is in milliseconds.
 	Time Meter `json:"time"`
-	// Side is the tokens of subagents, verifier and checkpointer. It shares the size of the token window.
-	Side Meter `json:"side"`
+	// SideTokens are those of side calls: subagents, verifier and checkpointer. They share the size of the token window.
+	SideTokens Meter `json:"side"`
 	// Money is in billionths of a US dollar, and counts side calls too. PricedTokens are the tokens that it stands for.
 	Money         Meter `json:"money,omitzero"`
 	PricedTokens  int64 `json:"pricedTokens,omitempty"`
@@ -140,8 +140,8 @@ type Proposal struct {
 type State struct {
 	// Goal is nil when there is none.
 	Goal *Goal
-	// Job is the zero value when nothing runs.
-	Job Job
+	// Ticket is that of the job under way, and the zero value when nothing runs.
+	Ticket Ticket
 	// Queued counts the user's inputs that wait for a job.
 	Queued int
 	// Held means that the Goal was Active when the last process ended, and has not been told to go on.
@@ -191,8 +191,8 @@ const (
 	LastCheck JobKind = "last check"
 )
 
-// A Job is the one piece of work under way. It is also the ticket that its result must show.
-type Job struct {
+// A Ticket names one job. The job's result must show it, and is dropped if it is no longer the current one.
+type Ticket struct {
 	Kind JobKind
 	// Goal is the id of the Goal that it works for, or empty.
 	Goal     string
@@ -200,21 +200,21 @@ type Job struct {
 	Seq      int
 }
 
-// IsTurn reports whether the working model runs in j.
-func (j Job) IsTurn() bool { return j.Kind == UserTurn || j.Kind == AutoTurn || j.Kind == WindDown }
+// IsTurn reports whether the working model runs in the job.
+func (t Ticket) IsTurn() bool { return t.Kind == UserTurn || t.Kind == AutoTurn || t.Kind == WindDown }
 
 const windDownSteps = 10
 
-// Yields reports whether job, a turn that has taken the given steps, must end before another.
-func (s State) Yields(job Job, steps int) bool {
+// Yields reports whether the ticket's job, a turn that has taken the given steps, must end before another.
+func (s State) Yields(ticket Ticket, steps int) bool {
 	switch {
-	case job != s.Job:
+	case ticket != s.Ticket:
 		return true
-	case job.Goal == "":
+	case ticket.Goal == "":
 		return false
-	case s.Goal.Proposal != nil, job.Kind != UserTurn && s.Queued > 0:
+	case s.Goal.Proposal != nil, ticket.Kind != UserTurn && s.Queued > 0:
 		return true
-	case job.Kind == WindDown:
+	case ticket.Kind == WindDown:
 		return steps >= windDownSteps || steps > 0 && s.Goal.moneyOverrun()
 	}
 	return s.Goal.tokensSpent() || s.Goal.moneySpent()

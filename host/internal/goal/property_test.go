@@ -26,21 +26,21 @@ func TestMain(m *testing.M) {
 type world struct {
 	state   State
 	now     time.Time
-	tickets []Job
+	tickets []Ticket
 	goals   int
 }
 
 func pick[T any](t *rapid.T, values ...T) T { return rapid.SampledFrom(values).Draw(t, "pick") }
 
-func (w *world) ticket(t *rapid.T) Job {
-	switch job := w.state.Job; pick(t, "current", "current", "current", "current", "old", "forged") {
+func (w *world) ticket(t *rapid.T) Ticket {
+	switch ticket := w.state.Ticket; pick(t, "current", "current", "current", "current", "old", "forged") {
 	case "current":
-		return job
+		return ticket
 	case "old":
-		return pick(t, append(w.tickets, Job{})...)
+		return pick(t, append(w.tickets, Ticket{})...)
 	default:
-		job.Kind, job.Revision = pick(t, Verify, AutoTurn, job.Kind), job.Revision+pick(t, 0, 1)
-		return job
+		ticket.Kind, ticket.Revision = pick(t, Verify, AutoTurn, ticket.Kind), ticket.Revision+pick(t, 0, 1)
+		return ticket
 	}
 }
 
@@ -57,18 +57,18 @@ func (w *world) event(t *rapid.T) Event {
 	case "input":
 		return pick[Event](t, Input{Wake: flip()}, Withdraw{}, Wake{})
 	case "bill":
-		return Billed{Goal: w.ticket(t).Goal, Tokens: 60, Side: flip(), Cost: Cost{Nanos: 60, Incomplete: flip()}}
+		return Billed{Goal: w.ticket(t).Goal, Tokens: 60, SideCall: flip(), Cost: Cost{Nanos: 60, Incomplete: flip()}}
 	case "propose":
 		return Proposed{w.ticket(t), Proposal{Status: pick(t, Complete, Complete, Blocked, Paused)}}
 	case "end":
-		return TurnEnded{Job: w.ticket(t), Progress: flip(), Changed: flip(), Repeated: flip(), CheckpointDue: flip(),
+		return TurnEnded{Ticket: w.ticket(t), Progress: flip(), Changed: flip(), Repeated: flip(), CheckpointDue: flip(),
 			Failure: pick(t, nil, nil, nil, &Pause{TurnFailed, "r"})}
 	case "check":
-		return pick[Event](t, BaselineTaken{Job: w.ticket(t)}, LastChecked{Job: w.ticket(t)})
+		return pick[Event](t, BaselineTaken{Ticket: w.ticket(t)}, LastChecked{Ticket: w.ticket(t)})
 	case "judge":
-		return Judged{Job: w.ticket(t), Decision: pick(t, Accept, Accept, Reject, NoVerdict, "ACCEPT", ""), Reason: "r", ByVerifier: pick(t, true, false)}
+		return Judged{Ticket: w.ticket(t), Decision: pick(t, Accept, Accept, Reject, NoVerdict, "ACCEPT", ""), Reason: "r", ByVerifier: pick(t, true, false)}
 	}
-	return Checkpointed{Job: w.ticket(t), Fault: pick(t, "", Capacity, NoAnswer, TooLarge, Unreadable), Overflowed: flip()}
+	return Checkpointed{Ticket: w.ticket(t), Fault: pick(t, "", Capacity, NoAnswer, TooLarge, Unreadable), Overflowed: flip()}
 }
 
 // walk calls check after every step of many random histories, some with restarts.
@@ -90,7 +90,7 @@ func walk(t *testing.T, check func(t *rapid.T, before, after State, e Event, eff
 				t.Fatalf("%#v was refused and yet had an effect", e)
 			}
 			check(t, before, after, e, effects)
-			w.state, w.tickets = after, append(w.tickets, after.Job)
+			w.state, w.tickets = after, append(w.tickets, after.Ticket)
 		}
 	})
 }
@@ -109,8 +109,8 @@ func TestOnlyAnAcceptingVerdictOnTheCurrentTicketCompletes(t *testing.T) {
 	walk(t, func(t *rapid.T, before, after State, e Event, _ Effects) {
 		verdict, judged := e.(Judged)
 		g := before.Goal
-		earned := judged && verdict.Decision == Accept && verdict.Job == before.Job && before.Job.Kind == Verify &&
-			verdict.Job.Goal == g.ID && verdict.Job.Revision == g.Revision && g.Proposal.Status == Complete
+		earned := judged && verdict.Decision == Accept && verdict.Ticket == before.Ticket && before.Ticket.Kind == Verify &&
+			verdict.Ticket.Goal == g.ID && verdict.Ticket.Revision == g.Revision && g.Proposal.Status == Complete
 		if became := complete(after) && !complete(before); became != earned {
 			t.Fatalf("completed: %v, earned: %v, by %#v in %+v", became, earned, e, before)
 		}
@@ -125,15 +125,15 @@ func TestOnlyAnAcceptingVerdictOnTheCurrentTicketCompletes(t *testing.T) {
 
 func TestAGoalWorksExactlyWhileItRuns(t *testing.T) {
 	walk(t, func(t *rapid.T, before, after State, e Event, effects Effects) {
-		switch job := after.Job; {
-		case after.Running() && job.Kind == "", after.Queued > 0 && job.Kind == "":
+		switch ticket := after.Ticket; {
+		case after.Running() && ticket.Kind == "", after.Queued > 0 && ticket.Kind == "":
 			t.Fatalf("work is waiting and nothing runs after %#v", e)
-		case job.Goal != "" && (!after.Running() || job.Goal != after.Goal.ID || job.Revision != after.Goal.Revision):
-			t.Fatalf("%+v runs for a Goal that is stopped or has changed, after %#v", job, e)
-		case effects.Start != (job != before.Job && job.Kind != ""):
-			t.Fatalf("Start is %v when %+v became %+v", effects.Start, before.Job, job)
-		case effects.Start && job.Goal != "" && after.Goal.Proposal != nil && job.Kind != Verify:
-			t.Fatalf("%s comes between a proposal and its verdict", job.Kind)
+		case ticket.Goal != "" && (!after.Running() || ticket.Goal != after.Goal.ID || ticket.Revision != after.Goal.Revision):
+			t.Fatalf("%+v runs for a Goal that is stopped or has changed, after %#v", ticket, e)
+		case effects.Start != (ticket != before.Ticket && ticket.Kind != ""):
+			t.Fatalf("Start is %v when %+v became %+v", effects.Start, before.Ticket, ticket)
+		case effects.Start && ticket.Goal != "" && after.Goal.Proposal != nil && ticket.Kind != Verify:
+			t.Fatalf("%s comes between a proposal and its verdict", ticket.Kind)
 		}
 	})
 }

@@ -20,7 +20,7 @@ const (
 )
 
 func (e Proposed) apply(s *State) error {
-	if e.Job != s.Job || e.Job.Goal == "" || !e.Job.IsTurn() {
+	if e.Ticket != s.Ticket || e.Ticket.Goal == "" || !e.Ticket.IsTurn() {
 		return ErrStale
 	}
 	if status := e.Proposal.Status; status != Complete && status != Blocked {
@@ -31,19 +31,19 @@ func (e Proposed) apply(s *State) error {
 }
 
 func (e TurnEnded) apply(s *State) error {
-	if err := s.finish(e.Job, e.Job.IsTurn()); err != nil || e.Job.Goal == "" || e.Aside {
+	if err := s.finish(e.Ticket, e.Ticket.IsTurn()); err != nil || e.Ticket.Goal == "" || e.NoTurn {
 		return err
 	}
 	g := s.Goal
 	g.Checked = false
-	if e.Failure != nil && e.Job.Kind != WindDown {
+	if e.Failure != nil && e.Ticket.Kind != WindDown {
 		g.pause(e.Failure.Kind, e.Failure.Reason)
 		return nil
 	}
 	if e.Failure == nil {
 		g.Turns.Used++
 	}
-	g.WoundDown = g.WoundDown || e.Job.Kind == WindDown
+	g.WoundDown = g.WoundDown || e.Ticket.Kind == WindDown
 	g.Reworded, g.BaselineReport = false, ""
 	s.checkpointDue = e.CheckpointDue
 	g.Streaks.count(e, g.Proposal != nil)
@@ -66,7 +66,7 @@ func (e TurnEnded) apply(s *State) error {
 }
 
 func (s *Streaks) count(e TurnEnded, proposed bool) {
-	if e.Job.Kind == UserTurn {
+	if e.Ticket.Kind == UserTurn {
 		*s = Streaks{}
 		return
 	}
@@ -92,7 +92,7 @@ func (g *Goal) giveUp(kind PauseKind, reason string) {
 }
 
 func (e Judged) apply(s *State) error {
-	if err := s.finish(e.Job, e.Job.Kind == Verify); err != nil {
+	if err := s.finish(e.Ticket, e.Ticket.Kind == Verify); err != nil {
 		return err
 	}
 	g := s.Goal
@@ -136,7 +136,7 @@ var stallAdvice = map[Fault]string{
 }
 
 func (e Checkpointed) apply(s *State) error {
-	if err := s.finish(e.Job, e.Job.Kind == Checkpoint); err != nil {
+	if err := s.finish(e.Ticket, e.Ticket.Kind == Checkpoint); err != nil {
 		return err
 	}
 	g := s.Goal

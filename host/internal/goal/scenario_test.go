@@ -39,7 +39,7 @@ type story struct {
 	now              time.Time
 	settings         Limits
 	disk             *Goal
-	cancelled        Job
+	cancelled        Ticket
 	effects          Effects
 	refused          error
 	baselines        bool
@@ -74,9 +74,9 @@ func (s *story) play(line string) (problem string) {
 }
 
 func (s *story) act(action string) {
-	job := s.Job
+	ticket := s.Ticket
 	if rest, late := strings.CutPrefix(action, "late "); late {
-		job, action = s.cancelled, rest
+		ticket, action = s.cancelled, rest
 	}
 	switch verb, rest := cutWord(action); verb {
 	case "settings":
@@ -91,7 +91,7 @@ func (s *story) act(action string) {
 	case "step":
 		s.stepCount++
 	default:
-		e, before := s.event(verb, rest, job), s.Job
+		e, before := s.event(verb, rest, ticket), s.Ticket
 		s.State, s.effects, s.refused = Step(s.State, e, s.now)
 		if bill, ok := e.(Billed); ok {
 			s.disk = s.disk.Charged(bill)
@@ -108,7 +108,7 @@ func (s *story) act(action string) {
 	}
 }
 
-func (s *story) event(verb, rest string, job Job) Event {
+func (s *story) event(verb, rest string, ticket Ticket) Event {
 	has := func(word string) bool { return slices.Contains(strings.Fields(rest), word) }
 	first, detail := cutWord(rest)
 	switch verb {
@@ -121,11 +121,11 @@ func (s *story) event(verb, rest string, job Job) Event {
 	case "interrupt":
 		return Pause{Interrupted, "Interrupted."}
 	case "bill":
-		return Billed{Goal: job.Goal, Tokens: integer(first), Side: has("side"), Cost: CostOf(nil, false)}
+		return Billed{Goal: ticket.Goal, Tokens: integer(first), SideCall: has("side"), Cost: CostOf(nil, false)}
 	case "propose":
-		return Proposed{job, Proposal{Status: Status(first)}}
+		return Proposed{ticket, Proposal{Status: Status(first)}}
 	case "end":
-		e := TurnEnded{Job: job, Aside: has("aside"), Progress: has("working") || has("repeating"), Repeated: has("repeating"),
+		e := TurnEnded{Ticket: ticket, NoTurn: has("no-turn"), Progress: has("working") || has("repeating"), Repeated: has("repeating"),
 			Changed: has("editing"), CheckpointDue: has("full")}
 		if has("saying") {
 			e.Said = "Which branch?"
@@ -135,26 +135,26 @@ func (s *story) event(verb, rest string, job Job) Event {
 		}
 		return e
 	case "fail":
-		return TurnEnded{Job: job, Failure: &Pause{PauseKind(first), detail}}
+		return TurnEnded{Ticket: ticket, Failure: &Pause{PauseKind(first), detail}}
 	case "verdict":
-		e := Judged{Job: job, Decision: Decision(first), Reason: detail, ByVerifier: has("verifier")}
+		e := Judged{Ticket: ticket, Decision: Decision(first), Reason: detail, ByVerifier: has("verifier")}
 		if has("checked") {
 			e.Results = []CheckResult{{Command: "make", After: &Run{ExitCode: new(1)}}}
 		}
 		return e
 	case "measure":
 		results, run := s.Goal.CheckResults(), &Run{ExitCode: new(int(integer(first)))}
-		if job.Kind == LastCheck {
+		if ticket.Kind == LastCheck {
 			results[0].After = run
-			return LastChecked{Job: job, Results: results}
+			return LastChecked{Ticket: ticket, Results: results}
 		}
 		results[0].Before = run
-		return BaselineTaken{Job: job, Results: results, Report: "make says no"}
+		return BaselineTaken{Ticket: ticket, Results: results, Report: "make says no"}
 	case "folded":
-		return Checkpointed{Job: job}
+		return Checkpointed{Ticket: ticket}
 	case "stall", "stumble":
 		fault, detail, _ := strings.Cut(rest, ": ")
-		return Checkpointed{job, Fault(fault), must(strconv.Unquote(`"` + detail + `"`)), verb == "stall"}
+		return Checkpointed{ticket, Fault(fault), must(strconv.Unquote(`"` + detail + `"`)), verb == "stall"}
 	}
 	panic("unknown word " + verb)
 }
@@ -173,7 +173,7 @@ func (s *story) command(l Line) Event {
 func (s *story) view() map[string]any {
 	g := cmp.Or(s.At(s.now), &Goal{})
 	return map[string]any{
-		"runs": s.Job.Kind, "for": s.Job.Goal, "queued": s.Queued, "yields": s.Yields(s.Job, s.stepCount),
+		"runs": s.Ticket.Kind, "for": s.Ticket.Goal, "queued": s.Queued, "yields": s.Yields(s.Ticket, s.stepCount),
 		"cancels": s.effects.Cancel, "stores": s.effects.Store, "refused": cmp.Or[any](s.refused, ""),
 		"goal": g.ID, "revision": g.Revision, "objective": g.Objective, "checks": g.Checks, "reworded": g.Reworded, "report": g.BaselineReport,
 		"status": strings.TrimSpace(fmt.Sprint(g.Status, " ", g.PauseKind, g.LimitKind)), "reason": g.Reason,

@@ -152,8 +152,8 @@ func (g *Goal) Card() Card {
 	if g.Proposal != nil {
 		c.Add("Proposed", string(g.Proposal.Status)+", not yet judged")
 	}
-	if g.Side.Used > 0 {
-		c.Add("Side calls", plain.Count(g.Side.Used)+" tokens (verifier, checkpointer, subagents)")
+	if g.SideTokens.Used > 0 {
+		c.Add("Side calls", plain.Count(g.SideTokens.Used)+" tokens (verifier, checkpointer, subagents)")
 	}
 	if cost := g.Cost(); cost.Estimated || cost.Incomplete && cost.Nanos > 0 {
 		c.Add("Cost", cost.Explained())
@@ -248,7 +248,7 @@ func (g *Goal) Summary() *Summary {
 	}
 	return &Summary{
 		ID: g.ID, Revision: g.Revision, Objective: g.Objective, Status: g.Status,
-		TurnCount: g.Turns.Used, TokensUsed: g.Tokens.Used, ActiveTimeMs: g.Time.Used, SideTokensUsed: g.Side.Used,
+		TurnCount: g.Turns.Used, TokensUsed: g.Tokens.Used, ActiveTimeMs: g.Time.Used, SideTokensUsed: g.SideTokens.Used,
 		TokenBudget: g.Tokens.Limit, TurnBudget: g.Turns.Limit, ActiveTimeBudgetMs: g.Time.Limit,
 		CostUSD: cost, CostEstimated: cost != nil && g.CostEstimated, CostBudgetUSD: float64(g.Money.Limit) / nanosPerDollar,
 		LastReason: cmp.Or(g.Reason, g.Rejection), Obstacle: g.Obstacle, LastWords: g.LastWords, LimitKind: g.LimitKind, PauseKind: g.PauseKind,

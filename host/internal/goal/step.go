@@ -12,7 +12,7 @@ type Effects struct {
 	Store bool
 	// Cancel stops the job that was running.
 	Cancel bool
-	// Start runs the new state's Job.
+	// Start runs the job that the new state's Ticket names.
 	Start bool
 }
 
@@ -32,7 +32,7 @@ func Step(s State, e Event, now time.Time) (State, Effects, error) {
 		return s, Effects{}, err
 	}
 	_, ended := e.(result)
-	effects := Effects{Cancel: !ended && s.Job.Kind != "" && next.Job.Kind == ""}
+	effects := Effects{Cancel: !ended && s.Ticket.Kind != "" && next.Ticket.Kind == ""}
 	effects.Start = next.schedule()
 	effects.Store = ended && s.Running() || !reflect.DeepEqual(next.Goal, s.At(now))
 	if !effects.Store {
@@ -54,7 +54,7 @@ func (Hold) endsJob()         {}
 
 // schedule picks the next job if none is running, and reports whether it did.
 func (s *State) schedule() bool {
-	if s.Job.Kind != "" {
+	if s.Ticket.Kind != "" {
 		return false
 	}
 	kind := s.nextJob()
@@ -62,9 +62,9 @@ func (s *State) schedule() bool {
 		return false
 	}
 	s.seq++
-	s.Job = Job{Kind: kind, Seq: s.seq}
+	s.Ticket = Ticket{Kind: kind, Seq: s.seq}
 	if s.Running() {
-		s.Job.Goal, s.Job.Revision = s.Goal.ID, s.Goal.Revision
+		s.Ticket.Goal, s.Ticket.Revision = s.Goal.ID, s.Goal.Revision
 	}
 	return true
 }
@@ -98,12 +98,12 @@ func (s *State) nextJob() JobKind {
 	return AutoTurn
 }
 
-// finish ends the current job, if ticket is that job and of a kind that sends this result.
-func (s *State) finish(ticket Job, rightKind bool) error {
-	if ticket != s.Job || !rightKind {
+// finish ends the current job, if the ticket is its own and of a kind that sends this result.
+func (s *State) finish(ticket Ticket, rightKind bool) error {
+	if ticket != s.Ticket || !rightKind {
 		return ErrStale
 	}
-	s.Job = Job{}
+	s.Ticket = Ticket{}
 	return nil
 }
 

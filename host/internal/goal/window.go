@@ -46,14 +46,14 @@ func (m *Meter) grant(option, setting int64, due bool) {
 func (g *Goal) grant(options, settings Limits, all bool) {
 	due := all || g.tokensSpent()
 	g.Tokens.grant(options.Tokens, settings.Tokens, due)
-	g.Side.grant(options.Tokens, settings.Tokens, due)
+	g.SideTokens.grant(options.Tokens, settings.Tokens, due)
 	g.Turns.grant(options.Turns, settings.Turns, all || g.Turns.spent())
 	g.Time.grant(options.Minutes*msPerMinute, settings.Minutes*msPerMinute, all || g.Time.spent())
 	g.Money.grant(options.Cost, settings.Cost, all || g.Money.spent())
 	g.WoundDown, g.Unmetered = false, false
 }
 
-func (g *Goal) tokensSpent() bool { return g.Tokens.spent() || g.Side.spent() }
+func (g *Goal) tokensSpent() bool { return g.Tokens.spent() || g.SideTokens.spent() }
 
 func (g *Goal) moneySpent() bool { return g.Money.spent() || g.Unmetered }
 
@@ -67,8 +67,8 @@ func (g *Goal) Spent() (kind LimitKind, reason string) {
 	switch {
 	case g.Tokens.spent():
 		return TokenBudget, fmt.Sprintf("The token budget is spent (%s).", g.Tokens.format(plain.Count))
-	case g.Side.spent():
-		return TokenBudget, fmt.Sprintf("Subagents, verifier and checkpointer have spent the token budget (%s).", g.Side.format(plain.Count))
+	case g.SideTokens.spent():
+		return TokenBudget, fmt.Sprintf("Subagents, verifier and checkpointer have spent the token budget (%s).", g.SideTokens.format(plain.Count))
 	case g.Money.spent():
 		return CostBudget, fmt.Sprintf("The cost budget is spent (%s).", g.CostWindow())
 	case g.Unmetered:
@@ -87,8 +87,8 @@ func (g *Goal) Charged(b Billed) *Goal {
 		return g
 	}
 	next := *g
-	if b.Side {
-		next.Side.Used += b.Tokens
+	if b.SideCall {
+		next.SideTokens.Used += b.Tokens
 	} else {
 		next.Tokens.Used += b.Tokens
 	}

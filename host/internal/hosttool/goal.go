@@ -92,6 +92,6 @@ func propose(j *job.Job, p goal.Proposal) error {
 			plain.Line(strings.Join(unknown, ", "), 200))
 	}
 	p.Reason = plain.Cut(p.Reason, maxReasonBytes)
-	_, err := j.Ledger.Step(ledger.Change{Event: goal.Proposed{Job: j.Ticket, Proposal: p}}) // It starts and cancels nothing.
+	_, err := j.Ledger.Step(ledger.Change{Event: goal.Proposed{Ticket: j.Ticket, Proposal: p}}) // It starts and cancels nothing.
 	return err
 }

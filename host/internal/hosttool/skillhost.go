@@ -35,7 +35,7 @@ type skillHost struct {
 	// inHook means that the calls are a hook's own, which no hook sees.
 	inHook bool
 	// conversation is shared by the run's ctx.model calls.
-	conversation *sideConversation
+	conversation *separateConversation
 	printed      string
 	// files is what the run's own ctx.tool calls have seen.
 	files *tool.Conversation
@@ -91,7 +91,7 @@ func (h *skillHost) Model(ctx context.Context, text string, only []string, check
 	case h.conversation == nil:
 		caller := h.caller()
 		caller.Tools = slices.DeleteFunc(caller.Tools, func(t tool.Tool) bool { return only != nil && !slices.Contains(only, t.Name) })
-		h.conversation = newSideConversation(caller, prompt.Skill, skillSteps)
+		h.conversation = newSeparateConversation(caller, prompt.Skill, skillSteps)
 	case only != nil:
 		return "", fmt.Errorf("%w: only a run's first ctx.model can give tools", lua.ErrMisuse)
 	case h.job.MustYield(0):
@@ -134,7 +134,7 @@ func (h *skillHost) Ask(ctx context.Context, raw json.RawMessage) ([]string, err
 	if err != nil {
 		return nil, err
 	}
-	return answers, h.job.Save(&journal.Record{Kind: journal.User, Proof: journal.UserInput, Side: true, Text: record})
+	return answers, h.job.Save(&journal.Record{Kind: journal.User, Proof: journal.UserInput, NotInConversation: true, Text: record})
 }
 
 func (h *skillHost) Goal() json.RawMessage { return plain.JSON(h.job.Ledger.Goal().Summary()) }

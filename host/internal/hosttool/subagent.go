@@ -18,8 +18,8 @@ import (
 
 const subagentSteps = 100
 
-// A sideConversation is held apart from the main one. Only its tool results and its cost reach the journal.
-type sideConversation struct {
+// A separateConversation is held apart from the main one. Only its tool results and its cost reach the journal.
+type separateConversation struct {
 	job     *job.Job
 	turn    *agent.Turn
 	history agent.History
@@ -27,9 +27,9 @@ type sideConversation struct {
 	cutShort bool
 }
 
-func newSideConversation(caller gate.Caller, instructions string, maxSteps int) *sideConversation {
+func newSeparateConversation(caller gate.Caller, instructions string, maxSteps int) *separateConversation {
 	j := caller.Job
-	c := &sideConversation{job: j}
+	c := &separateConversation{job: j}
 	caller.History, caller.Files = &c.history, &tool.Conversation{}
 	c.turn = caller.Turn()
 	c.turn.System += "\n" + instructions
@@ -42,17 +42,17 @@ func newSideConversation(caller gate.Caller, instructions string, maxSteps int) 
 	return c
 }
 
-func (c *sideConversation) save(r *journal.Record) error {
+func (c *separateConversation) save(r *journal.Record) error {
 	c.history.Apply(r)
 	if r.Bill == nil {
 		return nil
 	}
-	r.Bill.Side = true
+	r.Bill.SideCall = true
 	return c.job.Save(&journal.Record{Kind: journal.Usage, Bill: r.Bill})
 }
 
 // say gives the model a turn, and returns its last text.
-func (c *sideConversation) say(ctx context.Context, text string) (string, error) {
+func (c *separateConversation) say(ctx context.Context, text string) (string, error) {
 	// The wind-down has ten steps. Each could otherwise start a conversation with ten more.
 	if c.job.Ticket.Kind == goal.WindDown {
 		return "", errors.New("the Goal's budget is spent, and its last turn starts no other conversation")
@@ -77,7 +77,7 @@ func agentTool(j *job.Job) tool.Tool {
 		},
 		func(ctx context.Context, a args) (string, error) {
 			caller := gate.Caller{Job: j, By: event.BySubagent, Tools: subagentTools(j), Hooks: ToolHooks(j)}
-			subagent := newSideConversation(caller, prompt.Subagent, subagentSteps)
+			subagent := newSeparateConversation(caller, prompt.Subagent, subagentSteps)
 			report, err := subagent.say(ctx, a.Prompt)
 			if err != nil {
 				return "", fmt.Errorf("the subagent failed: %w", err)

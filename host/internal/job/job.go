@@ -39,7 +39,7 @@ type Task func(ctx context.Context, j *Job) error
 type Job struct {
 	Parts
 	shared
-	Ticket goal.Job
+	Ticket goal.Ticket
 	// Goal and Baseline are as they were when the job began. Either may be nil.
 	Goal     *goal.Goal
 	Baseline *baseline.Baseline
@@ -146,14 +146,14 @@ func (j *Job) MustYield(steps int) bool {
 }
 
 // Watcher follows the job's model calls without showing their text. Side calls are all but the working model's.
-func (j *Job) Watcher(side bool) llm.Watcher {
+func (j *Job) Watcher(sideCall bool) llm.Watcher {
 	return llm.Watcher{
 		Waiting: func(reason string, delay time.Duration) { j.Ledger.Show(event.Waiting{Reason: reason, Delay: delay}) },
 		Notice:  func(text string) { j.Ledger.Notify(text) },
 		Changed: func() <-chan struct{} { return j.Config().Replaced },
 		Wasted: func(u provider.Usage) {
 			bill := agent.Bill(u)
-			bill.Side = side
+			bill.SideCall = sideCall
 			_ = j.Save(&journal.Record{Kind: journal.Usage, Bill: bill}) // It is counted anyway, and the next record meets the same fault.
 		},
 	}

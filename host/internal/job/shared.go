@@ -45,7 +45,7 @@ func (j *Job) BeforeWriting(ctx context.Context) {
 		return
 	}
 	j.snapshot.Do(func() {
-		r := &journal.Record{Kind: journal.Snapshot, Side: true, BeginsTurn: !j.opened}
+		r := &journal.Record{Kind: journal.Snapshot, NotInConversation: true, BeginsTurn: !j.opened}
 		snapshot, err := j.takeSnapshot(ctx)
 		if ctx.Err() != nil {
 			return

@@ -76,9 +76,9 @@ type Record struct {
 	// Evidence is the record's number as evidence of the Goal of its time, or zero.
 	Evidence int   `json:"evidence,omitempty"`
 	Proof    Proof `json:"proof,omitempty"`
-	// Side marks a record that is no part of the conversation.
-	Side bool  `json:"side,omitempty"`
-	Bill *Bill `json:"bill,omitempty"`
+	// NotInConversation marks a record that is no part of the conversation.
+	NotInConversation bool  `json:"side,omitempty"`
+	Bill              *Bill `json:"bill,omitempty"`
 
 	Text    string `json:"text,omitempty"`
 	Context string `json:"context,omitempty"`
@@ -128,13 +128,13 @@ type Bill struct {
 	CostUSD   *float64 `json:"costUsd,omitempty"`
 	Estimated bool     `json:"estimated,omitempty"`
 	// Goal is the id of the Goal that pays, if any.
-	Goal string `json:"goal,omitempty"`
-	Side bool   `json:"side,omitempty"`
+	Goal     string `json:"goal,omitempty"`
+	SideCall bool   `json:"side,omitempty"`
 }
 
 // Event is the bill as a Goal counts it.
 func (b *Bill) Event() goal.Billed {
-	return goal.Billed{Goal: b.Goal, Tokens: b.Input + b.Output, Side: b.Side, Cost: b.Cost()}
+	return goal.Billed{Goal: b.Goal, Tokens: b.Input + b.Output, SideCall: b.SideCall, Cost: b.Cost()}
 }
 
 // Cost is what the call cost.

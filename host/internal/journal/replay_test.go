@@ -79,7 +79,7 @@ func TestFormat1IsStillRead(t *testing.T) {
 	for _, r := range records {
 		g = r.After(g)
 	}
-	if g.Tokens.Used != 125 || g.Side.Used != 8 || g.Checks[0] != "make" || *records[3].Outcome.ExitCode != 0 || records[5].Fold.Claims[0].Refs[0] != "e1" {
+	if g.Tokens.Used != 125 || g.SideTokens.Used != 8 || g.Checks[0] != "make" || *records[3].Outcome.ExitCode != 0 || records[5].Fold.Claims[0].Refs[0] != "e1" {
 		t.Fatalf("read as %+v and %+v", g, records)
 	}
 }

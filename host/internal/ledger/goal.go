@@ -85,7 +85,7 @@ func (l *Ledger) enter(next goal.State, cause goal.Event, card *goal.Card, chang
 
 func activity(s goal.State) event.Activity {
 	switch {
-	case s.Job.Kind == goal.Verify:
+	case s.Ticket.Kind == goal.Verify:
 		return event.Verifying
 	case s.Running():
 		return event.Running

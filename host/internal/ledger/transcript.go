@@ -123,7 +123,7 @@ func (t *transcript) tell(e event.Event) {
 
 func (t *transcript) index(r *journal.Record) {
 	t.saysInputs = t.saysInputs || r.Kind == journal.Shown
-	isInput := r.Kind == journal.User && !r.Side && !t.saysInputs
+	isInput := r.Kind == journal.User && !r.NotInConversation && !t.saysInputs
 	isAnswer := r.Kind == journal.Assistant && r.Text != ""
 	if isInput || isAnswer || r.Kind == journal.Shown || r.Kind == journal.Result || r.Carded {
 		t.entries = append(t.entries, r.Place)

@@ -83,12 +83,12 @@ func (l *Ledger) trackTurns(r *journal.Record) {
 		t.begun = append(t.begun, Turn{Title: titleOf(r), records: len(t.conversation), goalInHistory: l.view.GoalInHistory})
 	}
 	// A turn in which a skill changed files before the model was asked is still known by what the user typed.
-	if last := len(t.begun) - 1; last >= 0 && r.Kind == journal.User && !r.Side && t.begun[last].records == len(t.conversation) {
+	if last := len(t.begun) - 1; last >= 0 && r.Kind == journal.User && !r.NotInConversation && t.begun[last].records == len(t.conversation) {
 		t.begun[last].Title = titleOf(r)
 	}
 	switch r.Kind {
 	case journal.User, journal.Prompt, journal.Assistant, journal.Result, journal.Note, journal.Reset:
-		if !r.Side {
+		if !r.NotInConversation {
 			t.conversation = append(t.conversation, r.Place)
 		}
 	case journal.Snapshot:

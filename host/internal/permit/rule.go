@@ -56,7 +56,7 @@ func parseRule(text string) (r rule, err error) {
 	if r.kind, r.tool, err = subject(strings.TrimSpace(name)); err != nil {
 		return r, err
 	}
-	if err = invisibleSlip(r.spec); err != nil {
+	if err = invisibleMistake(r.spec); err != nil {
 		return r, err
 	}
 	switch {
@@ -64,14 +64,14 @@ func parseRule(text string) (r rule, err error) {
 		r.spec = ""
 	case r.kind == Command:
 		if r.pattern, err = parsePattern(r.spec); err == nil {
-			err = commandSlip(r.pattern)
+			err = commandMistake(r.pattern)
 		}
 	case r.kind != Read && r.kind != Edit:
 		err = fmt.Errorf("only file and shell tools take a spec: write just %s", r.tool)
 	case !doublestar.ValidatePattern(r.spec):
 		err = errors.New(`the path is not a valid glob: close each [ and {, or escape it with \`)
 	default:
-		err = pathSlip(r.spec)
+		err = pathMistake(r.spec)
 	}
 	return r, err
 }

@@ -25,10 +25,10 @@ func GoalEnded(g *goal.Goal) string {
 	return "(The Goal has been verified complete.)"
 }
 
-// Goal is what the model is told of g in the given job: the whole prompt of an automatic turn, or a
+// Goal is what the model is told of g in the ticket's job: the whole prompt of an automatic turn, or a
 // postscript to the user's message. It comes from stored state alone, so no summary can blur it.
 // With begun, the model has acted in this turn already, and is being reminded after a compaction.
-func Goal(g *goal.Goal, job goal.Job, begun bool) string {
+func Goal(g *goal.Goal, ticket goal.Ticket, begun bool) string {
 	if !g.IsUnfinished() {
 		return ""
 	}
@@ -38,7 +38,7 @@ func Goal(g *goal.Goal, job goal.Job, begun bool) string {
 		*goal.Goal
 		Stopped, Automatic, WindDown, Begun bool
 		Spent                               string
-	}{g, job.Goal == "", job.Kind == goal.AutoTurn, job.Kind == goal.WindDown, begun, spent})
+	}{g, ticket.Goal == "", ticket.Kind == goal.AutoTurn, ticket.Kind == goal.WindDown, begun, spent})
 	if err != nil {
 		panic(err)
 	}

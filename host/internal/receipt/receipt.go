@@ -135,8 +135,8 @@ func (p *page) summary() {
 		row("Verifier", code(v.Verifier)+", "+p.judged)
 	}
 	used := g.Work()
-	if g.Side.Used > 0 {
-		used += ", and " + plain.Count(g.Side.Used) + " in side calls"
+	if g.SideTokens.Used > 0 {
+		used += ", and " + plain.Count(g.SideTokens.Used) + " in side calls"
 	}
 	row("Used", used)
 	row("Cost", prose(g.CostInWords(), reasonChars))

@@ -67,7 +67,7 @@ func (e Entry) spend(unit string) string {
 	if g == nil {
 		return ""
 	}
-	tokens := plain.Count(g.Tokens.Used+g.Side.Used) + unit
+	tokens := plain.Count(g.Tokens.Used+g.SideTokens.Used) + unit
 	if cost := g.Cost(); cost.Nanos > 0 {
 		return tokens + " · " + cost.String()
 	}

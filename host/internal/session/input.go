@@ -258,9 +258,9 @@ func (s *Session) announceIdle() {
 	}
 	// Background commands outlive a turn and a pause, so a person who sees qed at rest must hear of them.
 	n := s.parts.Dir.Shell.Running()
-	if n > 0 && n != s.jobsMentioned && s.parts.Person.CanPermit {
+	if n > 0 && n != s.backgroundMentioned && s.parts.Person.CanPermit {
 		s.parts.Ledger.Notify(fmt.Sprintf("Background jobs still running: %d. /jobs lists them, and /jobs stop ends them.", n))
 	}
-	s.jobsMentioned = n
+	s.backgroundMentioned = n
 	s.parts.Ledger.Show(event.Idle{Through: s.lastInput})
 }

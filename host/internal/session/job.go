@@ -97,7 +97,7 @@ func (s *Session) start() {
 	ctx, cancel := context.WithCancel(context.Background())
 	messageWaits, hurry := context.WithCancel(context.Background())
 	j := &job.Job{
-		Parts: s.parts, Ticket: view.State.Job, Goal: view.State.Goal, Baseline: view.Baseline,
+		Parts: s.parts, Ticket: view.State.Ticket, Goal: view.State.Goal, Baseline: view.Baseline,
 		MessageWaits: messageWaits, Memory: &s.memory,
 	}
 	t := s.taskFor(j.Ticket.Kind)
@@ -200,7 +200,7 @@ func (s *Session) completeInWorktree() bool {
 	return s.parts.Project.Worktree != nil && s.parts.Ledger.Goal().Status == goal.Complete
 }
 
-func (s *Session) finish(r *running, ticket goal.Job) {
+func (s *Session) finish(r *running, ticket goal.Ticket) {
 	if s.newest == r {
 		s.newest = nil
 	}

@@ -75,9 +75,9 @@ type Session struct {
 	memory     job.Memory
 	// attachment is piped input and images for the next automatic turn.
 	attachment event.Input
-	// jobsMentioned is how many background commands the user was last told of.
-	jobsMentioned      int
-	closing, suspended bool
+	// backgroundMentioned is how many background commands the user was last told of.
+	backgroundMentioned int
+	closing, suspended  bool
 }
 
 // Open starts a session or restores one. Nothing runs until Submit or Wake.
@@ -110,7 +110,7 @@ func Open(o Options) (*Session, error) {
 	show := func(e event.Event) {
 		l.Show(e)
 		// A dialog that no job waits for answers a command, whose user is still there.
-		if _, asking := e.(event.Dialog); asking && l.State().Job.Kind != "" {
+		if _, asking := e.(event.Dialog); asking && l.State().Ticket.Kind != "" {
 			notifier.Waiting(l.Goal())
 		}
 	}

@@ -187,12 +187,12 @@ func (s *scratch) checkPlayed(played script, result outcome) error {
 	// A step that fails is not billed, so it cannot be counted.
 	steps := slices.Concat(played.Worker, played.Verifier, played.Checkpointer, played.Compactor)
 	steps = slices.DeleteFunc(steps, func(s step) bool { return s["error"] != nil })
-	made := s.modelCalls - before
-	if made >= len(steps) {
+	calls := s.modelCalls - before
+	if calls >= len(steps) {
 		return nil
 	}
 	if result.Goal != nil {
 		result.Notices += result.Goal.LastReason
 	}
-	return fmt.Errorf("only %d of the model's %d steps were played\n%s%s%s", made, len(steps), result.Output, result.Error, result.Notices)
+	return fmt.Errorf("only %d of the model's %d steps were played\n%s%s%s", calls, len(steps), result.Output, result.Error, result.Notices)
 }

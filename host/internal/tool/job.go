@@ -23,8 +23,8 @@ const (
 	mostJobs = 2 * mostRunning
 )
 
-// A job is a command that runs in the background.
-type job struct {
+// A backgroundJob is what shell_job and /jobs call a job. It has nothing to do with the jobs of a session.
+type backgroundJob struct {
 	*shell.Process
 	id, command string
 	expired     atomic.Int64 // the timeout, once it has run out
@@ -62,10 +62,10 @@ func (s *Shell) startJob(ctx context.Context, command, dir string, timeout time.
 		return failure(err, s.MaxOutput)
 	}
 	// Ids are random, so that one remembered from before a restart does not name a new job.
-	j := &job{Process: p, id: "job-" + strings.ToLower(rand.Text()[:6]), command: command}
+	j := &backgroundJob{Process: p, id: "job-" + strings.ToLower(rand.Text()[:6]), command: command}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if i := slices.IndexFunc(s.jobs, func(j *job) bool { return !j.Running() }); i >= 0 && len(s.jobs) >= mostJobs {
+	if i := slices.IndexFunc(s.jobs, func(j *backgroundJob) bool { return !j.Running() }); i >= 0 && len(s.jobs) >= mostJobs {
 		s.jobs = slices.Delete(s.jobs, i, i+1)
 	}
 	s.jobs = append(s.jobs, j)
@@ -117,7 +117,7 @@ func (s *Shell) job(a jobArgs) (Call, error) {
 }
 
 // find also knows the newest job as "last", for scripts that cannot read an id from an earlier result.
-func (s *Shell) find(id string) (*job, error) {
+func (s *Shell) find(id string) (*backgroundJob, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var known []string

@@ -39,7 +39,7 @@ type Shell struct {
 
 	runner shell.Runner
 	mu     sync.Mutex
-	jobs   []*job // oldest first
+	jobs   []*backgroundJob // oldest first
 	timers sync.WaitGroup
 }
 

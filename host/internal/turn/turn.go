@@ -128,7 +128,7 @@ func goalPrompt(j *job.Job) string {
 	if !g.IsUnfinished() && view.GoalInHistory {
 		return prompt.GoalEnded(g)
 	}
-	if view.State.Job == j.Ticket {
+	if view.State.Ticket == j.Ticket {
 		g = j.Ledger.Goal()
 	}
 	return prompt.Goal(g, j.Ticket, j.Steps > 0)
@@ -141,7 +141,7 @@ func paragraphs(texts ...string) string {
 
 // Ended sums up a job whose task returned err. The error is one that the Goal's status will not account for.
 func Ended(ctx context.Context, j *job.Job, err error) (goal.TurnEnded, error) {
-	ended := goal.TurnEnded{Job: j.Ticket, Aside: !j.Turned, Progress: len(j.Calls) > 0, Stop: j.Stop, Said: j.Said}
+	ended := goal.TurnEnded{Ticket: j.Ticket, NoTurn: !j.Turned, Progress: len(j.Calls) > 0, Stop: j.Stop, Said: j.Said}
 	if j.Turned {
 		j.Ledger.CountTurn()
 	}

@@ -35,13 +35,13 @@ func Judge(ctx context.Context, j *job.Job) goal.Judged {
 		err = j.Save(&journal.Record{Kind: journal.Verdict, Judgement: v})
 	}
 	if err != nil {
-		return goal.Judged{Job: j.Ticket, Decision: goal.NoVerdict, Reason: plain.Sentence(err), Results: g.Results}
+		return goal.Judged{Ticket: j.Ticket, Decision: goal.NoVerdict, Reason: plain.Sentence(err), Results: g.Results}
 	}
 	if v.Decision == goal.Reject {
 		j.DiscountChanges(ctx, h.before)
 	}
 	return goal.Judged{
-		Job: j.Ticket, Decision: v.Decision, Reason: v.Reason, ByVerifier: v.Verifier != "",
+		Ticket: j.Ticket, Decision: v.Decision, Reason: v.Reason, ByVerifier: v.Verifier != "",
 		BlamedHooks: h.blamedHooks, Results: h.results, Findings: v.Findings,
 	}
 }

@@ -36,16 +36,16 @@ type run struct {
 }
 
 func (s *server) review(v *view, r *http.Request) (any, error) {
-	made := review{Findings: []string{}}
+	answer := review{Findings: []string{}}
 	if g := v.session.Goal(); g != nil {
-		made.Findings = safeAll(g.Findings)
+		answer.Findings = safeAll(g.Findings)
 		if g.Status == goal.Complete {
 			// Without a receipt the files cannot be read either, and the review says that.
 			text, _ := v.session.Report(r.Context())
-			made.Outdated = strings.Contains(text, "\n"+receipt.Outdated+"\n")
+			answer.Outdated = strings.Contains(text, "\n"+receipt.Outdated+"\n")
 		}
 		for _, result := range g.CheckResults() {
-			made.Checks = append(made.Checks, check{
+			answer.Checks = append(answer.Checks, check{
 				Command: plain.Safe(result.Command), Flaky: result.Flaky,
 				Before: v.board.runOf(result.Before), After: v.board.runOf(result.After), Fresh: v.board.runOf(result.Fresh),
 			})
@@ -53,11 +53,11 @@ func (s *server) review(v *view, r *http.Request) (any, error) {
 	}
 	patch, err := v.session.Diff(r.Context())
 	if err != nil {
-		made.NoFiles = shown(plain.Sentence(err))
+		answer.NoFiles = shown(plain.Sentence(err))
 	} else {
-		made.Files = filesOf(patch, reviewBytes)
+		answer.Files = filesOf(patch, reviewBytes)
 	}
-	return made, nil
+	return answer, nil
 }
 
 // A checkOutput is what one run of a check printed.
@@ -80,9 +80,9 @@ func (b *board) runOf(r *goal.Run) *run {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	made := &run{Passed: r.Passed(), Words: r.String()}
+	described := &run{Passed: r.Passed(), Words: r.String()}
 	if i := slices.IndexFunc(b.outputs, func(o checkOutput) bool { return o.id == r.ID }); i >= 0 {
-		made.Output = b.outputs[i].text
+		described.Output = b.outputs[i].text
 	}
-	return made
+	return described
 }

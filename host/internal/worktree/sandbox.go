@@ -102,9 +102,9 @@ func sandboxConfig(common, anyCommit string) string {
 func (e *edit) pointAt(gitDir string) error {
 	path := filepath.Join(e.Root(), ".git")
 	if info, err := os.Lstat(path); err == nil && info.IsDir() {
-		aside, err := os.MkdirTemp(filepath.Join(e.folder, stateFolder), e.Name+".displaced-")
+		displaced, err := os.MkdirTemp(filepath.Join(e.folder, stateFolder), e.Name+".displaced-")
 		if err == nil {
-			err = os.Rename(path, filepath.Join(aside, ".git"))
+			err = os.Rename(path, filepath.Join(displaced, ".git"))
 		}
 		if err != nil {
 			return err

@@ -4,7 +4,7 @@ package wire
 
 import "encoding/json"
 
-// The entries that a Job can call. Most are functions in the table that a skill returns.
+// The entries that an Invocation can call. Most are functions in the table that a skill returns.
 const (
 	Run        = "run"
 	OnComplete = "on_complete"
@@ -12,9 +12,9 @@ const (
 	BeforeTool = "before_tool"
 	AfterTool  = "after_tool"
 	OnStop     = "on_stop"
-	// Provides calls the tool that the Job's Member names.
+	// Provides calls the tool that the Invocation's Member names.
 	Provides = "provides"
-	// Test calls the test that the Job's Member names. The script is then a file of tests, and not a skill.
+	// Test calls the test that the Invocation's Member names. The script is then a file of tests, and not a skill.
 	Test = "test"
 	// ListTests reports the names in a file of tests.
 	ListTests = "list tests"
@@ -36,10 +36,10 @@ type Script struct {
 	Options json.RawMessage `json:",omitempty"`
 }
 
-// A Job calls one entry of a script. With no Entry the worker only describes the skill.
-type Job struct {
+// An Invocation calls one entry of a script. With no Entry the worker only describes the skill.
+type Invocation struct {
 	Path string
-	// Script is nil if an earlier Job had the worker Keep it.
+	// Script is nil if an earlier Invocation had the worker Keep it.
 	Script *Script `json:",omitempty"`
 	Keep   bool    `json:",omitempty"`
 	Entry  string  `json:",omitempty"`
@@ -50,11 +50,11 @@ type Job struct {
 // A State holds the fields of ctx.state.
 type State = map[string]json.RawMessage
 
-// An Order goes to the worker: Jobs, a reply to be checked, or the answer to a call.
+// An Order goes to the worker: Invocations, a reply to be checked, or the answer to a call.
 type Order struct {
-	// Jobs are done in order, and each gets the Arguments after its ctx. Ten hooks thus cost one message.
-	Jobs      []Job             `json:",omitempty"`
-	Arguments []json.RawMessage `json:",omitempty"`
+	// Invocations are done in order, and each gets the Arguments after its ctx. Ten hooks thus cost one message.
+	Invocations []Invocation      `json:",omitempty"`
+	Arguments   []json.RawMessage `json:",omitempty"`
 	// Check asks, during a ctx.model call, whether this text fits the call's schema.
 	Check *string         `json:",omitempty"`
 	Value json.RawMessage `json:",omitempty"`
@@ -63,7 +63,7 @@ type Order struct {
 	Misuse bool    `json:",omitempty"`
 }
 
-// A Report comes from the worker: a call of ctx, the answer to a Check (in Text), or else the end of a Job.
+// A Report comes from the worker: a call of ctx, the answer to a Check (in Text), or else the end of an Invocation.
 type Report struct {
 	Call    string `json:",omitempty"`
 	Checked bool   `json:",omitempty"`
@@ -73,7 +73,7 @@ type Report struct {
 	Value json.RawMessage `json:",omitempty"`
 	Meta  Meta            `json:",omitzero"`
 	Fault *Fault          `json:",omitempty"`
-	// State holds the fields of ctx.state that the Job changed. One that it removed is null.
+	// State holds the fields of ctx.state that the Invocation changed. One that it removed is null.
 	State State `json:",omitempty"`
 	// Tools narrows those of a ctx.model call, unless it is nil.
 	Tools []string `json:",omitzero"`
@@ -81,7 +81,7 @@ type Report struct {
 	Last bool `json:",omitempty"`
 }
 
-// Refuses reports whether a Job's result refuses a tool call, in which case the Order's other Jobs are not done.
+// Refuses reports whether an Invocation's result refuses a tool call, in which case the Order's other Invocations are not done.
 func Refuses(entry, text string, failed bool) bool {
 	return entry == BeforeTool && (text != "" || failed)
 }

@@ -16,7 +16,7 @@ import (
 
 type worker struct {
 	orders chan wire.Order
-	// kept holds the scripts that stay loaded between jobs, by path.
+	// kept holds the scripts that stay loaded between invocations, by path.
 	kept map[string]*script
 	// threads are the skill's own and one for each pcall under way, innermost last.
 	threads []*lua.LState
@@ -30,11 +30,11 @@ type worker struct {
 	out     *json.Encoder
 	ticker  *time.Ticker
 	running bool
-	// began is the process's CPU time when the job began, and allowed what the job may add.
+	// began is the process's CPU time when the invocation began, and allowed what the invocation may add.
 	began, allowed time.Duration
 }
 
-// Serve takes jobs from stdin until it closes, as it does when the host dies. The process must then exit:
+// Serve takes invocations from stdin until it closes, as it does when the host dies. The process must then exit:
 // that is the only way to stop a script inside a library function, and so what ends the goroutines started here.
 func Serve() error {
 	if err := limitMemory(); err != nil {

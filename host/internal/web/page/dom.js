@@ -14,11 +14,11 @@ export const byId = (id) => /** @type {T} */ (document.getElementById(id));
  * @param {Node[]} [children]
  */
 export function element(tag, className, text = "", children = []) {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.textContent = text;
-  for (const child of children) made.append(child);
-  return made;
+  const node = document.createElement(tag);
+  if (className) node.className = className;
+  node.textContent = text;
+  for (const child of children) node.append(child);
+  return node;
 }
 
 /**

@@ -97,16 +97,16 @@ export function build(form, names) {
   const row = element("div", "limits");
   const parts = names.map((name) => {
     const { about, label, hint, control } = fields[name];
-    const made = control(label);
+    const editor = control(label);
     const fault = Object.assign(element("p", "fault"), { role: "alert", hidden: true });
-    const node = element("div", "field", "", [element("span", "label", `${label} `, [element("small", "", hint)]), made.node]);
+    const node = element("div", "field", "", [element("span", "label", `${label} `, [element("small", "", hint)]), editor.node]);
     node.dataset.name = name;
     node.addEventListener("input", () => say(fault, ""));
     (limits.includes(name) ? row : form).append(node);
     // A limit's box is too narrow for a sentence, so its fault goes below the row.
     (limits.includes(name) ? row : node).append(fault);
-    made.set(undefined);
-    return { name, about, label, fault, get: made.get, set: made.set };
+    editor.set(undefined);
+    return { name, about, label, fault, get: editor.get, set: editor.set };
   });
   if (row.hasChildNodes()) form.append(row, element("small", "", "A limit of -1 is none. Tokens may be written as 500k or 2m."));
   form.onkeydown = (event) => {

@@ -61,11 +61,11 @@ function buttonsOf({ questions, form, choices }) {
     reject: questions ? "Skip" : "Reject",
   };
   return choices.map((value) => {
-    const made = /** @type {HTMLButtonElement} */ (element("button", value === "allow" ? "primary" : "", labels[value]));
-    made.value = value;
+    const node = /** @type {HTMLButtonElement} */ (element("button", value === "allow" ? "primary" : "", labels[value]));
+    node.value = value;
     // Answer does nothing until an answer has been given, so it need not wait.
-    if (!(questions && value === "allow")) armLater(made);
-    return made;
+    if (!(questions && value === "allow")) armLater(node);
+    return node;
   });
 }
 

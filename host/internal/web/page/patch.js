@@ -12,13 +12,13 @@ const shortPatch = 400;
  * @param {string} text
  */
 export function lines(text) {
-  const made = element("pre", "patch");
+  const node = element("pre", "patch");
   let [old, now] = [0, 0];
   for (const line of text.slice(Math.max(text.search(/^@@/m), 0)).replace(/\n$/, "").split("\n")) {
     const hunk = line.match(/^@@ -(\d+)\S* \+(\d+)/);
     if (hunk) [old, now] = [Number(hunk[1]), Number(hunk[2])];
     const kind = { "+": "added", "-": "removed", " ": "same" }[line.charAt(0)] ?? "hunk";
-    const row = made.appendChild(element("span", kind, `${line}\n`));
+    const row = node.appendChild(element("span", kind, `${line}\n`));
     // After a part that was left out, the numbers are unknown until the next hunk.
     if (line.startsWith("[…")) [old, now] = [NaN, NaN];
     if (kind === "hunk") continue;
@@ -26,7 +26,7 @@ export function lines(text) {
     if (kind !== "added") old++;
     if (kind !== "removed") now++;
   }
-  return made;
+  return node;
 }
 
 /**
@@ -40,18 +40,18 @@ function file({ path, note, added, removed, hunks, omitted }, open) {
     element("span", "plus", added ? `+${added}` : ""),
     element("span", "minus", removed ? `−${removed}` : ""),
   ]);
-  const made = /** @type {HTMLDetailsElement} */ (element("details", "file", "", [summary]));
-  made.dataset.path = path;
+  const node = /** @type {HTMLDetailsElement} */ (element("details", "file", "", [summary]));
+  node.dataset.path = path;
   const fill = () => {
-    if (!made.open || made.childElementCount > 1) return;
-    if (hunks) made.append(lines(hunks));
-    if (omitted) made.append(element("p", "omitted", `${omitted} more lines. qed -c -p "/goal diff" prints the whole patch.`));
-    if (!hunks && !omitted) made.append(element("p", "omitted", "There are no lines to show."));
+    if (!node.open || node.childElementCount > 1) return;
+    if (hunks) node.append(lines(hunks));
+    if (omitted) node.append(element("p", "omitted", `${omitted} more lines. qed -c -p "/goal diff" prints the whole patch.`));
+    if (!hunks && !omitted) node.append(element("p", "omitted", "There are no lines to show."));
   };
-  made.ontoggle = fill;
-  made.open = open;
+  node.ontoggle = fill;
+  node.open = open;
   fill();
-  return made;
+  return node;
 }
 
 /**
@@ -60,7 +60,7 @@ function file({ path, note, added, removed, hunks, omitted }, open) {
  */
 export function files(changed, opened) {
   const short = changed.reduce((sum, { added, removed }) => sum + added + removed, 0) < shortPatch;
-  const made = element("div", "files");
-  for (const one of changed) made.append(file(one, opened?.get(one.path) ?? short));
-  return made;
+  const node = element("div", "files");
+  for (const one of changed) node.append(file(one, opened?.get(one.path) ?? short));
+  return node;
 }

@@ -17,9 +17,9 @@ const verbs = {
  */
 export function markup({ tag, text = "", start, align, children = [] }) {
   if (!tag) return document.createTextNode(text);
-  const made = element(tag, align ?? "", text, children.map(markup));
-  if (made instanceof HTMLOListElement) made.start = start ?? 0;
-  return tag === "table" ? element("div", "table", "", [made]) : made;
+  const node = element(tag, align ?? "", text, children.map(markup));
+  if (node instanceof HTMLOListElement) node.start = start ?? 0;
+  return tag === "table" ? element("div", "table", "", [node]) : node;
 }
 
 /** @param {Card} card */
@@ -31,9 +31,9 @@ export function rows({ rows = [] }) {
 export function card(shown) {
   const [title, ...rest] = shown.heading.split(" · ");
   const heading = element("div", "heading", "", [element("strong", "", title), element("span", "", rest.join(" · "))]);
-  const made = element("section", "card", "", [heading, rows(shown)]);
-  made.dataset.status = shown.status;
-  return made;
+  const node = element("section", "card", "", [heading, rows(shown)]);
+  node.dataset.status = shown.status;
+  return node;
 }
 
 /**
@@ -51,9 +51,9 @@ export function call({ name, title, whole, by, outcome, failed, output, diff }, 
     element("span", "outcome", outcome),
   ]);
   const detail = diff ? lines(diff) : element("pre", "", output || (running ? "Still running." : "No output."));
-  const made = element("details", `call ${state}`, "", [summary, ...(whole ? [element("pre", "whole", whole)] : []), detail]);
-  made.toggleAttribute("open", Boolean(diff || (output && by === "user")));
-  return made;
+  const node = element("details", `call ${state}`, "", [summary, ...(whole ? [element("pre", "whole", whole)] : []), detail]);
+  node.toggleAttribute("open", Boolean(diff || (output && by === "user")));
+  return node;
 }
 
 /**

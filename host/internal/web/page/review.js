@@ -35,9 +35,9 @@ function check({ command, before, after, fresh, flaky }) {
   if (flaky) marks.push(element("span", "run failed", "Flaky"));
   const outputs = runs.flatMap(([when, run]) =>
     run ? [element("div", "", "", [element("small", "", when), element("pre", "", run.output || "No output is kept.")])] : []);
-  const made = element("details", "check", "", [element("summary", "", "", [element("span", "path", command), ...marks]), element("div", "outputs", "", outputs)]);
-  made.dataset.path = `check ${command}`;
-  return made;
+  const node = element("details", "check", "", [element("summary", "", "", [element("span", "path", command), ...marks]), element("div", "outputs", "", outputs)]);
+  node.dataset.path = `check ${command}`;
+  return node;
 }
 
 /**

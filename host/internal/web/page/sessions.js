@@ -33,13 +33,13 @@ function row(listing) {
   const { id, title, state, status, spend, branch, updated } = listing;
   const when = updated && new Date(updated).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const facts = [id === here ? "this one" : state === "open" ? "open" : "", branch, spend, when].filter(Boolean).join(" · ");
-  const made = element("a", "session", "", [
+  const node = element("a", "session", "", [
     element("span", "pill", statusOf(listing)),
     element("span", "title", title || "A new session"),
     element("small", "", facts),
   ]);
-  made.dataset.status = { waiting: "blocked", running: "active", open: status, stopped: status }[state] ?? "";
-  return Object.assign(made, { href: address(listing), title: id, ariaCurrent: String(id === here) });
+  node.dataset.status = { waiting: "blocked", running: "active", open: status, stopped: status }[state] ?? "";
+  return Object.assign(node, { href: address(listing), title: id, ariaCurrent: String(id === here) });
 }
 
 const showList = redrawingEach(byId("list"), row);

@@ -11,27 +11,27 @@ import (
 	"github.com/qed/qed/lua/internal/wire"
 )
 
-// doAll does an order's jobs, and reports the end of each.
+// doAll does an order's invocations, and reports the end of each.
 func (w *worker) doAll(order wire.Order) {
 	arguments := make([]any, len(order.Arguments))
 	for i, data := range order.Arguments {
 		_ = json.Unmarshal(data, &arguments[i]) // It has just been read as JSON, within the order.
 	}
-	for _, job := range order.Jobs {
-		r := w.do(job, arguments)
+	for _, invocation := range order.Invocations {
+		r := w.do(invocation, arguments)
 		w.report(r)
-		if wire.Refuses(job.Entry, r.Text, r.Fault != nil) {
+		if wire.Refuses(invocation.Entry, r.Text, r.Fault != nil) {
 			return
 		}
 	}
 }
 
-func (w *worker) do(job wire.Job, arguments []any) wire.Report {
-	s, fault := w.open(job)
+func (w *worker) do(invocation wire.Invocation, arguments []any) wire.Report {
+	s, fault := w.open(invocation)
 	if fault != nil {
 		return wire.Report{Fault: fault}
 	}
-	switch job.Entry {
+	switch invocation.Entry {
 	case "":
 		meta, fault := s.describe()
 		return wire.Report{Meta: meta, Fault: fault}
@@ -39,31 +39,31 @@ func (w *worker) do(job wire.Job, arguments []any) wire.Report {
 		return s.listTests()
 	case wire.Test:
 		w.allow(maxCPU)
-		return w.runTest(s, job.Member)
+		return w.runTest(s, invocation.Member)
 	}
 	w.allow(maxCPU)
-	return w.callEntry(s, job, arguments)
+	return w.callEntry(s, invocation, arguments)
 }
 
-// open loads the job's script, or finds it among those that were kept.
-func (w *worker) open(job wire.Job) (*script, *wire.Fault) {
-	if job.Script == nil {
-		s := w.kept[job.Path]
+// open loads the invocation's script, or finds it among those that were kept.
+func (w *worker) open(invocation wire.Invocation) (*script, *wire.Fault) {
+	if invocation.Script == nil {
+		s := w.kept[invocation.Path]
 		w.threads = []*lua.LState{s.l}
 		return s, s.fault
 	}
 	w.allow(maxLoadCPU)
-	s := load(w.newState(), job.Path, job.Script)
-	if job.Keep {
-		w.kept[job.Path] = s
+	s := load(w.newState(), invocation.Path, invocation.Script)
+	if invocation.Keep {
+		w.kept[invocation.Path] = s
 	}
 	return s, s.fault
 }
 
 // callEntry calls a function of a skill with a ctx and the arguments.
-func (w *worker) callEntry(s *script, job wire.Job, arguments []any) wire.Report {
+func (w *worker) callEntry(s *script, invocation wire.Invocation, arguments []any) wire.Report {
 	l := s.l
-	entry, fault := s.entry(job, arguments)
+	entry, fault := s.entry(invocation, arguments)
 	if fault != nil {
 		return wire.Report{Fault: fault}
 	}
@@ -71,7 +71,7 @@ func (w *worker) callEntry(s *script, job wire.Job, arguments []any) wire.Report
 		s.ctx = w.newCtx(l)
 		s.ctx.RawSetString("options", optionsTable(l, s.table.RawGetString("options"), s.Options))
 	}
-	state := stateTable(l, job.State)
+	state := stateTable(l, invocation.State)
 	before, _ := encodeState(l, state) // It was encoded in this way before it was stored.
 	s.ctx.RawSetString("state", state)
 
@@ -95,22 +95,22 @@ func (w *worker) callEntry(s *script, job wire.Job, arguments []any) wire.Report
 		}
 	}
 	r := wire.Report{State: changedFields(before, after)}
-	if first == lua.LNil && second != lua.LNil && (job.Entry == wire.Run || job.Entry == wire.Provides) {
+	if first == lua.LNil && second != lua.LNil && (invocation.Entry == wire.Run || invocation.Entry == wire.Provides) {
 		r.Fault = expectedFault(second.String())
-	} else if r.Text, err = result(l, job.Entry, first, second); err != nil {
-		r.Fault = faultf(s.definition(entry), "%s %v", job.Entry+strings.TrimSuffix("."+job.Member, "."), err)
+	} else if r.Text, err = result(l, invocation.Entry, first, second); err != nil {
+		r.Fault = faultf(s.definition(entry), "%s %v", invocation.Entry+strings.TrimSuffix("."+invocation.Member, "."), err)
 	}
 	return r
 }
 
-// entry finds the function that a job names.
-func (s *script) entry(job wire.Job, arguments []any) (*lua.LFunction, *wire.Fault) {
-	if job.Entry == wire.Provides {
-		return s.providedFunction(job.Member, arguments[0])
+// entry finds the function that an invocation names.
+func (s *script) entry(invocation wire.Invocation, arguments []any) (*lua.LFunction, *wire.Fault) {
+	if invocation.Entry == wire.Provides {
+		return s.providedFunction(invocation.Member, arguments[0])
 	}
-	entry, ok := s.table.RawGetString(job.Entry).(*lua.LFunction)
+	entry, ok := s.table.RawGetString(invocation.Entry).(*lua.LFunction)
 	if !ok {
-		return nil, faultf(wire.Place{}, "the skill has no %s function", job.Entry)
+		return nil, faultf(wire.Place{}, "the skill has no %s function", invocation.Entry)
 	}
 	return entry, nil
 }

@@ -10,7 +10,7 @@ import (
 
 // The rules refused here are well formed but can hardly be meant. As deny rules they would protect nothing, in silence.
 
-func invisibleSlip(spec string) error {
+func invisibleMistake(spec string) error {
 	for _, r := range spec {
 		if r > unicode.MaxASCII && unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) {
 			return fmt.Errorf("it holds %U, which is invisible or passes for a space: retype it, or write * if that character is meant", r)
@@ -19,7 +19,7 @@ func invisibleSlip(spec string) error {
 	return nil
 }
 
-func commandSlip(pattern command) error {
+func commandMistake(pattern command) error {
 	if len(pattern.words) != 1 {
 		return nil
 	}
@@ -30,7 +30,7 @@ func commandSlip(pattern command) error {
 	return nil
 }
 
-var pathSlips = []struct {
+var pathMistakes = []struct {
 	*regexp.Regexp
 	advice string
 }{
@@ -40,10 +40,10 @@ var pathSlips = []struct {
 	{regexp.MustCompile(`^[^{]*[^\\{], `), `give each path a rule of its own, or write \, for a comma in a name`},
 }
 
-func pathSlip(spec string) error {
-	for _, slip := range pathSlips {
-		if slip.MatchString(spec) {
-			return errors.New(slip.advice)
+func pathMistake(spec string) error {
+	for _, mistake := range pathMistakes {
+		if mistake.MatchString(spec) {
+			return errors.New(mistake.advice)
 		}
 	}
 	return nil
