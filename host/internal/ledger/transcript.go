@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/qed/qed/host/internal/agent"
 	"github.com/qed/qed/host/internal/event"
@@ -37,6 +38,9 @@ type transcript struct {
 	readers   map[*event.Reader]bool
 	replaying sync.WaitGroup
 	closed    bool
+	// A failed model call is tried again at retryAt. That may be hours away, so a reader who comes late is told too.
+	retryAt     time.Time
+	retryReason string
 }
 
 // Show tells the readers of e, and stores it if it belongs in the transcript and no other record stands for it.
@@ -116,6 +120,12 @@ func (l *Ledger) Fail(input event.InputID, err error) {
 
 func (t *transcript) tell(e event.Event) {
 	t.underWay.Apply(e)
+	switch e := e.(type) {
+	case event.Waiting:
+		t.retryAt, t.retryReason = time.Now().Add(e.Delay), e.Reason
+	case event.Text, event.Step, event.Idle:
+		t.retryAt = time.Time{}
+	}
 	for reader := range t.readers {
 		reader.Send(e)
 	}
@@ -188,6 +198,9 @@ func (l *Ledger) Follow(ctx context.Context, from int) <-chan event.Event {
 	})
 	if state := l.view.State; state.Running() {
 		reader.Send(event.GoalChanged{Goal: state.Goal, Activity: activity(state)})
+	}
+	if left := time.Until(l.retryAt); left > 0 {
+		reader.Send(event.Waiting{Reason: l.retryReason, Delay: left})
 	}
 	reader.Send(l.underWay.UnderWay()...)
 	l.readers[reader] = true
