@@ -172,7 +172,7 @@ func printOutcomes(outcomes []batch.Outcome, f *batchFlags) error {
 		return printJSON(list)
 	}
 	rows := [][]string{{"GOAL", "STATUS", "SPEND", "BRANCH", "FINDINGS"}}
-	var notes, merges []string
+	var notes, toMerge []string
 	for _, o := range outcomes {
 		rows = append(rows, []string{o.Name, o.Status(), orDash(roster.Entry{Stored: o.Session.Goal}.Spend()), orDash(o.Branch), strconv.Itoa(len(o.Findings()))})
 		if reason := o.Reason(); reason != "" {
@@ -181,12 +181,18 @@ func printOutcomes(outcomes []batch.Outcome, f *batchFlags) error {
 		for _, finding := range o.Findings() {
 			notes = append(notes, o.Name+": finding: "+plain.Line(finding, 500))
 		}
-		if o.Verified() && o.Branch != "" {
-			if f.stack {
-				merges = nil // A branch of a stack holds those before it.
-			}
-			merges = append(merges, fmt.Sprintf("git diff ...%s   # to review it; then: git merge %[1]s", o.Branch))
+		if o.Lacks != "" {
+			notes = append(notes, o.Name+": its branch lacks the latest commits of "+o.Lacks+", so the two were not verified together")
 		}
+		if o.Verified() && o.Branch != "" {
+			// Merging a branch of a stack merges the one that it holds.
+			toMerge = slices.DeleteFunc(toMerge, func(branch string) bool { return branch == o.Holds })
+			toMerge = append(toMerge, o.Branch)
+		}
+	}
+	var merges []string
+	for _, branch := range toMerge {
+		merges = append(merges, fmt.Sprintf("git diff ...%s   # to review it; then: git merge %[1]s", branch))
 	}
 	if err := printTable(rows); err != nil {
 		return err

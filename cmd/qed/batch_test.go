@@ -170,6 +170,11 @@ func TestAStackBuildsOnTheGoalBeforeAndStopsAtAFailure(t *testing.T) {
 	if files := b.filesOn("qed/c"); files != "a.out b.out c.out" {
 		t.Errorf("the last branch holds %s", files)
 	}
+
+	// Once the first Goal has been changed and run again, merging the last branch is no longer enough.
+	b.lay("goals/a.md", "Make the file other.out")
+	table, _ = b.batch(0, all)
+	b.shows(table, `^b: its branch lacks the latest commits of qed/a`, `git merge qed/a`, `!git merge qed/b`, `git merge qed/c`)
 }
 
 // hold makes each Goal's command leave NAME.began in the home folder, and wait there for the file "go".

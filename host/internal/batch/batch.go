@@ -46,6 +46,9 @@ type Outcome struct {
 	Session journal.Listing
 	// Branch is empty if there is none.
 	Branch string
+	// In a stack, Holds or Lacks is the branch before this one. It is Lacks if that has commits which Branch has not,
+	// as it does when an earlier Goal has been changed and run again.
+	Holds, Lacks string
 	// Err is why it did not start, did not go on, or was not committed.
 	Err error
 }
@@ -111,6 +114,13 @@ func (b *Batch) finish(ctx context.Context, item *Item, base string, start bool)
 	tree := b.Project.Worktree(item.Name)
 	if b.Project.HasBranch(context.WithoutCancel(ctx), tree) {
 		out.Branch = tree.Branch()
+	}
+	switch {
+	case base == "" || out.Branch == "":
+	case b.Project.HasCommitsOf(context.WithoutCancel(ctx), tree, base):
+		out.Holds = base
+	default:
+		out.Lacks = base
 	}
 	if start {
 		b.Tell(item, out.Summary())
