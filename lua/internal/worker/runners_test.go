@@ -1,4 +1,4 @@
-package skills
+package worker
 
 import (
 	"testing"
@@ -6,7 +6,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 )
 
-// A check prints whatever the project's code makes it print, and an error in reading that would pause the Goal.
+// The bundled skill tests-ran reads whatever a check prints, and an error in doing so would pause the Goal.
 func FuzzTestRunnerOutput(f *testing.F) {
 	for _, seed := range []string{
 		"=== RUN   TestA\n--- SKIP: TestA (0.00s)\nFAIL\tsum [build failed]\nok  \tlex\t0.1s [no tests to run]\n?   \tcmd\t[no test files]",
@@ -22,7 +22,7 @@ func FuzzTestRunnerOutput(f *testing.F) {
 	}
 	l := lua.NewState()
 	f.Cleanup(l.Close)
-	if err := l.DoFile("tests-ran/runners.lua"); err != nil {
+	if err := l.DoFile("../../../skills/tests-ran/runners.lua"); err != nil {
 		f.Fatal(err)
 	}
 	read := lua.P{Fn: l.Get(-1), Protect: true}
