@@ -256,6 +256,24 @@ func BenchmarkHugeOutput(b *testing.B) {
 	}
 }
 
+// BenchmarkFirstRequest times one prompt from launch until the server has its request.
+func BenchmarkFirstRequest(b *testing.B) {
+	m := newMachine(b)
+	arrivals := make(chan time.Time, 1)
+	m.respond(func(mock.Kind, []byte) delta {
+		arrivals <- time.Now()
+		return says("hi")
+	})
+	var waits []time.Duration
+	for b.Loop() {
+		launched := time.Now()
+		m.run(0, "--trust", "-y", "-p", "say hi")
+		waits = append(waits, (<-arrivals).Sub(launched))
+	}
+	slices.Sort(waits)
+	b.ReportMetric(waits[len(waits)/2].Seconds()*1000, "median-ms")
+}
+
 // BenchmarkSmallestGoal runs one command, a proposal and a verdict, from launch to exit.
 func BenchmarkSmallestGoal(b *testing.B) {
 	var m *machine
