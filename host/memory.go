@@ -18,15 +18,18 @@ const (
 )
 
 // Most of what a step allocates is garbage by the next, so collecting sooner than Go's default costs little time
-// and lowers the peak of a large edit by a tenth. Start-up is left out, since a collection would delay the first request.
+// and lowers the peak of a large edit by a tenth. Start-up collects later instead: at the default, a collection
+// comes just before the first request, and delays it by 2 ms.
 const (
-	gcPercent   = 40
-	startUpTime = 100 * time.Millisecond
+	gcPercent        = 40
+	startUpGCPercent = 200
+	startUpTime      = 100 * time.Millisecond
 )
 
 // collectSooner leaves the collector alone if the user has set GOGC.
 func collectSooner() {
 	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(startUpGCPercent)
 		time.AfterFunc(startUpTime, func() { debug.SetGCPercent(gcPercent) })
 	}
 }

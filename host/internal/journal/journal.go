@@ -38,6 +38,8 @@ type Journal struct {
 	unended  bool
 	readOnly bool
 	secrets  [][]byte
+	// folderSynced means that the file's name is known to be on disk.
+	folderSynced bool
 }
 
 // New returns an empty journal. Its file is made with its first record, so that a glance leaves no session behind.
@@ -132,14 +134,8 @@ func (j *Journal) create() (err error) {
 			return err
 		}
 	}
-	if j.file, err = os.OpenFile(j.path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(j.path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	j.file, err = os.OpenFile(j.path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	return err
 }
 
 // Append writes r and sets its Place. It then survives the process; after Sync it survives the machine.
@@ -219,10 +215,24 @@ func (j *Journal) Sync() error {
 	if j.file == nil || j.readOnly {
 		return nil
 	}
-	if err := j.file.Sync(); err != nil {
+	if err := errors.Join(j.file.Sync(), j.syncFolder()); err != nil {
 		return fmt.Errorf("cannot save the session: %w", err)
 	}
 	return nil
+}
+
+// syncFolder waits for the first Sync, so that making the file does not hold up the first request.
+func (j *Journal) syncFolder() error {
+	if j.folderSynced {
+		return nil
+	}
+	folder, err := os.Open(filepath.Dir(j.path))
+	if err != nil {
+		return err
+	}
+	err = errors.Join(folder.Sync(), folder.Close())
+	j.folderSynced = err == nil
+	return err
 }
 
 // Read returns the record at p.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -30,18 +31,23 @@ func commandMistake(pattern command) error {
 	return nil
 }
 
-var pathMistakes = []struct {
+type mistake struct {
 	*regexp.Regexp
 	advice string
-}{
-	{regexp.MustCompile(`^(".*"|'.*')$`), "a path takes no quotes, even with spaces in it"},
-	{regexp.MustCompile(`^\$`), "variables are not expanded: start the path with ./, ~/ or /"},
-	{regexp.MustCompile(`(^|[^\\])\\[\pL\pN]`), `separate folders with /, since \ only escapes the next character`},
-	{regexp.MustCompile(`^[^{]*[^\\{], `), `give each path a rule of its own, or write \, for a comma in a name`},
 }
 
+// pathMistakes are compiled at first use, since most runs have no rule about a path.
+var pathMistakes = sync.OnceValue(func() []mistake {
+	return []mistake{
+		{regexp.MustCompile(`^(".*"|'.*')$`), "a path takes no quotes, even with spaces in it"},
+		{regexp.MustCompile(`^\$`), "variables are not expanded: start the path with ./, ~/ or /"},
+		{regexp.MustCompile(`(^|[^\\])\\[\pL\pN]`), `separate folders with /, since \ only escapes the next character`},
+		{regexp.MustCompile(`^[^{]*[^\\{], `), `give each path a rule of its own, or write \, for a comma in a name`},
+	}
+})
+
 func pathMistake(spec string) error {
-	for _, mistake := range pathMistakes {
+	for _, mistake := range pathMistakes() {
 		if mistake.MatchString(spec) {
 			return errors.New(mistake.advice)
 		}
