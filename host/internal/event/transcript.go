@@ -15,19 +15,28 @@ const (
 )
 
 // A Transcript sorts events into entries that are finished, which Apply returns, and what is still under way,
-// which it keeps. Its slices are replaced rather than changed, so a copy is a snapshot.
+// which it keeps. Its slices are replaced rather than changed, so a copy is a snapshot. Only the original may take more events.
 type Transcript struct {
 	Busy     bool
 	Activity Activity
 	// Status is the Goal's, or empty.
 	Status goal.Status
-	// Answer and Thought are the end of what the model is writing.
-	Answer, Thought string
-	Running         []ToolStarted
-	Queued          []Said
+	// Thought is the end of the model's reasoning, until it goes on with its answer.
+	Thought string
+	Running []ToolStarted
+	Queued  []Said
 	// Dialog is nil unless one is open.
 	Dialog *Dialog
+
+	// answer grows in place, since copying it for each piece would slow a fast stream. A snapshot never reads what is added.
+	answer []byte
 }
+
+// Answering reports whether the model has begun an answer that is not finished.
+func (t *Transcript) Answering() bool { return len(t.answer) > 0 }
+
+// answerSoFar is the end of what the model is writing.
+func (t *Transcript) answerSoFar() string { return plain.Tail(string(t.answer), AnswerBytes) }
 
 // Apply takes in the next event. An entry is a Said, Returned, Waiting, Step, ToolEnded, Output, Notice or Failed,
 // or a GoalChanged that has a card. An answer that was cut short becomes a Step too.
@@ -58,7 +67,7 @@ func (t *Transcript) Apply(event Event) (entries []Event) {
 	case Text:
 		t.write(e)
 	case Waiting, Step:
-		t.Answer, t.Thought = "", ""
+		t.answer, t.Thought = nil, ""
 		return []Event{e}
 	case ToolStarted:
 		t.Busy = true
@@ -106,7 +115,10 @@ func (t *Transcript) write(e Text) {
 		t.Thought = plain.Tail(t.Thought+e.Text, thoughtBytes)
 		return
 	}
-	t.Answer = plain.Tail(t.Answer+e.Text, AnswerBytes)
+	t.answer = append(t.answer, e.Text...)
+	if len(t.answer) > 2*AnswerBytes {
+		t.answer = []byte(t.answerSoFar())
+	}
 	t.Thought = ""
 }
 
@@ -120,10 +132,10 @@ func (t *Transcript) follow(e GoalChanged) {
 }
 
 func (t *Transcript) endAnswer() (entries []Event) {
-	if strings.TrimSpace(t.Answer) != "" {
-		entries = append(entries, Step{Text: t.Answer})
+	if answer := t.answerSoFar(); strings.TrimSpace(answer) != "" {
+		entries = append(entries, Step{Text: answer})
 	}
-	t.Answer, t.Thought = "", ""
+	t.answer, t.Thought = nil, ""
 	return entries
 }
 
@@ -132,8 +144,8 @@ func (t *Transcript) UnderWay() (events []Event) {
 	for _, queued := range t.Queued {
 		events = append(events, queued)
 	}
-	if t.Answer != "" {
-		events = append(events, Text{Text: t.Answer})
+	if answer := t.answerSoFar(); answer != "" {
+		events = append(events, Text{Text: answer})
 	}
 	for _, call := range t.Running {
 		events = append(events, call)

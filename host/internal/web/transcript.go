@@ -53,7 +53,7 @@ func (b *board) show(e event.Event) {
 	if text, ok := e.(event.Text); ok && !text.Reasoning {
 		b.answer.WriteString(plain.Head(text.Text, max(textBytes-b.answer.Len(), 0)))
 	}
-	if b.transcript.Answer == "" {
+	if !b.transcript.Answering() {
 		b.answer.Reset()
 	}
 	if open := b.transcript.Dialog; open == nil {
